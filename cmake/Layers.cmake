@@ -1,0 +1,30 @@
+# A layer's include path holds only a link to its own folder and those of the layers that it links, so including a
+# header of any other layer fails the build.
+function(treeslice_layer_headers target layer)
+  set(folder "${PROJECT_BINARY_DIR}/include/${layer}")
+  file(MAKE_DIRECTORY "${folder}")
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${layer}" "${folder}/${layer}" SYMBOLIC)
+  target_include_directories(${target} PUBLIC "${folder}")
+endfunction()
+
+set(TREESLICE_AVX2_FLAGS -mavx2 -mfma -mf16c -mbmi -mbmi2 -mpopcnt)
+set(TREESLICE_AVX512_FLAGS ${TREESLICE_AVX2_FLAGS} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  set(TREESLICE_X86 ON)
+endif()
+
+# Adds the C files of a layer's folder to a target. Files named for an instruction set get its flags.
+function(treeslice_layer_sources target layer)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.c")
+  foreach(source IN LISTS sources)
+    if(source MATCHES "_(avx2|avx512)\\.c$")
+      if(NOT TREESLICE_X86)
+        continue()
+      endif()
+      string(TOUPPER "${CMAKE_MATCH_1}" isa)
+      set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${TREESLICE_${isa}_FLAGS}")
+    endif()
+    target_sources(${target} PRIVATE "${source}")
+  endforeach()
+  treeslice_layer_headers(${target} ${layer})
+endfunction()

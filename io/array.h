@@ -1,0 +1,55 @@
+/* Reading a dataset as a flat array of fixed-width elements in row-major order. */
+#pragma once
+
+#include "core/type.h"
+#include "io/file.h"
+
+typedef struct ts_storage ts_storage;
+
+/* Starts zeroed; `storage` is NULL until it is open. */
+typedef struct {
+    char name[TS_MAX_NAME]; /* "FILE:/path", for messages */
+    ts_type type;
+    int rank; /* 0 for a scalar */
+    int64_t shape[TS_MAX_RANK];
+    int64_t count;       /* elements */
+    int64_t chunk_bytes; /* of one chunk, inflated, if the dataset is compressed; otherwise 0 */
+    ts_storage *storage;
+} ts_array;
+
+/* Opens the dataset at `path` below `parent`, or `parent` itself if `path` is NULL. The array keeps the file open.
+ * Refuses variable-length types, and a filter that is not available. */
+ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error);
+
+/* The same, and refuses a dataset that does not hold integers or, unless `rank` is -1, has another rank. */
+ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error);
+
+/* Opens elements that lie uncompressed, in row-major order, from byte `offset` of a file that is not HDF5. */
+ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
+                            const int64_t *shape, ts_error *error);
+
+void ts_array_close(ts_array *array);
+
+/* The dataset's HDF5 type (an hid_t, borrowed), for writing values of any type unchanged. 0 for a raw array. */
+int64_t ts_array_file_type(const ts_array *array);
+
+/* Whether the file has storage for every element. If not, the rest read as the fill value, and a small file can
+ * declare any size: check this before allocating for a whole array. */
+bool ts_array_is_stored(const ts_array *array);
+
+/* Reads elements into `to`, converted as by ts_convert; pass array->type for the bytes as stored. Any thread. */
+ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void *to, ts_error *error);
+
+/* Reads the whole array into a buffer. Refuses one that is not stored. */
+ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error);
+
+/* A job's read step: fetches the elements of `spans`, which may come in any order and overlap, as a parcel. Chunks
+ * of gzip and lzf stay compressed in it, for whichever thread computes the batch to inflate. Any thread. */
+ts_status ts_array_fetch(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *parcel,
+                         ts_error *error);
+
+/* A job's compute step: turns a parcel into its spans' elements, back to back, converted to `type`; a `type` of kind
+ * TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
+ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts_error *error);
+
+#define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})

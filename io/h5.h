@@ -1,0 +1,31 @@
+/* What io's own files share about HDF5. Other layers do not include this. */
+#pragma once
+
+#include "core/type.h"
+
+#include <hdf5.h>
+
+/* Sets the library up, once: no error stack on standard error, no clean-up at exit, and the lzf filter. */
+void ts_h5_start(void);
+
+/* Held around every HDF5 call that may be made while batches run. */
+void ts_h5_lock(void);
+void ts_h5_unlock(void);
+
+/* Fails with "`name`: cannot `action`: " and the innermost cause on HDF5's error stack. Call it before any other HDF5
+ * function, which would clear the stack. */
+#define ts_h5_fail(error, name, action) (ts_h5_explain(error, name, action), TS_FAILED)
+void ts_h5_explain(ts_error *error, const char *name, const char *action);
+
+/* Closes an identifier of any kind, if it is open, and zeroes it. */
+void ts_h5_close(hid_t *id);
+
+/* What an HDF5 type is to us; TS_OPAQUE for anything that we only copy. */
+ts_type ts_h5_describe(hid_t type);
+
+/* A new HDF5 type, as h5py would store `type`. */
+hid_t ts_h5_type(ts_type type);
+
+/* The largest box at the start of a row-major span of an array: fills `start` and `size`, and returns its elements.
+ * A span is at most 2 * rank - 1 such boxes. */
+int64_t ts_h5_box(int rank, const int64_t *shape, ts_span span, hsize_t *start, hsize_t *size);
