@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #define HUGE_PAGE (2 * TS_MIB)
+#define HEADROOM (2 * TS_KIB)
 #define LARGEST_BLOCK ((int64_t)1 << 46)
 
 static void *allocate_raw(int64_t size, ts_error *error)
@@ -32,7 +33,8 @@ ts_status ts_buffer_resize(ts_buffer *buffer, int64_t count, int64_t width, ts_e
 {
     const int64_t size = ts_size_multiply(count, width);
     if (!buffer->data || size > buffer->capacity || size < 0) {
-        const int64_t capacity = size < 0 ? size : ts_max(size, buffer->capacity + buffer->capacity / 2);
+        /* The headroom lets a description be appended to a batch's data without moving it. */
+        const int64_t capacity = size < 0 ? size : ts_max(ts_size_add(size, HEADROOM), buffer->capacity * 3 / 2);
         void *data = allocate_raw(capacity, error);
         if (!data)
             return TS_FAILED;

@@ -37,6 +37,9 @@ int64_t ts_array_file_type(const ts_array *array);
  * declare any size: check this before allocating for a whole array. */
 bool ts_array_is_stored(const ts_array *array);
 
+/* Refuses a large array that is not stored. */
+ts_status ts_array_check_stored(const ts_array *array, ts_error *error);
+
 /* Reads elements into `to`, converted as by ts_convert; pass array->type for the bytes as stored. Any thread. */
 ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void *to, ts_error *error);
 
@@ -51,5 +54,8 @@ ts_status ts_array_fetch(const ts_array *array, const ts_span *spans, int64_t co
 /* A job's compute step: turns a parcel into its spans' elements, back to back, converted to `type`; a `type` of kind
  * TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
 ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts_error *error);
+
+/* Makes a parcel of elements that are already in memory. */
+ts_status ts_parcel_seal(ts_buffer *elements, ts_type type, ts_error *error);
 
 #define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})

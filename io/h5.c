@@ -175,3 +175,61 @@ int64_t ts_h5_box(int rank, const int64_t *shape, ts_span span, hsize_t *start, 
     }
     return elements;
 }
+
+bool ts_h5_is_variable(hid_t type)
+{
+    /* HDF5 counts a variable-length string as H5T_VLEN only where it is a member of a compound. */
+    hid_t wrapped = H5Tcreate(H5T_COMPOUND, H5Tget_size(type));
+    H5Tinsert(wrapped, "element", 0, type);
+    const bool variable = H5Tis_variable_str(type) > 0 || H5Tdetect_class(wrapped, H5T_VLEN) > 0 ||
+                          H5Tdetect_class(wrapped, H5T_REFERENCE) > 0;
+    ts_h5_close(&wrapped);
+    return variable;
+}
+
+int64_t ts_h5_count_chunks(hid_t dataset)
+{
+    hsize_t chunks = 0;
+    hid_t space = H5Dget_space(dataset);
+    const herr_t result = H5Dget_num_chunks(dataset, space, &chunks);
+    ts_h5_close(&space);
+    return result < 0 ? -1 : (int64_t)chunks;
+}
+
+static ts_status transfer(hid_t dataset, hid_t type, ts_span span, char *to, const char *from, const char *name,
+                          ts_error *error)
+{
+    hid_t space = H5Dget_space(dataset);
+    hsize_t start[H5S_MAX_RANK];
+    hsize_t size[H5S_MAX_RANK];
+    int64_t shape[H5S_MAX_RANK];
+    const int rank = H5Sget_simple_extent_dims(space, size, NULL);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = (int64_t)size[axis];
+    const int64_t width = (int64_t)H5Tget_size(type);
+    ts_status status = TS_OK;
+    for (int64_t done = 0; done < span.count && status == TS_OK;) {
+        const int64_t count = ts_h5_box(rank, shape, (ts_span){span.first + done, span.count - done}, start, size);
+        /* With the box's own shape in memory, HDF5 moves whole runs and not one element at a time. */
+        hid_t memory = H5Screate_simple(rank, size, NULL);
+        if (rank > 0)
+            H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, size, NULL);
+        if ((to ? H5Dread(dataset, type, memory, space, H5P_DEFAULT, to + done * width)
+                : H5Dwrite(dataset, type, memory, space, H5P_DEFAULT, from + done * width)) < 0)
+            status = ts_h5_fail(error, name, to ? "read it" : "write it");
+        ts_h5_close(&memory);
+        done += count;
+    }
+    ts_h5_close(&space);
+    return status;
+}
+
+ts_status ts_h5_read(hid_t dataset, hid_t type, ts_span span, void *to, const char *name, ts_error *error)
+{
+    return transfer(dataset, type, span, to, NULL, name, error);
+}
+
+ts_status ts_h5_write(hid_t dataset, hid_t type, ts_span span, const void *from, const char *name, ts_error *error)
+{
+    return transfer(dataset, type, span, NULL, from, name, error);
+}

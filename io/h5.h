@@ -29,3 +29,13 @@ hid_t ts_h5_type(ts_type type);
 /* The largest box at the start of a row-major span of an array: fills `start` and `size`, and returns its elements.
  * A span is at most 2 * rank - 1 such boxes. */
 int64_t ts_h5_box(int rank, const int64_t *shape, ts_span span, hsize_t *start, hsize_t *size);
+
+/* Whether a type holds pointers into its file (variable-length data, references), which cannot be copied as bytes. */
+bool ts_h5_is_variable(hid_t type);
+
+/* How many chunks of a chunked dataset have been written, or -1. */
+int64_t ts_h5_count_chunks(hid_t dataset);
+
+/* Read and write a row-major span of a dataset's elements. `name` is for messages. The caller holds the lock. */
+ts_status ts_h5_read(hid_t dataset, hid_t type, ts_span span, void *to, const char *name, ts_error *error);
+ts_status ts_h5_write(hid_t dataset, hid_t type, ts_span span, const void *from, const char *name, ts_error *error);
