@@ -1,0 +1,64 @@
+"""The process behind a Peer: answers pickled requests on standard input until that closes."""
+
+import os
+import pickle
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sides import Peer, remove, sync
+
+SPIN_SECONDS = 0.25  # OpenMP runtimes keep idle threads spinning for up to 0.2 s, which would slow the next side
+
+
+def requests() -> Iterator[Any]:
+    with open(0, "rb") as channel:
+        while channel.peek(1):
+            yield pickle.load(channel)
+
+
+def peak_bytes() -> int:
+    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def answers(incoming: Iterator[Any]) -> Iterator[object]:
+    peer: Peer = next(incoming)
+    try:
+        work = peer.prepare(*peer.arguments)
+    except ImportError as error:
+        yield str(error)
+        return
+    yield None
+
+    result = None
+    for request in incoming:
+        if request == "summarize":
+            yield peer.summary(peer.output or result)
+            continue
+        result = None
+        if peer.output:
+            remove(peer.output)
+        started = time.perf_counter()
+        result = work()
+        if peer.output:
+            sync(peer.output)
+        seconds = time.perf_counter() - started
+        if peer.threads > 1:
+            time.sleep(SPIN_SECONDS)
+        yield seconds, peak_bytes()
+
+
+def main() -> None:
+    # Whatever a library prints goes to standard error, away from the answers.
+    with os.fdopen(os.dup(1), "wb") as channel:
+        os.dup2(2, 1)
+        for answer in answers(requests()):
+            pickle.dump(answer, channel)
+            channel.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,176 @@
+"""The three things that can run in a race.
+
+Every side has a `summary`: a function, called once after the timed runs, that reduces what the side made to a small
+value for comparing with the other side's. Output files are removed before each run, outside the timing.
+"""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass, field
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, Literal
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
+from program import LOOPBACK, PROGRAM, command_line
+
+ENVIRONMENTS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treeslice"
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+
+Work = Callable[[], Any]
+Summary = Callable[[Any], Any]
+
+
+class MissingPeer(Exception):
+    pass
+
+
+@dataclass
+class Runner:
+    run: Callable[[], tuple[float, int]]  # seconds, and peak resident bytes
+    summarize: Callable[[], Any]
+
+
+def execute(words: Sequence[object], env: Mapping[str, str]) -> tuple[str, float, int]:
+    """Returns a command's output, its wall time and the peak resident bytes of its largest process."""
+    # A child forked from here would inherit this process's peak, so GNU time stands between.
+    with tempfile.NamedTemporaryFile("r") as peak:
+        command = ["time", "--format=%M", f"--output={peak.name}", *map(str, words)]
+        started = time.perf_counter()
+        done = subprocess.run(
+            command, env={**os.environ, **env}, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        )
+        seconds = time.perf_counter() - started
+        if done.returncode != 0:
+            raise RuntimeError(f"{' '.join(command[3:])} exited with {done.returncode}:\n{done.stderr}")
+        return done.stdout, seconds, int(peak.read()) * 1024
+
+
+def treeslice(*arguments: object) -> str:
+    """Runs the program outside any timing, as for making an input, and returns its standard output."""
+    return execute(command_line(*arguments), {})[0]
+
+
+@dataclass
+class Program:
+    """The whole treeslice process, launcher included. -o and --threads are added. `summary` gets the output's path."""
+
+    arguments: Sequence[object]
+    _: KW_ONLY
+    summary: Summary
+    name: str = "treeslice"
+    output: str = "ours.h5"  # two Programs in one race need two names
+    threads: int = 1  # of each rank
+    ranks: int | None = None  # None runs without a launcher
+    after_init: bool = False  # take the time from --json's seconds.total, which starts after MPI_Init
+    env: Mapping[str, str] = field(default_factory=dict)
+    amount: float = 1
+
+    @contextmanager
+    def start(self) -> Iterator[Runner]:
+        options = ["-o", self.output, "--threads", self.threads, "--quiet", "--json"]
+        words = command_line(*self.arguments, *options, ranks=self.ranks)
+        env = {**(LOOPBACK if self.ranks else {}), **self.env}
+
+        def run() -> tuple[float, int]:
+            remove(self.output)
+            report, seconds, peak_bytes = execute(words, env)
+            return json.loads(report)["seconds"]["total"] if self.after_init else seconds, peak_bytes
+
+        yield Runner(run, lambda: self.summary(self.output))
+
+
+@dataclass
+class Kernel:
+    """The timer built from tests/bench/TIMER.c. It prints one JSON object with "seconds", which `summary` gets."""
+
+    timer: str
+    arguments: Sequence[object] = ()
+    _: KW_ONLY
+    summary: Summary = itemgetter("digest")
+    name: str = "treeslice"
+    threads: int = 1
+    env: Mapping[str, str] = field(default_factory=dict)  # such as TREESLICE_ISA
+    amount: float = 1
+
+    @contextmanager
+    def start(self) -> Iterator[Runner]:
+        words = [PROGRAM.with_name(f"bench_{self.timer}"), *self.arguments]
+        report: dict[str, Any] = {}
+
+        def run() -> tuple[float, int]:
+            printed, _, peak_bytes = execute(words, {"OMP_NUM_THREADS": str(self.threads), **self.env})
+            report.update(json.loads(printed))
+            return report["seconds"], peak_bytes
+
+        yield Runner(run, lambda: self.summary(report))
+
+
+@dataclass
+class Peer:
+    """Python in a process and environment of its own, which lasts for the race.
+
+    `prepare(*arguments)` does the imports and the set-up, and returns the work to time. An ImportError there makes
+    the peer missing. With an `output`, that file is synced within the timing, as treeslice's is, and `summary` gets
+    its path; without one it gets what the work returned. `prepare` and `summary` are pickled, so no lambdas.
+    """
+
+    name: str
+    prepare: Callable[..., Work]
+    arguments: Sequence[object] = ()
+    _: KW_ONLY
+    summary: Summary
+    output: str | None = None
+    threads: int = 1
+    environment: Literal["peers", "torch", "tools"] = "peers"
+    amount: float = 1
+
+    @contextmanager
+    def start(self) -> Iterator[Runner]:
+        python = ENVIRONMENTS / self.environment / "bin" / "python"
+        if not python.exists():
+            raise MissingPeer(f"no {self.environment} environment")
+        command = [python, Path(__file__).with_name("peer.py")]
+        env = os.environ | dict.fromkeys(THREAD_VARIABLES, str(self.threads))
+        with (
+            tempfile.TemporaryFile("w+", errors="replace") as log,
+            subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
+        ):
+
+            def ask(request: object) -> Any:
+                assert process.stdin and process.stdout
+                pickle.dump(request, process.stdin)
+                process.stdin.flush()
+                try:
+                    return pickle.load(process.stdout)
+                except EOFError:
+                    log.seek(0)
+                    raise RuntimeError(f"{self.name} failed:\n{log.read()}") from None
+
+            if missing := ask(self):
+                raise MissingPeer(missing)
+            yield Runner(lambda: ask("run"), lambda: ask("summarize"))
+
+
+Side = Program | Kernel | Peer
+
+
+def sync(path: str | Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def remove(path: str) -> None:
+    """Removes an earlier run's output and commits that, so that freeing its blocks is not charged to the next."""
+    Path(path).unlink(missing_ok=True)
+    sync(Path(path).parent)
