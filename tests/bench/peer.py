@@ -3,7 +3,6 @@
 import os
 import pickle
 import re
-import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
