@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(treeslice VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Slices sparse tensors and draws samples for tree-based recommenders")
 

@@ -1,0 +1,8 @@
+# Builds the program alone. Arguments go to CMake.
+# shellcheck shell=bash source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+# shellcheck disable=SC2119
+need_packages
+configure build "$@"
+compile build treeslice

@@ -1,0 +1,27 @@
+# Runs the CUnit suites, then the real program under pytest. Arguments go to pytest.
+# shellcheck shell=bash source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+folder=build
+options=(-DTREESLICE_TESTS=ON "-DTREESLICE_DATA=$TREESLICE_DATA")
+if [[ ${1-} == --sanitize ]]; then
+    shift
+    folder=build-sanitize
+    options+=(-DTREESLICE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Release "-DCMAKE_C_FLAGS_RELEASE=-O1")
+    export UBSAN_OPTIONS=print_stacktrace=1
+    # Status 1 means bad input, so a sanitizer's finding needs a status of its own.
+    export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+    UBSAN_OPTIONS+=:exitcode=99
+fi
+
+need_packages "${TEST_PACKAGES[@]}"
+need_environment tools
+configure "$folder" "${options[@]}"
+compile "$folder"
+use_local_mpi
+
+say "Unit tests"
+ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)"
+
+say "System tests"
+TREESLICE=$ROOT/$folder/treeslice "$TOOLS/python" -m pytest --quiet --numprocesses auto --maxprocesses 4 "$@"
