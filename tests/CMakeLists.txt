@@ -1,18 +1,38 @@
 treeslice_dependency(cunit CUnit/CUnit.h libcunit1-dev LIBRARY cunit)
 
-# One program from the tests in unit/FOLDER, linked with the given libraries.
-function(treeslice_unit_tests name folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/unit/${folder}/*.c")
-  add_executable(${name} "${PROJECT_SOURCE_DIR}/tests/unit/check.c" ${sources})
-  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests/unit")
-  target_link_libraries(${name} PRIVATE ${ARGN} dependency::cunit)
+# Compiles the tests in unit/LAYER, which may use the given libraries.
+function(treeslice_unit_suites layer)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/unit/${layer}/*.c")
+  add_library(${layer}_suites OBJECT "${PROJECT_SOURCE_DIR}/tests/unit/check.c" ${sources})
+  target_include_directories(${layer}_suites PUBLIC "${PROJECT_SOURCE_DIR}/tests/unit")
+  target_link_libraries(${layer}_suites PUBLIC ${layer} ${ARGN} dependency::cunit)
+endfunction()
+
+# A program that runs a layer's tests, with any further sources.
+function(treeslice_unit_program name layer)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE ${layer}_suites)
   target_link_options(${name} PRIVATE -Wl,--wrap=posix_memalign)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-treeslice_unit_tests(test_core core core)
-treeslice_unit_tests(test_io io io HDF5::HDF5 MPI::MPI_C)
-treeslice_unit_tests(test_partition partition partition)
+treeslice_unit_suites(core)
+treeslice_unit_suites(io HDF5::HDF5 MPI::MPI_C)
+treeslice_unit_suites(partition)
+foreach(layer core io partition)
+  treeslice_unit_program(test_${layer} ${layer})
+endforeach()
+
+# The core tests again, with the AVX-512 kernels emulated on AVX2. The linker prefers the program's own objects to
+# their namesakes in the core library, so nothing else is compiled twice.
+if(TREESLICE_X86)
+  treeslice_dependency(simde simde/x86/avx512.h libsimde-dev)
+  file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/core/*_avx512.c")
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${TREESLICE_AVX2_FLAGS};-O1;-Wno-psabi")
+  treeslice_unit_program(test_core_emulated core "${PROJECT_SOURCE_DIR}/core/isa.c" ${kernels})
+  target_compile_definitions(test_core_emulated PRIVATE TS_EMULATED_AVX512)
+  target_link_libraries(test_core_emulated PRIVATE dependency::simde)
+endif()
 
 # Each bench/NAME.c is a program, bench_NAME, that times a kernel in memory.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.c)
