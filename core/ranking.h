@@ -1,0 +1,35 @@
+/* Choosing the lowest of many floats. A key joins a float to a 32-bit tag, so that keys compare as plain integers, by
+ * value and then by tag. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t ts_key(float value, int64_t tag)
+{
+    uint32_t bits;
+    value += 0.0F; /* -0 ties with 0 */
+    memcpy(&bits, &value, sizeof bits);
+    bits ^= (0 - (bits >> 31)) | 0x80000000;
+    return (uint64_t)bits << 32 | (uint32_t)tag;
+}
+
+static inline int64_t ts_key_tag(uint64_t key)
+{
+    return (uint32_t)key;
+}
+
+static inline float ts_key_value(uint64_t key)
+{
+    uint32_t bits = (uint32_t)(key >> 32);
+    float value;
+    bits ^= ((bits >> 31) - 1) | 0x80000000;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Moves the lowest `wanted` of `count` distinct keys to the front, in no order, in expected linear time. */
+void ts_keys_select(uint64_t *keys, int64_t count, int64_t wanted);
+
+/* Sorts distinct keys. */
+void ts_keys_sort(uint64_t *keys, int64_t count);
