@@ -250,6 +250,12 @@ int64_t ts_array_file_type(const ts_array *array)
     return array->storage ? array->storage->type : 0;
 }
 
+bool ts_array_same_type(const ts_array *a, const ts_array *b)
+{
+    return ts_type_equal(a->type, b->type) &&
+           (a->type.kind != TS_OPAQUE || H5Tequal(ts_array_file_type(a), ts_array_file_type(b)) > 0);
+}
+
 bool ts_array_is_stored(const ts_array *array)
 {
     return array->storage->stored;

@@ -33,6 +33,9 @@ void ts_array_close(ts_array *array);
 /* The dataset's HDF5 type (an hid_t, borrowed), for writing values of any type unchanged. 0 for a raw array. */
 int64_t ts_array_file_type(const ts_array *array);
 
+/* Whether two arrays' elements have one type and byte order, so that their bytes mean the same. */
+bool ts_array_same_type(const ts_array *a, const ts_array *b);
+
 /* Whether the file has storage for every element. If not, the rest read as the fill value, and a small file can
  * declare any size: check this before allocating for a whole array. */
 bool ts_array_is_stored(const ts_array *array);
