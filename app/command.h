@@ -20,6 +20,7 @@ typedef struct {
     /* Bytes that a batch should read and write together. Unless --batch-size fixed it, ts_run_fit_batches adjusts it.
      */
     int64_t batch_bytes;
+    bool batch_bytes_fixed;
 
     ts_output *output; /* for load, open and finish to declare in */
     int64_t batches;   /* set by open */

@@ -50,3 +50,7 @@ typedef struct {
 /* Parses "1,2,3", the value of `--option`, into at most `capacity` integers. */
 ts_status ts_option_integers(const char *option, const char *text, int64_t *values, int capacity, int *count,
                              ts_error *error);
+
+/* Stores an option that was given, and one that was not. */
+ts_status ts_option_set(const ts_option *option, const char *text, void *member, ts_error *error);
+ts_status ts_option_leave(const ts_option *option, void *member, ts_error *error);

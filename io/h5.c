@@ -159,6 +159,22 @@ hid_t ts_h5_type(ts_type type)
     return number_type(type.kind, type.width, type.swapped);
 }
 
+hid_t ts_h5_string_type(void)
+{
+    const hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, H5T_VARIABLE);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return type;
+}
+
+hid_t ts_h5_link_properties(void)
+{
+    const hid_t links = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(links, true);
+    H5Pset_char_encoding(links, H5T_CSET_UTF8);
+    return links;
+}
+
 int64_t ts_h5_box(int rank, const int64_t *shape, ts_span span, hsize_t *start, hsize_t *size)
 {
     int64_t elements = 1;

@@ -26,6 +26,12 @@ ts_type ts_h5_describe(hid_t type);
 /* A new HDF5 type, as h5py would store `type`. */
 hid_t ts_h5_type(ts_type type);
 
+/* A new type for variable-length UTF-8 strings. */
+hid_t ts_h5_string_type(void);
+
+/* New link properties: UTF-8 names, and groups on the way are created. */
+hid_t ts_h5_link_properties(void);
+
 /* The largest box at the start of a row-major span of an array: fills `start` and `size`, and returns its elements.
  * A span is at most 2 * rank - 1 such boxes. */
 int64_t ts_h5_box(int rank, const int64_t *shape, ts_span span, hsize_t *start, hsize_t *size);

@@ -39,6 +39,7 @@ void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_st
 
 /* Attributes of a dataset or group; a path that is no declared dataset becomes a group. Values are copied. */
 void ts_output_integer(ts_output *output, const char *path, const char *name, int64_t value);
+void ts_output_unsigned(ts_output *output, const char *path, const char *name, uint64_t value);
 void ts_output_integers(ts_output *output, const char *path, const char *name, const int64_t *values, int count);
 void ts_output_flag(ts_output *output, const char *path, const char *name, bool value);
 void ts_output_text(ts_output *output, const char *path, const char *name, const char *text);

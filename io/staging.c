@@ -34,6 +34,15 @@ ts_status ts_staging_check(const char *file, bool force, ts_error *error)
     return force ? TS_OK : ts_fail(error, "%s: already exists; pass --force to replace it", file);
 }
 
+ts_status ts_staging_check_folder(const char *file, ts_error *error)
+{
+    char copy[TS_MAX_NAME];
+    snprintf(copy, sizeof copy, "%s", file);
+    if (access(dirname(copy), W_OK | X_OK) != 0)
+        return ts_fail(error, "%s: cannot create it: %s", file, strerror(errno));
+    return TS_OK;
+}
+
 ts_status ts_staging_open(ts_staging *staging, const char *file, bool force, ts_error *error)
 {
     struct stat named;
@@ -91,11 +100,6 @@ ts_status ts_staging_check_room(const ts_staging *staging, int64_t bytes, ts_err
         return ts_fail(error, "%s: needs %" PRId64 " bytes, but its disk has %" PRId64 " free: %s", staging->file,
                        bytes, (int64_t)(disk.f_bfree * disk.f_frsize), strerror(ENOSPC));
     return TS_OK;
-}
-
-void ts_staging_start_sync(const ts_staging *staging)
-{
-    sync_file_range(staging->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 ts_status ts_staging_sync(const ts_staging *staging, ts_error *error)

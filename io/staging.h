@@ -17,6 +17,9 @@ typedef struct {
 /* Refuses a `file` that is an input or not a regular file and, without `force`, one that exists. */
 ts_status ts_staging_check(const char *file, bool force, ts_error *error);
 
+/* Refuses a `file` whose folder is missing or cannot be written, without creating anything. */
+ts_status ts_staging_check_folder(const char *file, ts_error *error);
+
 /* Checks `file`, then creates and locks its partial file. One that an earlier run left is kept as it is. */
 ts_status ts_staging_open(ts_staging *staging, const char *file, bool force, ts_error *error);
 
@@ -27,9 +30,6 @@ ts_status ts_staging_write(ts_staging *staging, const void *bytes, int64_t size,
 
 /* Refuses at once an output that its file system, or the limit on file sizes, has no room for. */
 ts_status ts_staging_check_room(const ts_staging *staging, int64_t bytes, ts_error *error);
-
-/* Starts writing to disk what has been written so far, so that little is left for the final sync. Any thread. */
-void ts_staging_start_sync(const ts_staging *staging);
 
 ts_status ts_staging_sync(const ts_staging *staging, ts_error *error);
 
