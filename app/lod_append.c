@@ -1,0 +1,52 @@
+#include "app/ragged_copy.h"
+
+#include "io/attribute.h"
+
+/* Every input stays open, on a few file descriptors each. */
+enum { MOST_INPUTS = 4096 };
+
+typedef struct {
+    ts_ragged_copy copy;
+    int to; /* a ts_level_form, or -1 */
+} appending;
+
+static const ts_option options[] = {
+    {"to", "offsets|lengths|absolute", TS_OPTION_CHOICE, offsetof(appending, to),
+     "The form to write every level in (default: as in the first input)", .optional = true},
+    {0},
+};
+
+/* An empty LoD may have no level at all. A sparse tensor has `values` too, but also a shape. */
+static bool is_appendable(const ts_node *node)
+{
+    return ts_is_ragged(node) || (ts_node_has(node, "values") && !ts_attribute_exists(node, "shape"));
+}
+
+static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
+{
+    appending *self = state;
+    for (int i = 0; i < run->input_count; i++) {
+        ts_node node = {0};
+        const bool failed = ts_node_find(&node, run->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||
+                            ts_ragged_copy_add(&self->copy, &node, NULL, error);
+        ts_node_close(&node);
+        if (failed)
+            return error->status;
+    }
+    return ts_ragged_copy_plan(&self->copy, NULL, self->to < 0 ? 0 : 1u << self->to, run, error);
+}
+
+const ts_command ts_lod_append_command = {
+    .name = "lod append",
+    .arguments = "INPUT INPUT... -o OUT",
+    .summary = "Join ragged tensors or bags, one after another",
+    .example = "treeslice lod append monday.h5 tuesday.h5 -o both.h5",
+    .min_inputs = 2,
+    .max_inputs = MOST_INPUTS,
+    .state_bytes = sizeof(appending),
+    .options = {{options, 0}},
+    .job = {.open = open_inputs,
+            .read = ts_ragged_copy_read,
+            .compute = ts_ragged_copy_compute,
+            .close = ts_ragged_copy_close},
+};
