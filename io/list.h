@@ -11,12 +11,17 @@ typedef struct {
     int rank;     /* text is 2-D if it has several lines, all with the same number of fields above one */
     int64_t shape[TS_MAX_RANK];
     int64_t count;
-    ts_array array; /* open if the list streams */
+    int64_t uneven_line; /* in text, the first line with more or fewer fields than the first; 0 if there is none */
+    bool headed;         /* text with a title or header */
+    ts_array array;      /* open if the list streams */
     ts_buffer held;
 } ts_list;
 
 /* Whether a node is a dataset of integers or bools. */
 bool ts_is_list(const ts_node *node);
+
+/* Whether an input is HDF5, or by its name or path is meant to be, so that a damaged one is not read as text. */
+bool ts_input_means_hdf5(const char *input);
 
 /* Opens "FILE" or "FILE:/path". The file's contents tell its format. */
 ts_status ts_list_open(ts_list *list, const char *input, ts_error *error);
