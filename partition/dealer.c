@@ -23,7 +23,8 @@ typedef struct {
     bay *bay;     /* where it is on the root; NULL while it is with a worker */
     ts_seat seat; /* rank 0 if the root computes it */
     ts_report report;
-    MPI_Request reported;
+    ts_place place[TS_MAX_PARTS];
+    MPI_Request reported, told;
 } ticket;
 
 typedef struct {
@@ -67,8 +68,10 @@ static void poll_bays(dealer *self)
     for (bay *at = self->bays; at < self->bays + self->bay_count; at++) {
         if ((at->stage != DEALING && at->stage != LANDING) || !ts_load_done(&at->load, self->team))
             continue;
-        if (at->stage == LANDING)
+        if (at->stage == LANDING) {
+            MPI_Wait(&ticket_of(self, at->slot.batch.index)->told, MPI_STATUS_IGNORE); /* the result answered it */
             self->seats[self->seats_freed++ % self->seat_count] = at->load.seat;
+        }
         at->stage = at->stage == DEALING ? FREE : TO_WRITE;
     }
 }
@@ -84,9 +87,9 @@ static void place_batches(dealer *self)
             memcpy(next->bay->slot.place, self->placed.end, sizeof self->placed.end);
             next->bay->stage = TO_ENCODE;
         } else {
-            /* The worker has posted its receive, and the message is small, so this returns at once. */
-            MPI_Send(self->placed.end, sizeof self->placed.end, MPI_BYTE, next->seat.rank, next->seat.tag,
-                     self->team->links->all);
+            memcpy(next->place, self->placed.end, sizeof next->place);
+            MPI_Isend(next->place, sizeof next->place, MPI_BYTE, next->seat.rank, next->seat.tag,
+                      self->team->links->all, &next->told);
             if (next->report.pause)
                 self->last = self->begun;
         }
