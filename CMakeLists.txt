@@ -29,6 +29,7 @@ endif()
 
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Protobuf.cmake)
 
 add_subdirectory(core)
 add_subdirectory(io)

@@ -1,6 +1,5 @@
 #include "core/balanced.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* Fewer items than this are not worth waking threads for. */
@@ -8,11 +7,6 @@ enum { MANY = 4096 };
 
 ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error)
 {
-    if (items < 1)
-        return ts_fail(error, "has no items to build a tree of");
-    if (items > TS_MAX_BALANCED_ITEMS)
-        return ts_fail(error, "has %" PRId64 " items, but a tree is built of at most %" PRId64, items,
-                       TS_MAX_BALANCED_ITEMS);
     *shape = (ts_balanced){.items = items, .branch = branch};
     int64_t width = 1;
     do {
@@ -125,39 +119,22 @@ ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t 
     return TS_OK;
 }
 
-void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int64_t *travel)
+void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel)
 {
     const int layers = shape->layers;
 #pragma omp parallel for if (shape->items > MANY)
     for (int64_t parent = shape->first[layers - 1]; parent < shape->inner; parent++) {
-        int64_t path[TS_MAX_BALANCED_LAYERS];
+        int32_t path[TS_MAX_BALANCED_LAYERS];
         int64_t node = parent;
         for (int layer = layers - 2; layer >= 0; layer--) {
-            path[layer] = node;
+            path[layer] = (int32_t)node;
             node = (node - 1) / shape->branch;
         }
         const ts_span places = shape->places[parent];
         for (int64_t place = places.first; place < places.first + places.count; place++) {
-            path[layers - 1] = shape->inner + place;
+            path[layers - 1] = (int32_t)(shape->inner + place);
             for (int layer = 0; layer < layers; layer++)
                 travel[rows[place] * layers + layer] = path[layer];
         }
     }
-}
-
-static int compare_categories(const void *a, const void *b, void *context)
-{
-    const int64_t *categories = context;
-    const int64_t left = *(const int64_t *)a;
-    const int64_t right = *(const int64_t *)b;
-    if (categories[left] != categories[right])
-        return categories[left] < categories[right] ? -1 : 1;
-    return (left > right) - (left < right);
-}
-
-void ts_order_by_category(const int64_t *categories, int64_t items, int64_t *rows)
-{
-    for (int64_t row = 0; row < items; row++)
-        rows[row] = row;
-    qsort_r(rows, (size_t)items, sizeof *rows, compare_categories, (void *)categories);
 }

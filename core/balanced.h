@@ -2,12 +2,13 @@
  * choosing an order: every node holds a run of consecutive places in it.
  *
  * Nodes are numbered densely in layer order from the root, 0. Every layer but the last is full, so an inner node's
- * number is its code. The leaf of place p is node `inner + p`. Siblings differ by at most one item, the larger first. */
+ * number is its code. The leaf of place p is node `inner + p`. Siblings differ by at most one item, the larger first.
+ */
 #pragma once
 
 #include "core/memory.h"
 
-enum { TS_MAX_BRANCH = 1 << 20, TS_MAX_BALANCED_LAYERS = 30 };
+enum { TS_MAX_BRANCH = 1 << 20, TS_MAX_BALANCED_LAYERS = 29 };
 #define TS_MAX_BALANCED_ITEMS ((int64_t)1 << TS_MAX_BALANCED_LAYERS)
 
 /* Starts zeroed. */
@@ -19,7 +20,7 @@ typedef struct {
     ts_span *places;                           /* of each inner node */
 } ts_balanced;
 
-/* `branch` is in 2..TS_MAX_BRANCH. Refuses no items, and too many. */
+/* `items` is in 1..TS_MAX_BALANCED_ITEMS and `branch` in 2..TS_MAX_BRANCH. */
 ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error);
 
 void ts_balanced_free(ts_balanced *shape);
@@ -36,8 +37,4 @@ void ts_balanced_add_up(const ts_balanced *shape, double *weights);
 ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t dim, double *spread, ts_error *error);
 
 /* Writes the path of the item at each place p to row rows[p] of `travel`, [items, layers]. */
-void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int64_t *travel);
-
-/* Orders items by category, so that a category's items share as few subtrees as they can, and by row within one.
- * rows[p] gets the item at place p. */
-void ts_order_by_category(const int64_t *categories, int64_t items, int64_t *rows);
+void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel);

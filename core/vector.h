@@ -59,3 +59,9 @@ static inline int64_t ts_first_not_finite(const float *values, int64_t count)
             return i;
     return -1;
 }
+
+/* For messages. A float64 too large for float32 has become infinite by then. */
+static inline const char *ts_not_finite_name(float value)
+{
+    return __builtin_isnan(value) ? "NaN" : "an infinite value, or one too large for float32,";
+}

@@ -208,6 +208,11 @@ int64_t ts_output_count(const ts_output *output, int column)
     return output->cursor.end[column].count;
 }
 
+int64_t ts_output_total(const ts_output *output, int column)
+{
+    return output->cursor.end[column].base;
+}
+
 ts_declared_dataset *ts_output_datasets(const ts_output *output, int *count)
 {
     *count = (int)(output->datasets.size / (int64_t)sizeof(ts_declared_dataset));

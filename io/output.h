@@ -54,3 +54,6 @@ const char *ts_output_path(const ts_output *output);
 
 /* How many elements the batches added to a column. For a job's finish step. */
 int64_t ts_output_count(const ts_output *output, int column);
+
+/* The sum of the batches' carry.advance for a column, by which a job can total something. For its finish step. */
+int64_t ts_output_total(const ts_output *output, int column);

@@ -1,13 +1,18 @@
 #include "io/tree_file.h"
 
+#include "io/tree_pb.h"
+
 #include <inttypes.h>
 #include <sys/stat.h>
 
 ts_status ts_tree_read(ts_buffer *block, const char *input, int parts, ts_error *error)
 {
     struct stat found;
-    if (stat(input, &found) == 0 && S_ISDIR(found.st_mode))
+    const bool exists = stat(input, &found) == 0;
+    if (exists && S_ISDIR(found.st_mode))
         return ts_tree_read_folder(block, input, parts, error);
+    if (exists && !ts_input_is_hdf5(input))
+        return ts_tree_read_pb(block, input, parts, error);
     ts_node node = {0};
     const bool failed =
         ts_node_find(&node, input, ts_is_tree, "a tree", error) || ts_tree_read_hdf5(block, &node, parts, error);
