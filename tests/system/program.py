@@ -17,12 +17,13 @@ LOOPBACK = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMP_WAIT_POLICY": "passive",  # the tests run more threads than there are cores
 }
 
 # Ranks (None for no launcher) and options: ways of cutting one job, all of which must give the same datasets.
 PARTITIONS = [
     (None, ["--threads", 3, "--batch-size", "1K"]),
-    (2, ["--threads", 2, "--batch-size", "3K"]),
+    (2, ["--threads", 2, "--batch-size", "3K", "--io", "parallel"]),
     (3, ["--threads", 1, "--batch-size", "2K", "--compress"]),
 ]
 
