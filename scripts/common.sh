@@ -79,6 +79,20 @@ need_environment() {
     ((status == 0)) && cp "$list" "$folder/installed.txt"
 }
 
+# PyPI's PyTorch for Linux brings gigabytes of CUDA; conda-forge has a build for processors alone.
+need_torch() {
+    [[ -x $ENVIRONMENTS/torch/bin/python ]] && return
+    command -v micromamba >/dev/null || return
+    say "Installing PyTorch in $ENVIRONMENTS/torch"
+    micromamba create --yes --quiet --prefix "$ENVIRONMENTS/torch" --channel conda-forge \
+        python=3.11 pytorch-cpu numpy h5py pytest
+}
+
+need_peers() {
+    need_environment peers || say "Some peers would not install, and will be reported missing"
+    need_torch || say "PyTorch needs micromamba and conda-forge, and will be reported missing"
+}
+
 # Lets mpirun start on this machine alone, as root too, and however few cores it has.
 use_local_mpi() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

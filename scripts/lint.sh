@@ -8,7 +8,7 @@ need_environment tools
 if (($#)); then
     files=("$@")
 else
-    mapfile -t files < <(find run .ci app core io partition packaging scripts slurm tests -type f | sort)
+    mapfile -t files < <(find run .ci app core io partition examples packaging scripts slurm tests -type f | sort)
 fi
 
 status=0
@@ -31,7 +31,7 @@ tidy() {
 }
 
 check '\.[ch]$' clang-format --dry-run --Werror
-check '(^|/)run$|\.(sh|bash|sbatch)$' shellcheck --external-sources
+check '(^|/)(run|treeslice-slurm)$|\.(sh|bash|sbatch)$' shellcheck --external-sources
 check '\.py$' "$TOOLS/ruff" format --check --quiet
 check '\.py$' "$TOOLS/ruff" check --quiet
 check '^tests/bench/.*\.py$' "$TOOLS/mypy"
