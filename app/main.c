@@ -1,6 +1,7 @@
 /* Finds the command, parses its options and runs it. Every rank does the same; only the root speaks. */
 #include "app/report.h"
 #include "app/signals.h"
+#include "io/file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -161,6 +162,7 @@ int main(int argc, char **argv)
     ts_team team;
     ts_error error = {0};
     ts_signals_catch();
+    ts_h5_start();
     ts_status status = ts_team_start(&team, &error);
     if (status == TS_OK)
         status = dispatch(&team, argc - 1, argv + 1, &error);

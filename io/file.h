@@ -5,6 +5,10 @@
 
 #include "core/memory.h"
 
+/* Sets HDF5 up, once: no error stack on standard error, no clean-up at exit, and the lzf filter. Call it before MPI
+ * starts, or HDF5 moves its clean-up, which crashes after a write has failed, into MPI_Finalize. */
+void ts_h5_start(void);
+
 /* An open group or dataset. Starts zeroed. */
 typedef struct {
     int64_t id;             /* an hid_t */

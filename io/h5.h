@@ -2,11 +2,9 @@
 #pragma once
 
 #include "core/type.h"
+#include "io/file.h"
 
 #include <hdf5.h>
-
-/* Sets the library up, once: no error stack on standard error, no clean-up at exit, and the lzf filter. */
-void ts_h5_start(void);
 
 /* Held around every HDF5 call that may be made while batches run. */
 void ts_h5_lock(void);
