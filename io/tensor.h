@@ -14,6 +14,7 @@ typedef struct {
     ts_format format;
     int rank, sparse_dim; /* CSR and CSC have sparse_dim 2, with or without a leading batch axis */
     int64_t shape[TS_MAX_RANK];
+    int order[TS_MAX_RANK];          /* the sparse axes by which sorted entries are sorted, most significant first */
     int64_t nnz;                     /* stored entries; for a dense tensor, its elements */
     ts_type value_type;              /* of one scalar */
     ts_type index_type[TS_MAX_RANK]; /* for each axis that has a stored coordinate */
@@ -22,10 +23,28 @@ typedef struct {
     char index_name[TS_MAX_NAME];    /* for messages about a coordinate */
 } ts_tensor_shape;
 
-/* Starts zeroed. */
+enum { TS_LARGEST_SCALAR = 16 };
+
+/* How a tensor's arrays differ from one coordinate and one value for each entry. Private to io. */
 typedef struct {
+    bool stacked;      /* index[0] holds every axis's coordinates, one axis after another */
+    bool iso;          /* one value stands for all */
+    bool doubly;       /* the first axis in `order` has a coordinate for each run of entries that `rows` cuts */
+    bool column_major; /* a dense matrix, stored transposed */
+    int64_t per_entry; /* elements of `values` */
+    unsigned char iso_value[TS_LARGEST_SCALAR];
+} ts_packing;
+
+/* Starts zeroed but for `assumed`, and must not move once it is open. */
+typedef struct {
+    ts_format assumed; /* TS_CSR or TS_CSC: what a square matrix is if its file does not say */
     ts_tensor_shape is;
     ts_layout layout;
+    const char *origin; /* the layout that was read: "plain", "10x", ... */
+    ts_node node;
+    bool has_fill; /* the file gives absent entries the value `fill` */
+    unsigned char fill[TS_LARGEST_SCALAR];
+    ts_packing packing;
     int coalesced; /* 1, 0, or -1 if the file does not say */
     ts_rows rows;  /* CSR and CSC: the compressed axis, over all matrices of a batch */
     ts_array values;
@@ -41,8 +60,28 @@ bool ts_is_tensor(const ts_node *node);
 ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error);
 void ts_tensor_close(ts_tensor *tensor);
 
+/* Finds the tensor that `input` names, sparse or dense, and opens it. */
+ts_status ts_tensor_open_input(ts_tensor *tensor, const char *input, ts_error *error);
+
+/* "coo", "csr", "csc" or "dense". */
+const char *ts_format_name(ts_format format);
+
+/* The axis of a CSR or CSC tensor that has a stored coordinate. */
+static inline int ts_inner_axis(const ts_tensor_shape *is)
+{
+    return is->rank - (is->format == TS_CSR ? 1 : 2);
+}
+
+/* The same tensor's compressed axis. */
+static inline int ts_compressed_axis(const ts_tensor_shape *is)
+{
+    return is->rank - (is->format == TS_CSR ? 2 : 1);
+}
+
 /* Fetch the coordinates on one axis, or the values with their dense dimensions, of spans of entries, as parcels for
- * ts_parcel_open. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Any thread. */
+ * ts_parcel_open. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Values are opened
+ * TS_AS_STORED, and are then of `value_type`. A dense tensor's entries are its elements, in row-major order. Any
+ * thread. */
 ts_status ts_tensor_fetch_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
                                 ts_buffer *parcel, ts_error *error);
 ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
@@ -51,20 +90,33 @@ ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries
 /* The largest compressed chunk among its arrays, in bytes; 0 if none is compressed. */
 int64_t ts_tensor_chunk_bytes(const ts_tensor *tensor);
 
-/* A tensor to be written. For a sparse one, `is.nnz` is an upper bound. */
+/* Chooses the layout in which `tensor` is written to `output`: `asked` (a ts_layout, or -1), AnnData for an .h5ad, or
+ * else its own. AnnData has no COO, so a sorted COO matrix bound for it becomes CSR here: call this before planning. */
+ts_status ts_tensor_choose_layout(ts_tensor *tensor, const ts_output *output, int asked, ts_layout *layout,
+                                  ts_error *error);
+
+/* A tensor to be written. For a sparse one, `is.nnz` is an upper bound; `is.pointer_type` is widened to hold it. It
+ * must stay where it is, and its source open, until the job's close step. Binsparse promises entries that are unique
+ * and sorted by `is.order`, which is for the caller to ensure. */
 typedef struct {
     ts_tensor_shape is;
     ts_layout layout;
     int coalesced;
     const ts_tensor *source; /* gives the values' file type and what else is carried over; may be NULL */
+
+    /* The source's position of an index of the target, which picks the names of an .h5ad. Called as the file is
+     * committed. If NULL, positions are unchanged. */
+    int64_t (*position)(const void *context, int axis, int64_t index);
+    const void *context;
 } ts_tensor_target;
 
 /* Where compute writes a tensor's parts. Holds no pointers. */
 typedef struct {
     int values;
-    int index[TS_MAX_RANK]; /* by axis; computed as ts_type_working of the target's index type */
-    int pointers;           /* int64 offsets with a ts_carry, the leading 0 included */
-    bool pointers_restart;  /* each matrix of a batch has its own offsets from 0; otherwise they run on */
+    int index[TS_MAX_RANK];          /* by axis */
+    ts_type index_type[TS_MAX_RANK]; /* what compute writes there: int32 or int64 */
+    int pointers;                    /* int64 offsets with a ts_carry, the leading 0 included */
+    bool pointers_restart;           /* each matrix of a batch has its own offsets from 0; otherwise they run on */
 } ts_tensor_columns;
 
 /* Declares a tensor's datasets and attributes, or refuses one that the layout cannot hold. For a job's open step. */
@@ -74,3 +126,7 @@ ts_status ts_tensor_declare(ts_output *output, const ts_tensor_target *target, t
 /* Declares the attributes that depend on how many entries were written. For a job's finish step. */
 ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, const ts_tensor_columns *columns,
                            ts_error *error);
+
+/* Lists, as a string in `list`, what lies beside the source in its file and is not carried over; "" if nothing. */
+ts_status ts_tensor_left_behind(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
+                                ts_error *error);

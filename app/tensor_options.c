@@ -1,0 +1,17 @@
+#include "app/tensor_options.h"
+
+const ts_option ts_layout_options[] = {
+    {"layout", "plain|anndata|binsparse", TS_OPTION_CHOICE, 0, "the output's layout, if not the input's",
+     .optional = true},
+    {0},
+};
+
+const ts_option ts_assume_options[] = {
+    {"assume", "csr|csc", TS_OPTION_CHOICE, 0, "what a square matrix is if its file does not say", .optional = true},
+    {0},
+};
+
+ts_format ts_assumed_format(int option)
+{
+    return option < 0 ? TS_COO : option == 0 ? TS_CSR : TS_CSC;
+}
