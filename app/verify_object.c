@@ -1,0 +1,63 @@
+/* Which checks a node gets. */
+#include "app/verify.h"
+
+#include "io/attribute.h"
+#include "io/events.h"
+#include "io/tree_file.h"
+
+#include <stddef.h>
+
+static ts_status verify_tree(const ts_node *node, ts_error *error)
+{
+    ts_buffer block = {0};
+    const ts_status status = ts_tree_read_hdf5(&block, node, TS_TREE_EVERYTHING, error);
+    ts_buffer_free(&block);
+    return status;
+}
+
+static bool is_samples(const ts_node *node)
+{
+    return ts_node_has(node, "out") && ts_node_has(node, "column_layer");
+}
+
+static bool is_pooled(const ts_node *node)
+{
+    return ts_node_has(node, "out") && ts_attribute_is(node, "treeslice_kind", "pooled");
+}
+
+static ts_status verify_out(const ts_node *node, ts_error *error)
+{
+    return ts_verify_carried_levels(node, "out", error);
+}
+
+typedef struct {
+    const char *name; /* as in `treeslice_kind` */
+    ts_recogniser *fits;
+    ts_status (*check)(const ts_node *node, ts_error *error); /* NULL for samples, which take the tree */
+} object_kind;
+
+/* A node is of the first kind that fits. */
+static const object_kind kinds[] = {
+    {"samples", is_samples, NULL},
+    {"tree", ts_is_tree, verify_tree},
+    {"examples", ts_is_examples, ts_verify_examples},
+    {"events", ts_is_events, ts_verify_events},
+    {"bags", ts_is_bags, ts_verify_ragged},
+    {"ragged", ts_is_ragged, ts_verify_ragged},
+    {"pooled", is_pooled, verify_out},
+};
+
+ts_status ts_verify_object(const ts_node *node, const ts_tree *tree, const char **kind, ts_error *error)
+{
+    const object_kind *found = NULL;
+    for (const object_kind *each = kinds; each < kinds + TS_COUNT(kinds); each++)
+        if (each->fits(node))
+            found = found ? found : each;
+        else if (ts_attribute_is(node, "treeslice_kind", each->name))
+            return ts_fail(error, "%s: its treeslice_kind is %s, but it lacks a dataset or attribute of that kind",
+                           node->name, each->name);
+    *kind = found ? found->name : NULL;
+    if (!found)
+        return TS_OK;
+    return found->check ? found->check(node, error) : ts_verify_samples(node, tree, error);
+}

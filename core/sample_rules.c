@@ -1,0 +1,136 @@
+#include "core/sample_rules.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+ts_status ts_check_sample_columns(const ts_sample_rules *rules, ts_error *error)
+{
+    const int64_t layers = rules->tree ? rules->tree->layers : TS_MAX_LAYERS;
+    for (int64_t column = 0; column < rules->width; column++) {
+        const int64_t layer = rules->column_layer[column];
+        const int64_t previous = column > 0 ? rules->column_layer[column - 1] : 0;
+        if (layer < ts_max(previous, 1) || layer > layers)
+            return ts_fail(error,
+                           "column %" PRId64 " is of layer %" PRId64 ", but only %" PRId64 "..%" PRId64 " can be there",
+                           column, layer, ts_max(previous, 1), layers);
+        const int64_t label = layer > previous && rules->column_label[0] == 1;
+        if (rules->column_label[column] != label)
+            return ts_fail(error, "column %" PRId64 " has the label %" PRId64 ", but its place calls for %" PRId64,
+                           column, rules->column_label[column], label);
+    }
+    return TS_OK;
+}
+
+/* One row's slots in one layer. */
+typedef struct {
+    int layer; /* from 0 */
+    ts_span columns;
+    const int64_t *out; /* the whole row */
+    int64_t item;
+    int64_t positive; /* 0 for padding, and -1 for some node if there is no tree */
+} group;
+
+/* `seen` has room for eight ids a column. Returns the first column that repeats an earlier one, or -1. */
+static int64_t find_repeat(const group *slots, int64_t *seen)
+{
+    const int bits = 66 - __builtin_clzll((uint64_t)slots->columns.count);
+    const uint64_t last = ((uint64_t)1 << bits) - 1;
+    memset(seen, 0, (last + 1) * sizeof *seen);
+    for (int64_t column = slots->columns.first; column < slots->columns.first + slots->columns.count; column++) {
+        const int64_t id = slots->out[column];
+        uint64_t at = (uint64_t)id * 0x9e3779b97f4a7c15U >> (64 - bits);
+        for (; seen[at] != 0; at = (at + 1) & last)
+            if (seen[at] == id)
+                return column;
+        seen[at] = id;
+    }
+    return -1;
+}
+
+/* The rule that a slot breaks, in words that follow "holds N, ", or NULL. */
+static const char *judge_slot(const ts_sample_rules *rules, const group *slots, int64_t column)
+{
+    const int64_t id = slots->out[column];
+    const ts_tree *tree = rules->tree;
+    if (slots->positive == 0)
+        return id == 0 ? NULL : "but the item's path has no node in that layer";
+    if (id <= 0)
+        return "but the item's path has a node in that layer";
+    if (!tree)
+        return NULL;
+    if (rules->column_label[column])
+        return id == slots->positive ? NULL : "which is not the item's node in that layer";
+    if (id == slots->positive)
+        return "which is the item's own node, as a negative";
+    const int64_t start = tree->layer_offset[slots->layer];
+    const int64_t first_id = tree->first_id[slots->layer];
+    const int64_t place = first_id ? id - first_id : ts_lookup_find(&rules->nodes, id) - start;
+    if (place < 0 || place >= ts_tree_layer_size(tree, slots->layer))
+        return "which is not a node of that layer";
+    return rules->weighted && tree->weights[1 + start + place] == 0 ? "whose weight is 0" : NULL;
+}
+
+static ts_status refuse_slot(const group *slots, int64_t column, const char *rule, ts_error *error)
+{
+    return ts_fail(error, "column %" PRId64 " (item %" PRId64 ", layer %d) holds %" PRId64 ", %s", column, slots->item,
+                   slots->layer + 1, slots->out[column], rule);
+}
+
+static ts_status check_group(const ts_sample_rules *rules, const group *slots, int64_t *seen, ts_error *error)
+{
+    for (int64_t column = slots->columns.first; column < slots->columns.first + slots->columns.count; column++) {
+        const char *rule = judge_slot(rules, slots, column);
+        if (rule)
+            return refuse_slot(slots, column, rule, error);
+    }
+    const int64_t repeat = slots->positive != 0 && slots->columns.count > 1 ? find_repeat(slots, seen) : -1;
+    return repeat < 0 ? TS_OK : refuse_slot(slots, repeat, "for the second time in that layer", error);
+}
+
+static ts_status check_nodes(const ts_sample_rules *rules, int64_t item, const int64_t *out, int64_t *seen,
+                             ts_error *error)
+{
+    const ts_tree *tree = rules->tree;
+    const int64_t path = tree ? ts_tree_row(tree, item) : 0;
+    if (path < 0)
+        return ts_fail(error, "the tree has no item %" PRId64, item);
+    for (int64_t first = 0, end = 0; first < rules->width; first = end) {
+        while (end < rules->width && rules->column_layer[end] == rules->column_layer[first])
+            end++;
+        group slots = {(int)rules->column_layer[first] - 1, {first, end - first}, out, item, -(out[first] != 0)};
+        if (tree)
+            slots.positive = ts_tree_id(tree, slots.layer, tree->paths[path * tree->layers + slots.layer]);
+        if (check_group(rules, &slots, seen, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+static ts_status check_flags(const ts_sample_rules *rules, const int64_t *out, const int64_t *labels,
+                             const int64_t *mask, ts_error *error)
+{
+    for (int64_t column = 0; column < rules->width; column++) {
+        const int64_t filled = out[column] != 0;
+        const int64_t label = rules->column_label[column] & filled;
+        if (mask[column] != filled || labels[column] != label)
+            return ts_fail(error,
+                           "column %" PRId64 " has label %" PRId64 " and mask %" PRId64 ", but holding %" PRId64
+                           " calls for %" PRId64 " and %" PRId64,
+                           column, labels[column], mask[column], out[column], label, filled);
+    }
+    return TS_OK;
+}
+
+ts_status ts_check_sample_rows(const ts_sample_rules *rules, const ts_sample_block *block, ts_buffer *work,
+                               ts_error *error)
+{
+    if (ts_buffer_resize(work, rules->width, 8 * sizeof(int64_t), error))
+        return TS_FAILED;
+    for (int64_t i = 0; i < block->rows.count; i++) {
+        const int64_t at = i * rules->width;
+        if (check_nodes(rules, block->items[i], block->out + at, work->data, error) ||
+            (block->mask && check_flags(rules, block->out + at, block->labels + at, block->mask + at, error)))
+            return ts_error_at(error, "row %" PRId64, block->rows.first + i);
+    }
+    return TS_OK;
+}
