@@ -1,0 +1,57 @@
+#include "core/table.h"
+
+#include <immintrin.h>
+
+typedef __m256 vector;
+enum { LANES = 8 };
+
+#define splat _mm256_set1_ps
+#define multiply_add _mm256_fmadd_ps
+#define store _mm256_storeu_ps
+
+static inline __m256i splat_word(const uint8_t *at)
+{
+    int32_t word;
+    memcpy(&word, at, sizeof word);
+    return _mm256_set1_epi32(word);
+}
+
+static inline vector load_values(const uint8_t *at, int bits)
+{
+    switch (bits) {
+    case 32:
+        return _mm256_loadu_ps((const float *)at);
+    case 16:
+        return _mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)at));
+    case 8:
+        return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)at)));
+    case 4: {
+        const __m256i shifted = _mm256_srlv_epi32(splat_word(at), _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+        return _mm256_cvtepi32_ps(_mm256_and_si256(shifted, _mm256_set1_epi32(15)));
+    }
+    default: {
+        /* The permutation looks at two bits of each lane, so it masks and converts at once. */
+        const __m256i shifted = _mm256_srlv_epi32(splat_word(at), _mm256_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14));
+        return _mm256_permutevar_ps(_mm256_setr_ps(0, 1, 2, 3, 0, 1, 2, 3), shifted);
+    }
+    }
+}
+
+static inline void load_scale(const uint8_t *at, int bits, vector *scale, vector *bias)
+{
+    if (bits == 8) {
+        *scale = _mm256_castsi256_ps(splat_word(at));
+        *bias = _mm256_castsi256_ps(splat_word(at + 4));
+        return;
+    }
+    const vector pairs = _mm256_cvtph_ps(_mm256_castsi256_si128(splat_word(at)));
+    *scale = _mm256_moveldup_ps(pairs);
+    *bias = _mm256_movehdup_ps(pairs);
+}
+
+#include "core/pool_loop.h"
+
+void ts_sum_bags_avx2(const ts_table *table, const ts_lookups *lookups, float *out)
+{
+    sum_bags(table, lookups, out);
+}
