@@ -4,7 +4,7 @@
  *
  *     open:     ts_items_open(&items, &plan, &request, run, error);
  *               declare the job's own columns, with items.count rows;  ts_items_declare(&items, run->output);
- *     prepare:  ts_items_prepare(&plan, run);
+ *     prepare:  ts_items_prepare(&items, &plan, run);
  *     read:     ts_items_read(&items, batch, error);
  *     compute:  ts_items_unpack(&plan, batch, &found, error);
  *
@@ -55,7 +55,7 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
 /* Declares the levels of a ragged input. */
 void ts_items_declare(ts_items *items, ts_output *output);
 
-void ts_items_prepare(ts_items_plan *plan, const ts_run *run);
+void ts_items_prepare(ts_items *items, ts_items_plan *plan, const ts_run *run);
 void ts_items_close(ts_items *items);
 
 /* Reads batch->index. Any thread. */
