@@ -3,7 +3,7 @@
 
 #include "core/scan.h"
 #include "core/tree.h"
-#include "io/array.h"
+#include "io/rows.h"
 
 /* Checks the object at `node` and sets `kind` to its name, or to NULL if the node is no object. `tree` may be NULL. */
 ts_status ts_verify_object(const ts_node *node, const ts_tree *tree, const char **kind, ts_error *error);
@@ -38,4 +38,18 @@ static inline ts_status ts_verify_read(const ts_array *array, ts_span span, ts_b
     if (ts_buffer_resize(to, span.count, sizeof(int64_t), error))
         return TS_FAILED;
     return ts_array_read(array, span, TS_INT64, to->data, error);
+}
+
+/* How many rows hold about `block` entries. */
+static inline int64_t ts_verify_rows(const ts_rows *rows, int64_t block)
+{
+    return ts_divide_up(block, 1 + rows->entries / ts_max(rows->count, 1));
+}
+
+/* Fills `to` with the checked offsets of a span of rows. Any thread. */
+static inline ts_status ts_verify_offsets(const ts_rows *rows, ts_span span, ts_buffer *to, ts_error *error)
+{
+    if (ts_buffer_resize(to, span.count + 1, sizeof(int64_t), error))
+        return TS_FAILED;
+    return ts_rows_offsets(rows, span, to->data, error);
 }

@@ -3,6 +3,7 @@
 
 #include "io/attribute.h"
 #include "io/events.h"
+#include "io/tensor.h"
 #include "io/tree_file.h"
 
 #include <stddef.h>
@@ -13,6 +14,12 @@ static ts_status verify_tree(const ts_node *node, ts_error *error)
     const ts_status status = ts_tree_read_hdf5(&block, node, TS_TREE_EVERYTHING, error);
     ts_buffer_free(&block);
     return status;
+}
+
+/* Any dataset would pass for a dense tensor, and has no structure to check. */
+static bool is_tensor(const ts_node *node)
+{
+    return ts_attribute_is(node, "treeslice_kind", "tensor") ? ts_is_tensor(node) : ts_is_sparse_tensor(node);
 }
 
 static bool is_samples(const ts_node *node)
@@ -42,6 +49,7 @@ static const object_kind kinds[] = {
     {"tree", ts_is_tree, verify_tree},
     {"examples", ts_is_examples, ts_verify_examples},
     {"events", ts_is_events, ts_verify_events},
+    {"tensor", is_tensor, ts_verify_tensor},
     {"bags", ts_is_bags, ts_verify_ragged},
     {"ragged", ts_is_ragged, ts_verify_ragged},
     {"pooled", is_pooled, verify_out},

@@ -1,11 +1,10 @@
 /* Ragged tensors, and the events and examples that are made of them. */
 #include "app/verify.h"
 
+#include "core/ragged.h"
 #include "io/events.h"
 
 #include <inttypes.h>
-
-enum { USERS_AT_ONCE = 1 << 12 };
 
 static ts_status check_levels(const ts_ragged *ragged, ts_error *error)
 {
@@ -35,8 +34,7 @@ ts_status ts_verify_carried_levels(const ts_node *node, const char *rows, ts_err
 static ts_status check_times(void *context, ts_span users, ts_buffer *work, ts_error *error)
 {
     const ts_events *events = context;
-    if (ts_buffer_resize(&work[0], users.count + 1, sizeof(int64_t), error) ||
-        ts_rows_offsets(&events->ragged.level[0].rows, users, work[0].data, error))
+    if (ts_verify_offsets(&events->ragged.level[0].rows, users, &work[0], error))
         return TS_FAILED;
     const ts_offsets offsets = {work[0].data, users.count};
     const int64_t block = ts_verify_block(events->times.chunk_bytes, events->times.type);
@@ -45,17 +43,10 @@ static ts_status check_times(void *context, ts_span users, ts_buffer *work, ts_e
         const ts_span span = {first, ts_min(block + 1, end - first)};
         if (ts_verify_read(&events->times, span, &work[1], error))
             return TS_FAILED;
-        const int64_t *time = work[1].data;
-        for (int64_t i = 1; i < span.count; i++) {
-            if (time[i] >= time[i - 1])
-                continue;
-            const int64_t user = ts_offsets_find(offsets, first + i);
-            if (offsets.at[user] != first + i)
-                return ts_fail(error,
-                               "%s: event %" PRId64 " is at %" PRId64 ", after one at %" PRId64 ", so sequence %" PRId64
-                               " is not in time order",
-                               events->times.name, first + i, time[i], time[i - 1], users.first + user);
-        }
+        const int64_t event = ts_find_disorder(offsets, span, work[1].data, false);
+        if (event >= 0)
+            return ts_fail(error, "%s: event %" PRId64 " is earlier than the one before it, in sequence %" PRId64,
+                           events->times.name, event, users.first + ts_offsets_find(offsets, event));
     }
     return TS_OK;
 }
@@ -118,8 +109,11 @@ ts_status ts_verify_events(const ts_node *node, ts_error *error)
 {
     ts_events events = {0};
     bool failed = ts_events_open(&events, node, error) || check_levels(&events.ragged, error);
-    if (!failed && events.times.storage)
-        failed = ts_scan(ts_ragged_count(&events.ragged, 0), USERS_AT_ONCE, check_times, &events, error);
+    if (!failed && events.times.storage) {
+        const ts_rows *users = &events.ragged.level[0].rows;
+        const int64_t block = ts_verify_block(events.times.chunk_bytes, events.times.type);
+        failed = ts_scan(users->count, ts_verify_rows(users, block), check_times, &events, error);
+    }
     if (!failed && events.item_ids.storage)
         failed = check_items(&events, error);
     ts_events_close(&events);

@@ -16,3 +16,17 @@ ts_status ts_offsets_from_lengths(const int64_t *lengths, int64_t count, bool le
     *carry = (ts_carry){.rebased = count + leads, .advance = total};
     return TS_OK;
 }
+
+int64_t ts_find_disorder(ts_offsets rows, ts_span entries, const int64_t *values, bool strict)
+{
+    const int64_t *start = rows.at + ts_offsets_find(rows, entries.first);
+    for (int64_t i = 1; i < entries.count; i++) {
+        if (strict ? values[i] > values[i - 1] : values[i] >= values[i - 1])
+            continue;
+        while (*start < entries.first + i)
+            start++;
+        if (*start != entries.first + i)
+            return entries.first + i;
+    }
+    return -1;
+}

@@ -20,6 +20,8 @@ EVENTS = {
 EXAMPLES = {"history/values": [1, 2, 3], "history/offsets_0": [0, 1, 3], "target": [2, 4], "user": [8, 8]}
 TEST_USERS = EXAMPLES | {"target": None, "truth/values": [5], "truth/offsets_0": [0, 0, 1]}
 TREE = {"travel": [[1, 3], [1, 4], [2, 5], [2, 0]], "layer": [1, 2, 3, 4, 5], "layer_offset": [0, 2, 5]}
+COO = {"indices": [[0, 0, 2], [1, 3, 0]], "values": [1, 2, 3]}
+CSR = {"crows": [0, 2, 2, 3], "cols": [1, 3, 0], "values": [1, 2, 3]}
 
 
 def write_some(datasets):
@@ -112,7 +114,7 @@ def test_objects_written_by_others_are_checked_without_checksums(datasets, kinds
     ("datasets", "words"),
     [
         (EXAMPLE | {"offsets_1": [0, 5, 2, 9]}, "/offsets_1: offsets decrease: offset 2 is 2, after 5"),
-        (EVENTS | {"times": [5, 6, 2, 1]}, "/times: event 3 is at 1, after one at 2, so sequence 2 is not in time"),
+        (EVENTS | {"times": [5, 6, 2, 1]}, "/times: event 3 is earlier than the one before it, in sequence 2"),
         (EVENTS | {"values": [7, 9, 8, 30]}, "/values: event 2 has item 8, which is not in in.h5:/item_ids"),
         (EVENTS | {"item_ids": [7, 9, 30, 9]}, "/item_ids: entry 3 repeats item 9"),
         (EVENTS | {"user_ids": [1, 2]}, "/user_ids: has 2 entries, but there are 3 users"),
@@ -131,4 +133,33 @@ def test_disorder_is_found_where_two_blocks_meet():
     times = np.arange(70_000)
     times[2**15 :] -= 2
     write("in.h5", values=times, offsets_0=[0, len(times)], times=times, user_ids=[1])
-    assert "event 32768 is at 32766" in refused("verify", "in.h5")
+    assert "event 32768 is earlier" in refused("verify", "in.h5")
+    write("in.h5", {"shape": [70_000], "coalesced": True}, indices=[times], values=times)
+    assert "entry 32768 does not sort" in refused("verify", "in.h5")
+    write("in.h5", {"shape": [1, 70_000], "coalesced": True}, crows=[0, 70_000], cols=times, values=times)
+    assert "entry 32768 does not sort" in refused("verify", "in.h5")
+
+
+@pytest.mark.parametrize(
+    ("datasets", "words", "passes_unsorted"),
+    [
+        (
+            COO | {"indices": [[0, 0, 2], [1, 4, 0]]},
+            "/indices: entry 1 has coordinate 4 on axis 1, whose length",
+            False,
+        ),
+        (COO | {"indices": [[0, 0, -1], [1, 3, 0]]}, "/indices: entry 2 has coordinate -1 on axis 0", False),
+        (COO | {"indices": [[0, 0, 2], [1, 1, 0]]}, "/indices: entry 1 does not sort after the one before", True),
+        (COO | {"indices": [[0, 2, 1], [1, 2, 3]]}, "/indices: entry 2 does not sort after the one before", True),
+        (COO | {"values": [1, 2]}, "/values: has shape [2]", False),
+        (CSR | {"cols": [1, 3, 4]}, "/cols: entry 2 has coordinate 4 on axis 1", False),
+        (CSR | {"cols": [3, 1, 0]}, "/cols: entry 1 does not sort after the one before", True),
+        (CSR | {"crows": [0, 2, 1, 3]}, "/crows: offsets decrease", False),
+    ],
+)
+def test_a_broken_tensor_is_found(datasets, words, passes_unsorted):
+    attributes = {"shape": [3, 4], "coalesced": True}
+    good = write("good.h5", attributes, **(CSR if "cols" in datasets else COO))
+    assert report(good)["objects"] == [{"path": "/", "kind": "tensor"}]
+    assert words in refused("verify", write("in.h5", attributes, **datasets))
+    run("verify", write("in.h5", attributes | {"coalesced": False}, **datasets), status=0 if passes_unsorted else 1)
