@@ -65,15 +65,9 @@ static bay *free_bay(bay *bays, int count)
 
 static void poll_bays(dealer *self)
 {
-    for (bay *at = self->bays; at < self->bays + self->bay_count; at++) {
-        if ((at->stage != DEALING && at->stage != LANDING) || !ts_load_done(&at->load, self->team))
-            continue;
-        if (at->stage == LANDING) {
-            MPI_Wait(&ticket_of(self, at->slot.batch.index)->told, MPI_STATUS_IGNORE); /* the result answered it */
-            self->seats[self->seats_freed++ % self->seat_count] = at->load.seat;
-        }
-        at->stage = at->stage == DEALING ? FREE : TO_WRITE;
-    }
+    for (bay *at = self->bays; at < self->bays + self->bay_count; at++)
+        if ((at->stage == DEALING || at->stage == LANDING) && ts_load_done(&at->load, self->team))
+            at->stage = at->stage == DEALING ? FREE : TO_WRITE;
 }
 
 static void place_batches(dealer *self)
@@ -111,18 +105,20 @@ static void collect_results(dealer *self)
     }
 }
 
-static ts_status write_batch(const ts_work *work, ts_slot *slot, const ts_tally *tally, ts_cursor *cursor)
+static ts_status write_batch(const ts_work *work, const ticket *next, ts_cursor *cursor)
 {
+    ts_slot *slot = &next->bay->slot;
+    const ts_buffer *shares = next->seat.rank == 0 ? slot->batch.out : next->bay->load.parts;
     uint32_t crc[TS_MAX_PARTS];
     if (slot->error.status != TS_OK)
         return slot->error.status;
     for (int column = 0; column < work->plan.columns; column++) {
         slot->place[column] = cursor->end[column];
-        crc[column] = ts_piece_of(&slot->batch.out[column]).crc;
+        crc[column] = ts_piece_of(shares + column).crc;
     }
-    ts_cursor_advance(cursor, &work->plan, tally, crc);
+    ts_cursor_advance(cursor, &work->plan, next->report.tally, crc);
     slot->error.status = work->extend(work->sink, cursor, &slot->error);
-    ts_slot_write(slot, work);
+    ts_slot_write(slot, shares, work);
     work->written(work->sink, cursor);
     return slot->error.status;
 }
@@ -135,9 +131,8 @@ static bool write_next(dealer *self)
         return false;
     if (self->status == TS_OK) {
         self->writing = true;
-        pthread_cond_broadcast(&self->monitor.changed);
-        pthread_mutex_unlock(&self->monitor.lock);
-        const ts_status status = write_batch(self->work, &next->bay->slot, next->report.tally, self->cursor);
+        ts_monitor_leave(&self->monitor);
+        const ts_status status = write_batch(self->work, next, self->cursor);
         pthread_mutex_lock(&self->monitor.lock);
         self->writing = false;
         if (status != TS_OK) {
@@ -145,6 +140,10 @@ static bool write_next(dealer *self)
             *self->error = next->bay->slot.error;
             self->last = self->begun;
         }
+    }
+    if (next->seat.rank != 0) {
+        MPI_Wait(&next->told, MPI_STATUS_IGNORE); /* at once, since the result has answered it */
+        self->seats[self->seats_freed++ % self->seat_count] = next->seat;
     }
     next->bay->stage = FREE;
     self->written++;
@@ -203,7 +202,8 @@ static bool begin_next(dealer *self)
     return true;
 }
 
-/* Steps nearer to the output come first: they free slots, and writing is the one step that threads cannot share. */
+/* Steps nearer to the output come first: they free slots, and writing is the one step that threads cannot share.
+ * But a root of one thread first fills any free seat, or its workers would stand idle while it writes. */
 static void take_turns(dealer *self)
 {
     pthread_mutex_lock(&self->monitor.lock);
@@ -211,13 +211,13 @@ static void take_turns(dealer *self)
         place_batches(self);
         collect_results(self);
         poll_bays(self);
-        if (write_next(self) || encode_next(self) || begin_next(self))
+        const bool deals_first = self->team->threads == 1 && self->seats_taken < self->seats_freed;
+        if ((deals_first && begin_next(self)) || write_next(self) || encode_next(self) || begin_next(self))
             idle = 0;
         else
             ts_monitor_wait(&self->monitor, self->team, ++idle);
     }
-    pthread_cond_broadcast(&self->monitor.changed);
-    pthread_mutex_unlock(&self->monitor.lock);
+    ts_monitor_leave(&self->monitor);
 }
 
 static void dismiss_workers(dealer *self)

@@ -1,5 +1,4 @@
-#include "partition/links.h"
-#include "partition/slot.h"
+#include "partition/post.h"
 
 /* A slot's buffers come to about twice a batch, with scratch space and headroom. */
 #define ALL_BATCHES (64 * TS_MIB)
@@ -13,12 +12,15 @@ ts_status ts_engine_run(const ts_team *team, const ts_work *work, ts_cursor *cur
 {
     ts_effort spent = {0};
     ts_status status;
-    if (work->plan.flow == TS_RANKS_READ_AND_WRITE)
+    if (work->plan.flow == TS_RANKS_READ_AND_WRITE) {
         status = ts_run_rounds(team, work, cursor, &spent, error);
-    else if (team->rank == 0)
+    } else if (team->ranks == 1) {
         status = ts_deal(team, work, cursor, &spent, error);
-    else
-        status = ts_serve(team, work, &spent, error);
+    } else {
+        ts_trays_open(team, work->plan.batch_bytes);
+        status = team->rank == 0 ? ts_deal(team, work, cursor, &spent, error) : ts_serve(team, work, &spent, error);
+        ts_trays_close(team);
+    }
 
     status = ts_team_agree(team, status, error);
     ts_team_broadcast(team, cursor, sizeof *cursor);

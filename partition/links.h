@@ -15,7 +15,17 @@ struct ts_links {
         MPI_Win window;
         void *data;
     } shared[TS_MAX_WINDOWS];
+    struct {
+        char *data; /* NULL if this node has none */
+        int64_t count, bytes;
+    } trays;
 };
+
+/* Memory that a node's ranks share, or NULL if there is no room for it. Collective over the node. */
+void *ts_window_open(struct ts_links *links, int64_t size);
+
+/* Says whether `data` was a window's. Collective over the node. */
+bool ts_window_close(struct ts_links *links, const void *data);
 
 /* Waits as MPI_Wait does, but leaves the core to others once the wait is no longer short. */
 void ts_wait(MPI_Request *request);

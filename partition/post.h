@@ -6,7 +6,10 @@
  *     places                   ->
  *                              <- load: its encoded output, or its error
  *
- * The seat's number is the tag of all four, and MPI keeps them in order. Nothing here blocks. */
+ * The seat's number is the tag of all four, and MPI keeps them in order. Nothing here blocks.
+ *
+ * The receiver of a large message is the one that copies it, and the root has the least time. So a seat on the root's
+ * node has a tray in shared memory: the worker copies its output there, and the root writes straight from it. */
 #pragma once
 
 #include "partition/links.h"
@@ -31,14 +34,23 @@ typedef struct {
     struct {
         int64_t index, note[TS_NOTES], size[TS_MAX_PARTS];
         int64_t failed; /* an error follows instead of the parts */
+        int64_t tray;   /* the one that holds the parts, counted from 1; 0 if they follow */
     } header;
     ts_slot *slot;
-    ts_buffer *parts;
+    ts_buffer *parts; /* once a load has arrived, where its parts are */
+    ts_buffer on_tray[TS_MAX_PARTS];
     ts_seat seat;
     bool awaits_header;
     int pending;
     MPI_Request request[1 + TS_MAX_PARTS];
 } ts_load;
+
+/* Collective. */
+void ts_trays_open(const ts_team *team, int64_t batch_bytes);
+void ts_trays_close(const ts_team *team);
+
+/* Copies an encoded slot's output to the seat's tray, if it has one and that is large enough. Any thread. */
+void ts_tray_fill(const ts_team *team, int tag, ts_slot *slot);
 
 /* `parts` is the slot's `in` or `out`. Receiving begins the slot anew. */
 void ts_load_send(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slot, ts_buffer *parts);
@@ -60,7 +72,10 @@ typedef struct {
         PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                                            \
     }
 
-/* Runs a step without the lock, and wakes the threads that may have work because of it. */
+/* Releases the lock, and wakes the threads that may have work because of what its holder did. */
+void ts_monitor_leave(ts_monitor *monitor);
+
+/* Runs a step without the lock. */
 void ts_monitor_step(ts_monitor *monitor, void (*step)(ts_slot *, const ts_work *), ts_slot *slot, const ts_work *work);
 
 /* Waits for another thread's step to end or, if messages may arrive, for a moment that grows with `idle`, the times

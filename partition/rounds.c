@@ -95,7 +95,7 @@ static void write_round(const rounds *self)
             crc[column] = ts_piece_of(&slot->batch.out[column]).crc;
 #pragma omp ordered
         {
-            ts_slot_write(slot, work);
+            ts_slot_write(slot, slot->batch.out, work);
             ts_cursor_advance(&own, &work->plan, slot->tally, crc);
         }
     }

@@ -1,6 +1,7 @@
 /* Blocks that are kept once on each node, in a shared-memory window. */
 #include "partition/links.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -22,8 +23,7 @@ static bool has_room(int64_t size)
            getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur > needed;
 }
 
-/* Returns the window's place in `links`, or -1 if the node's ranks must keep their own copies. */
-static int open_window(struct ts_links *links, int64_t size)
+void *ts_window_open(struct ts_links *links, int64_t size)
 {
     int place = 0;
     while (place < TS_MAX_WINDOWS && links->shared[place].data)
@@ -31,7 +31,7 @@ static int open_window(struct ts_links *links, int64_t size)
     int possible = links->node_ranks > 1 && place < TS_MAX_WINDOWS && has_room(size);
     ts_reduce(links->node, &possible, 1, MPI_MIN);
     if (!possible)
-        return -1;
+        return NULL;
     char *base;
     MPI_Aint bytes = links->node_rank == 0 ? size + 64 + TS_SLACK : 0;
     int unit;
@@ -39,7 +39,18 @@ static int open_window(struct ts_links *links, int64_t size)
     MPI_Win_shared_query(links->shared[place].window, 0, &bytes, &unit, (void *)&base);
     links->shared[place].data = base + (-(uintptr_t)base & 63);
     madvise(base - (uintptr_t)base % (uintptr_t)getpagesize(), (size_t)size, MADV_HUGEPAGE);
-    return place;
+    return links->shared[place].data;
+}
+
+bool ts_window_close(struct ts_links *links, const void *data)
+{
+    for (int place = 0; data && place < TS_MAX_WINDOWS; place++)
+        if (links->shared[place].data == data) {
+            MPI_Win_free(&links->shared[place].window);
+            links->shared[place].data = NULL;
+            return true;
+        }
+    return false;
 }
 
 /* Gives pages back as they are copied, so that the root never holds the block twice. */
@@ -71,32 +82,29 @@ ts_status ts_team_share(ts_team *team, ts_buffer *block, bool *copied, ts_error 
     if (team->ranks == 1 || size == 0)
         return TS_OK;
     struct ts_links *links = team->links;
-    const int place = open_window(links, size);
+    void *window = ts_window_open(links, size);
     ts_status status = TS_OK;
-    if (place >= 0) {
+    if (window) {
         if (team->rank == 0)
-            move_block(links->shared[place].data, block);
+            move_block(window, block);
         ts_buffer_free(block);
-        *block = (ts_buffer){links->shared[place].data, size, size};
+        *block = (ts_buffer){window, size, size};
     } else {
         status = ts_buffer_resize(block, size, 1, error);
     }
     if (ts_team_agree(team, status, error))
         return error->status;
-    broadcast_to_holders(team, place < 0 || links->node_rank == 0, block);
-    if (ts_team_any(team, place < 0 && links->node_ranks > 1))
+    broadcast_to_holders(team, !window || links->node_rank == 0, block);
+    atomic_thread_fence(memory_order_release);
+    if (ts_team_any(team, !window && links->node_ranks > 1))
         *copied = true;
-    if (place >= 0)
-        MPI_Win_fence(0, links->shared[place].window);
+    atomic_thread_fence(memory_order_acquire);
     return TS_OK;
 }
 
 void ts_team_release(ts_team *team, ts_buffer *block)
 {
-    for (int place = 0; team->links && block->data && place < TS_MAX_WINDOWS; place++)
-        if (team->links->shared[place].data == block->data) {
-            MPI_Win_free(&team->links->shared[place].window);
-            team->links->shared[place].data = block->data = NULL;
-        }
+    if (team->links && ts_window_close(team->links, block->data))
+        block->data = NULL;
     ts_buffer_free(block);
 }

@@ -17,6 +17,7 @@ void ts_slot_begin(ts_slot *slot, int64_t index)
     memset(batch->carry, 0, sizeof batch->carry);
     for (int part = 0; part < TS_MAX_PARTS; part++)
         batch->in[part].size = batch->out[part].size = 0;
+    slot->tray = 0;
     slot->error.status = TS_OK;
 }
 
@@ -55,13 +56,13 @@ void ts_slot_encode(ts_slot *slot, const ts_work *work)
     slot->effort.compute += ts_seconds() - start;
 }
 
-void ts_slot_write(ts_slot *slot, const ts_work *work)
+void ts_slot_write(ts_slot *slot, const ts_buffer *shares, const ts_work *work)
 {
     const double start = ts_seconds();
     for (int column = 0; column < work->plan.columns && slot->error.status == TS_OK; column++)
-        if (slot->batch.out[column].size > 0)
+        if (shares[column].size > 0)
             slot->error.status =
-                work->write(work->sink, column, slot->place[column].count, &slot->batch.out[column], &slot->error);
+                work->write(work->sink, column, slot->place[column].count, shares + column, &slot->error);
     slot->effort.write += ts_seconds() - start;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     ts_batch batch;
     ts_tally tally[TS_MAX_PARTS]; /* set by compute */
     ts_place place[TS_MAX_PARTS]; /* set before encode */
+    int64_t tray;                 /* see post.h */
     ts_effort effort;
     ts_error error;
 } ts_slot;
@@ -22,7 +23,9 @@ void ts_slot_begin(ts_slot *slot, int64_t index);
 void ts_slot_read(ts_slot *slot, const ts_work *work);
 void ts_slot_compute(ts_slot *slot, const ts_work *work);
 void ts_slot_encode(ts_slot *slot, const ts_work *work);
-void ts_slot_write(ts_slot *slot, const ts_work *work);
+
+/* `shares` is the slot's own `out`, or where that has been copied to. */
+void ts_slot_write(ts_slot *slot, const ts_buffer *shares, const ts_work *work);
 
 /* Adds the slot's seconds to `effort`, and frees its buffers. */
 void ts_slot_retire(ts_slot *slot, ts_effort *effort);

@@ -68,7 +68,10 @@ static void compute(worker *self, seat *at)
 static void encode(worker *self, seat *at)
 {
     at->stage = BUSY;
-    ts_monitor_step(&self->monitor, ts_slot_encode, &at->slot, self->work);
+    ts_monitor_leave(&self->monitor);
+    ts_slot_encode(&at->slot, self->work);
+    ts_tray_fill(self->team, address(self, at).tag, &at->slot);
+    pthread_mutex_lock(&self->monitor.lock);
     ts_load_send(&at->load, self->team, address(self, at), &at->slot, at->slot.batch.out);
     at->stage = SENDING;
 }
