@@ -1,6 +1,7 @@
 /* An input's batches are those of its values, then those of its user ids, then those of its levels. */
 #include "app/ragged_copy.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +20,7 @@ struct ts_copy_source {
     const ts_array *carried[TS_CARRIED];
     ts_levels levels;
     int64_t value_batches, user_batches, batches;
+    char left_out[TS_MAX_NAME]; /* the group's other members, each after a space */
 };
 
 static int count_sources(const ts_ragged_copy *copy)
@@ -40,6 +42,21 @@ static void close_source(ts_copy_source *source)
     free(source);
 }
 
+static ts_status note_left_out(const ts_node *member, void *context, bool *descend, ts_error *error)
+{
+    (void)error;
+    ts_copy_source *source = context;
+    *descend = strcmp(member->name, source->ragged.name) == 0;
+    const char *name = strrchr(member->name, '/') + 1;
+    bool kept = *descend || ts_ragged_has_level_named(&source->ragged, name);
+    for (int which = 0; which < TS_CARRIED; which++)
+        kept = kept || strcmp(member->name, source->carried[which]->name) == 0;
+    const size_t used = strlen(source->left_out);
+    if (!kept)
+        snprintf(source->left_out + used, sizeof source->left_out - used, " %s", name);
+    return TS_OK;
+}
+
 ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts_ragged **opened, ts_error *error)
 {
     ts_copy_source *source = ts_allocate(1, sizeof *source, error);
@@ -55,9 +72,10 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
     if (opened)
         *opened = ragged;
     if (ts_ragged_open(ragged, node, error) ||
-        ts_ragged_open_beside(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error))
+        ts_ragged_open_beside(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
+        ts_ragged_open_beside(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
         return TS_FAILED;
-    return ts_ragged_open_beside(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error);
+    return ts_node_walk(node, note_left_out, source, error);
 }
 
 /* An input without sequences takes any depth and type, so it is set aside. If all are empty, the deepest stays. */
@@ -159,6 +177,8 @@ static ts_status cut_source(ts_copy_source *source, const ts_sequences *selected
     source->user_batches = source->user_ids.storage ? ts_levels_batches(&source->levels, 0) : 0;
     source->batches = source->value_batches + source->user_batches + source->levels.batches;
     run->batches += source->batches;
+    if (*source->left_out)
+        ts_run_say(run, "%s: not copied:%s", source->ragged.name, source->left_out);
     return TS_OK;
 }
 

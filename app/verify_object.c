@@ -3,6 +3,7 @@
 
 #include "io/attribute.h"
 #include "io/events.h"
+#include "io/table.h"
 #include "io/tensor.h"
 #include "io/tree_file.h"
 
@@ -14,6 +15,17 @@ static ts_status verify_tree(const ts_node *node, ts_error *error)
     const ts_status status = ts_tree_read_hdf5(&block, node, TS_TREE_EVERYTHING, error);
     ts_buffer_free(&block);
     return status;
+}
+
+static ts_status verify_table(const ts_node *node, ts_error *error)
+{
+    ts_table_file table = {0};
+    ts_buffer mapping = {0};
+    const bool failed = ts_table_open_node(&table, node, error) ||
+                        (table.mapped && ts_mapping_load(&table.mapping, table.is.rows, &mapping, error));
+    ts_buffer_free(&mapping);
+    ts_table_close(&table);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 /* Any dataset would pass for a dense tensor, and has no structure to check. */
@@ -52,6 +64,7 @@ static const object_kind kinds[] = {
     {"tensor", is_tensor, ts_verify_tensor},
     {"bags", ts_is_bags, ts_verify_ragged},
     {"ragged", ts_is_ragged, ts_verify_ragged},
+    {"table", ts_is_table_group, verify_table},
     {"pooled", is_pooled, verify_out},
 };
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COMPARED_AT_ONCE = 1 << 16 };
 
@@ -36,6 +37,15 @@ static unsigned stored_forms(const ts_node *node, bool bags, int level)
         if (ts_node_has(node, name_level(bags, level, form).text))
             forms |= 1u << form;
     return forms;
+}
+
+bool ts_ragged_has_level_named(const ts_ragged *ragged, const char *name)
+{
+    for (int level = 0; level < ragged->depth; level++)
+        for (ts_level_form form = 0; form < TS_LEVEL_FORMS; form++)
+            if (strcmp(name, name_level(ragged->bags, level, form).text) == 0)
+                return true;
+    return false;
 }
 
 bool ts_has_levels(const ts_node *node)

@@ -84,6 +84,9 @@ ts_status ts_level_measure(const ts_ragged *ragged, int level, ts_level_statisti
 /* "offsets", "lengths" or "absolute". */
 const char *ts_level_form_name(ts_level_form form);
 
+/* Whether a dataset of this name holds one of the tensor's levels, in any form. */
+bool ts_ragged_has_level_named(const ts_ragged *ragged, const char *name);
+
 /* A level to be written. */
 typedef struct {
     const char *group; /* of the output; NULL for its own object */

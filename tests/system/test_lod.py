@@ -4,7 +4,7 @@ import h5py
 import numpy as np
 import pytest
 from nests import EXAMPLE, FORMS, datasets_of, levels_of, random_nest, result
-from program import assert_same_datasets, on_every_partition, read, refused, write
+from program import assert_same_datasets, on_every_partition, read, refused, run, write
 
 
 def test_the_textbook_examples():
@@ -47,6 +47,15 @@ def test_absolute_offsets_are_refused_only_where_ambiguous():
     message = refused("lod", "convert", "vague.h5", "--to", "lengths", "-o", "out.h5")
     assert "vague.h5:/absolute_0: is ambiguous: offset 2 is 2, where sequence 2 of level 1 is empty" in message
     assert_same_datasets(result("lod", "convert", "vague.h5", "--to", "absolute"), read("vague.h5"))
+
+
+def test_what_is_not_copied_is_named():
+    write("in.h5", **EXAMPLE, lengths_0=[2, 1], weights=np.ones(9), item_ids=[1], **{"notes/weights": [1]})
+    assert (
+        "in.h5:/: not copied: item_ids notes\n"
+        in run("lod", "convert", "in.h5", "--to", "lengths", "-o", "a.h5").stderr
+    )
+    assert "not copied" not in run("lod", "convert", "a.h5", "--to", "offsets", "-o", "b.h5").stderr
 
 
 def test_append_joins_any_forms_and_skips_empty_inputs():

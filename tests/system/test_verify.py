@@ -20,6 +20,7 @@ EVENTS = {
 EXAMPLES = {"history/values": [1, 2, 3], "history/offsets_0": [0, 1, 3], "target": [2, 4], "user": [8, 8]}
 TEST_USERS = EXAMPLES | {"target": None, "truth/values": [5], "truth/offsets_0": [0, 0, 1]}
 TREE = {"travel": [[1, 3], [1, 4], [2, 5], [2, 0]], "layer": [1, 2, 3, 4, 5], "layer_offset": [0, 2, 5]}
+TABLE = {"rows": np.ones((2, 3)), "mapping": [1, -1, 0]}
 COO = {"indices": [[0, 0, 2], [1, 3, 0]], "values": [1, 2, 3]}
 CSR = {"crows": [0, 2, 2, 3], "cols": [1, 3, 0], "values": [1, 2, 3]}
 
@@ -104,6 +105,7 @@ def test_checksums_are_zlibs_for_any_type_and_storage():
         (EXAMPLES, ["examples", "ragged"]),
         (TEST_USERS, ["examples", "ragged", "ragged"]),
         (TREE, ["tree"]),
+        (TABLE, ["table"]),
     ],
 )
 def test_objects_written_by_others_are_checked_without_checksums(datasets, kinds):
@@ -122,6 +124,8 @@ def test_objects_written_by_others_are_checked_without_checksums(datasets, kinds
         (EXAMPLES | {"history/offsets_0": [0, 4, 3]}, "/history/offsets_0: "),
         (EXAMPLES | {"history/offsets_0": None}, "/history: is not a ragged tensor"),
         (TEST_USERS | {"truth/offsets_0": [0, 1]}, "/truth: has 1 sequences, but in.h5:/history has 2"),
+        (TABLE | {"mapping": [1, -1, 2]}, "/mapping: "),
+        (TABLE | {"rows": np.ones((2, 12), np.uint8)}, "fused rows need an attribute `bits`"),
         (TREE | {"travel": [[1, 3], [4, 4]]}, "/travel: "),
     ],
 )
