@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ typedef struct {
     const ts_team *team;
     bool parallel, writes;
     double started, deadline;
-    int64_t unsynced;
+    _Atomic int64_t unsynced;
     ts_progress progress;
 } stream;
 
@@ -40,14 +41,17 @@ static ts_status write_share(void *sink, int column, int64_t first, const ts_buf
 static void written(void *sink, const ts_cursor *cursor)
 {
     stream *self = sink;
-    if (self->unsynced >= SYNC_BYTES) {
-        ts_writer_start_sync(&self->task->writer);
-        self->unsynced = 0;
-    }
     int64_t bytes = 0;
     for (int column = 0; column < self->task->plan.columns; column++)
         bytes += cursor->end[column].count * self->task->plan.column[column].stored.width;
     ts_progress_show(&self->progress, cursor->batches, bytes);
+}
+
+static void flush(void *sink)
+{
+    stream *self = sink;
+    if (self->unsynced >= SYNC_BYTES && atomic_exchange(&self->unsynced, 0) > 0)
+        ts_writer_start_sync(&self->task->writer);
 }
 
 static bool should_pause(void *sink)
@@ -119,8 +123,8 @@ ts_status ts_stream(ts_task *task, ts_error *error)
     const bool parallel = task->plan.flow == TS_RANKS_READ_AND_WRITE;
     const bool root = ts_is_root(task->run);
     stream self = {task, runner->team, parallel, parallel || root, ts_seconds()};
-    const ts_work work = {task->plan, task->state, task->job->read, task->job->compute, &self,
-                          extend,     write_share, written,         should_pause};
+    const ts_work work = {task->plan,  task->state, task->job->read, task->job->compute, &self, extend,
+                          write_share, written,     flush,           should_pause};
     ts_team_broadcast(runner->team, &task->output.cursor, sizeof *cursor);
     runner->batches += task->plan.batches;
     runner->resumed_batches += cursor->batches;

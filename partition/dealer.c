@@ -147,6 +147,9 @@ static bool write_next(dealer *self)
     }
     next->bay->stage = FREE;
     self->written++;
+    ts_monitor_leave(&self->monitor);
+    self->work->flush(self->work->sink);
+    pthread_mutex_lock(&self->monitor.lock);
     return true;
 }
 

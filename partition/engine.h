@@ -36,6 +36,9 @@ typedef struct {
     ts_status (*write)(void *sink, int column, int64_t first, const ts_buffer *share, ts_error *error);
     void (*written)(void *sink, const ts_cursor *cursor);
 
+    /* After a write, from any thread and while the next write runs. */
+    void (*flush)(void *sink);
+
     /* Asked between batches, on every rank. Once any says so, the batches under way are finished and no more begin. */
     bool (*pause)(void *sink);
 } ts_work;

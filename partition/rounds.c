@@ -98,6 +98,7 @@ static void write_round(const rounds *self)
             ts_slot_write(slot, slot->batch.out, work);
             ts_cursor_advance(&own, &work->plan, slot->tally, crc);
         }
+        work->flush(work->sink);
     }
     summary *told = self->summaries + self->team->rank;
     memcpy(told->crc, own.crc, sizeof own.crc);

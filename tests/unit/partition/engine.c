@@ -116,6 +116,11 @@ static void written(void *sink, const ts_cursor *cursor)
     (void)sink, (void)cursor;
 }
 
+static void flush(void *sink)
+{
+    (void)sink;
+}
+
 static bool should_pause(void *sink)
 {
     return team.rank == ((const job *)sink)->pausing_rank;
@@ -124,7 +129,7 @@ static bool should_pause(void *sink)
 static ts_work work_of(job *self, ts_flow flow, int64_t batches)
 {
     const ts_plan plan = {flow, batches, 8 * TS_MIB, COLUMNS, {{TS_INT32, TS_INT32}, {TS_INT64, TS_INT32}}};
-    return (ts_work){plan, self, read_row, compute_row, self, extend, compare, written, should_pause};
+    return (ts_work){plan, self, read_row, compute_row, self, extend, compare, written, flush, should_pause};
 }
 
 static void assert_whole(const job *self, const ts_cursor *cursor)
