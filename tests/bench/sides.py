@@ -60,13 +60,16 @@ def treeslice(*arguments: object) -> str:
 
 @dataclass
 class Program:
-    """The whole treeslice process, launcher included. -o and --threads are added. `summary` gets the output's path."""
+    """The whole treeslice process, launcher included. -o and --threads are added.
+
+    `summary` gets the output's path or, for a command whose `output` is None, its --json object.
+    """
 
     arguments: Sequence[object]
     _: KW_ONLY
     summary: Summary
     name: str = "treeslice"
-    output: str = "ours.h5"  # two Programs in one race need two names
+    output: str | None = "ours.h5"  # two Programs in one race need two names
     threads: int = 1  # of each rank
     ranks: int | None = None  # None runs without a launcher
     after_init: bool = False  # take the time from --json's seconds.total, which starts after MPI_Init
@@ -75,16 +78,19 @@ class Program:
 
     @contextmanager
     def start(self) -> Iterator[Runner]:
-        options = ["-o", self.output, "--threads", self.threads, "--quiet", "--json"]
+        options = [*(["-o", self.output] if self.output else []), "--threads", self.threads, "--quiet", "--json"]
         words = command_line(*self.arguments, *options, ranks=self.ranks)
         env = {**(LOOPBACK if self.ranks else {}), **self.env}
+        report: dict[str, Any] = {}
 
         def run() -> tuple[float, int]:
-            remove(self.output)
-            report, seconds, peak_bytes = execute(words, env)
-            return json.loads(report)["seconds"]["total"] if self.after_init else seconds, peak_bytes
+            if self.output:
+                remove(self.output)
+            printed, seconds, peak_bytes = execute(words, env)
+            report.update(json.loads(printed))
+            return report["seconds"]["total"] if self.after_init else seconds, peak_bytes
 
-        yield Runner(run, lambda: self.summary(self.output))
+        yield Runner(run, lambda: self.summary(self.output or report))
 
 
 @dataclass
