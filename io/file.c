@@ -177,10 +177,15 @@ static ts_status collect_choice(const ts_node *node, void *context, bool *descen
     return TS_OK;
 }
 
-static bool is_h5ad(const ts_node *root, const char *file)
+bool ts_is_h5ad_name(const char *file)
 {
     const char *extension = strrchr(file, '.');
-    return (extension && strcasecmp(extension, ".h5ad") == 0) || ts_attribute_is(root, "encoding-type", "anndata");
+    return extension && strcasecmp(extension, ".h5ad") == 0;
+}
+
+static bool is_h5ad(const ts_node *root, const char *file)
+{
+    return ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata");
 }
 
 static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_recogniser *fits, const char *what,

@@ -22,6 +22,8 @@ ts_status ts_input_split(const char *input, char file[TS_MAX_NAME], const char *
 /* Whether the file of "FILE" or "FILE:/path" exists and has HDF5's signature. */
 bool ts_input_is_hdf5(const char *input);
 
+bool ts_is_h5ad_name(const char *file);
+
 /* Says whether a group or dataset is an object of some kind, by its names and attributes alone. */
 typedef bool ts_recogniser(const ts_node *node);
 

@@ -2,6 +2,7 @@
 #include "io/layout.h"
 
 #include "io/attribute.h"
+#include "io/binsparse.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -74,9 +75,8 @@ static bool is_anndata(const ts_node *node)
     return ts_attribute_is(node, "encoding-type", "csr_matrix") || ts_attribute_is(node, "encoding-type", "csc_matrix");
 }
 
-static ts_status anndata(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status anndata(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     const ts_format format = ts_attribute_is(node, "encoding-type", "csr_matrix") ? TS_CSR : TS_CSC;
     return read_shape(description, node, error) ? TS_FAILED : scipy_matrix(description, node, format, error);
 }
@@ -86,9 +86,8 @@ static bool is_h5sparse(const ts_node *node)
     return ts_attribute_is(node, "h5sparse_format", "csr") || ts_attribute_is(node, "h5sparse_format", "csc");
 }
 
-static ts_status h5sparse(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status h5sparse(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     if (shape_attribute(description, node, "h5sparse_shape", error))
         return TS_FAILED;
     return scipy_matrix(description, node, ts_attribute_is(node, "h5sparse_format", "csr") ? TS_CSR : TS_CSC, error);
@@ -100,9 +99,8 @@ static bool is_10x(const ts_node *node)
            (ts_node_has(node, "features") || ts_node_has(node, "genes"));
 }
 
-static ts_status tenx(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status tenx(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     return read_shape(description, node, error) ? TS_FAILED : scipy_matrix(description, node, TS_CSC, error);
 }
 
@@ -111,9 +109,8 @@ static bool is_matlab(const ts_node *node)
     return ts_attribute_exists(node, "MATLAB_sparse");
 }
 
-static ts_status matlab(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status matlab(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     description->rank = 2;
     description->padded = true;
     description->value_kind = ts_attribute_is(node, "MATLAB_class", "logical") ? TS_BOOL : TS_OPAQUE;
@@ -131,9 +128,8 @@ static bool is_biom_table(const ts_node *node)
     return ts_node_has(node, "observation/matrix") && ts_attribute_exists(node, "shape");
 }
 
-static ts_status biom_table(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status biom_table(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     if (read_shape(description, node, error) || scipy_matrix(description, node, TS_CSR, error))
         return TS_FAILED;
     ts_describe_compressed(description, TS_CSR, "observation/matrix/indptr", "observation/matrix/indices",
@@ -148,9 +144,8 @@ static bool is_biom_matrix(const ts_node *node)
            !ts_attribute_exists(node, "shape") && !ts_node_has(node, "shape");
 }
 
-static ts_status biom_matrix(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status biom_matrix(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     ts_node table = {0};
     const ts_format format = strcmp(ts_node_path(node), "/sample/matrix") == 0 ? TS_CSC : TS_CSR;
     const bool failed = ts_node_open(&table, node, "/", error) || read_shape(description, &table, error);
@@ -158,7 +153,7 @@ static ts_status biom_matrix(ts_description *description, const ts_node *node, t
     return failed ? TS_FAILED : scipy_matrix(description, node, format, error);
 }
 
-static ts_status home_made(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status home_made(ts_description *description, const ts_node *node, ts_error *error)
 {
     int64_t pointers;
     if (read_shape(description, node, error) || count_elements(node, "indptr", &pointers, error))
@@ -168,7 +163,7 @@ static ts_status home_made(ts_description *description, const ts_node *node, ts_
     if (ts_attribute_is(node, "format", "csr") || ts_attribute_is(node, "format", "csc"))
         format = ts_attribute_is(node, "format", "csr") ? TS_CSR : TS_CSC;
     else if (description->rank == 2 && shape[0] == shape[1])
-        format = assumed;
+        format = description->assumed;
     if (format == TS_COO)
         return ts_fail(error,
                        "%s: is square and does not say whether it is CSR or CSC; give --assume csr or --assume csc",
@@ -188,9 +183,8 @@ static bool is_plain(const ts_node *node)
     return ts_node_has(node, "indices") + ts_node_has(node, "values") + shaped >= 2;
 }
 
-static ts_status plain(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status plain(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     int64_t coalesced = -1;
     if (read_shape(description, node, error) || ts_attribute_integer(node, "coalesced", &coalesced, error))
         return TS_FAILED;
@@ -222,9 +216,8 @@ static bool is_anndata_array(const ts_node *node)
     return ts_node_is_dataset(node) && ts_attribute_is(node, "encoding-type", "array");
 }
 
-static ts_status dense(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error)
+static ts_status dense(ts_description *description, const ts_node *node, ts_error *error)
 {
-    (void)assumed;
     (void)error;
     description->format = TS_DENSE;
     name_array(description->values, ts_node_is_dataset(node) ? "" : "values");
@@ -235,6 +228,7 @@ static ts_status dense(ts_description *description, const ts_node *node, ts_form
 static const ts_known_layout layouts[] = {
     {"anndata", TS_ANNDATA, is_anndata_array, dense},
     {"plain", TS_PLAIN, ts_node_is_dataset, dense},
+    {"binsparse", TS_BINSPARSE, ts_is_binsparse, ts_binsparse_describe},
     {"anndata", TS_ANNDATA, is_anndata, anndata},
     {"h5sparse", TS_ANNDATA, is_h5sparse, h5sparse},
     {"10x", TS_ANNDATA, is_10x, tenx},

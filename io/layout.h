@@ -6,6 +6,7 @@
 enum { TS_ARRAY_NAME = 32 };
 
 typedef struct {
+    ts_format assumed; /* preset, from the ts_tensor */
     ts_format format;
     int rank; /* 0 if the arrays give the shape: a dense dataset's own */
     int64_t shape[TS_MAX_RANK];
@@ -28,7 +29,7 @@ typedef struct {
     const char *name;
     ts_layout written_as;
     ts_recogniser *fits;
-    ts_status (*describe)(ts_description *description, const ts_node *node, ts_format assumed, ts_error *error);
+    ts_status (*describe)(ts_description *description, const ts_node *node, ts_error *error);
 } ts_known_layout;
 
 /* The layout of a node, or NULL. */

@@ -12,6 +12,15 @@ static ts_status read_integers(const ts_rows *rows, int64_t first, int64_t count
     return ts_array_read(rows->array, (ts_span){first, count}, TS_INT64, to, error);
 }
 
+static ts_status stored_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
+{
+    if (read_integers(rows, span.first, span.count + 1, offsets, error))
+        return TS_FAILED;
+    if (ts_offsets_check(offsets, span.count + 1, span.first, rows->entries, error))
+        return ts_error_at(error, "%s", rows->array->name);
+    return TS_OK;
+}
+
 static ts_status stored_lengths(const ts_rows *rows, ts_span span, ts_buffer *lengths, ts_error *error)
 {
     if (ts_buffer_resize(lengths, span.count, sizeof(int64_t), error) ||
@@ -102,14 +111,19 @@ static ts_status summed_offsets(const ts_rows *rows, ts_span span, int64_t *offs
     return status;
 }
 
+static int64_t count_coordinates(const ts_rows *rows)
+{
+    return rows->runs ? rows->runs->count : rows->entries;
+}
+
 /* Here a landmark is the row of every LANDMARK_ROWS-th entry. */
 static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
 {
     int64_t *block = ts_allocate(SCAN_ROWS, sizeof *block, error);
     int64_t previous = 0;
     bool failed = !block;
-    for (int64_t first = 0; first < rows->entries && !failed; first += SCAN_ROWS) {
-        const int64_t count = ts_min(SCAN_ROWS, rows->entries - first);
+    for (int64_t first = 0; first < count_coordinates(rows) && !failed; first += SCAN_ROWS) {
+        const int64_t count = ts_min(SCAN_ROWS, count_coordinates(rows) - first);
         failed = read_integers(rows, first, count, block, error);
         for (int64_t i = 0; i < count && !failed; previous = block[i++]) {
             if (block[i] < 0 || block[i] >= rows->count)
@@ -137,7 +151,7 @@ static int64_t landmark_before(const ts_rows *rows, int64_t row, int64_t from)
 
 static ts_status counted_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
 {
-    if (rows->entries == 0) {
+    if (count_coordinates(rows) == 0) {
         memset(offsets, 0, (size_t)(span.count + 1) * sizeof *offsets);
         return TS_OK;
     }
@@ -151,7 +165,7 @@ static ts_status counted_offsets(const ts_rows *rows, ts_span span, int64_t *off
             landmark = landmark_before(rows, row, landmark);
             if (held.count == 0 || held.first != landmark * LANDMARK_ROWS) {
                 held.first = landmark * LANDMARK_ROWS;
-                held.count = ts_min(LANDMARK_ROWS, rows->entries - held.first);
+                held.count = ts_min(LANDMARK_ROWS, count_coordinates(rows) - held.first);
                 passed = 0;
                 if (read_integers(rows, held.first, held.count, block, error))
                     return TS_FAILED;
@@ -162,6 +176,18 @@ static ts_status counted_offsets(const ts_rows *rows, ts_span span, int64_t *off
         offsets[i] = held.first + passed;
     }
     return TS_OK;
+}
+
+/* Turns `count` offsets that count runs into offsets that count entries. */
+static ts_status offsets_of_runs(const ts_rows *runs, int64_t *offsets, int64_t count, ts_error *error)
+{
+    const ts_span span = {offsets[0], offsets[count - 1] - offsets[0]};
+    int64_t *starts = ts_allocate(span.count + 1, sizeof *starts, error);
+    const bool failed = !starts || stored_offsets(runs, span, starts, error);
+    for (int64_t i = 0; i < count && !failed; i++)
+        offsets[i] = starts[offsets[i] - span.first];
+    free(starts);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 static ts_status check_ends(const ts_rows *rows, ts_error *error)
@@ -203,15 +229,11 @@ void ts_rows_free(ts_rows *rows)
 
 ts_status ts_rows_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
 {
-    if (rows->form == TS_ROWS_COORDINATES)
-        return counted_offsets(rows, span, offsets, error);
-    if (rows->form != TS_ROWS_OFFSETS)
-        return summed_offsets(rows, span, offsets, error);
-    if (read_integers(rows, span.first, span.count + 1, offsets, error))
+    if (rows->form != TS_ROWS_COORDINATES)
+        return (rows->form == TS_ROWS_OFFSETS ? stored_offsets : summed_offsets)(rows, span, offsets, error);
+    if (counted_offsets(rows, span, offsets, error))
         return TS_FAILED;
-    if (ts_offsets_check(offsets, span.count + 1, span.first, rows->entries, error))
-        return ts_error_at(error, "%s", rows->array->name);
-    return TS_OK;
+    return rows->runs ? offsets_of_runs(rows->runs, offsets, span.count + 1, error) : TS_OK;
 }
 
 typedef struct {

@@ -12,13 +12,14 @@ typedef enum {
 } ts_rows_form;
 
 /* The caller fills all but `landmarks`, then calls ts_rows_open. */
-typedef struct {
+typedef struct ts_rows {
     const ts_array *array; /* integers; borrowed */
     ts_rows_form form;
     int64_t count;   /* rows, over all matrices */
     int64_t entries; /* what the rows must add up to */
     int64_t period;
-    ts_buffer landmarks; /* the offset of every few thousandth row, for the forms that do not store it */
+    const struct ts_rows *runs; /* if set, a coordinate stands for a run of entries, one of these; borrowed */
+    ts_buffer landmarks;        /* the offset of every few thousandth row, for the forms that do not store it */
 } ts_rows;
 
 /* Checks the array's length and its total. Plain offsets are looked at only at their ends; other forms are scanned. */

@@ -53,12 +53,13 @@ static ts_status open_stacked(ts_tensor *tensor, const ts_description *descripti
 static ts_status open_rows(ts_tensor *tensor, int64_t count, int64_t period, ts_error *error)
 {
     tensor->is.pointer_type = tensor->pointers.type;
-    tensor->rows = (ts_rows){.array = &tensor->pointers,
-                             .form = period >= 0 ? TS_ROWS_RESTARTING : TS_ROWS_OFFSETS,
-                             .count = count,
-                             .entries = tensor->is.nnz,
-                             .period = ts_max(period, 0)};
-    return ts_rows_open(&tensor->rows, error);
+    ts_rows *rows = tensor->packing.doubly ? &tensor->runs : &tensor->rows;
+    *rows = (ts_rows){.array = &tensor->pointers,
+                      .form = period >= 0 ? TS_ROWS_RESTARTING : TS_ROWS_OFFSETS,
+                      .count = count,
+                      .entries = tensor->is.nnz,
+                      .period = ts_max(period, 0)};
+    return ts_rows_open(rows, error);
 }
 
 static ts_status open_separate(ts_tensor *tensor, const ts_description *description, ts_error *error)
@@ -231,11 +232,10 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
     const ts_known_layout *layout = ts_layout_of(node);
     if (!layout)
         return ts_fail(error, "%s: is not a tensor", node->name);
-    ts_description description = {.coalesced = -1, .stored_values = -1};
+    ts_description description = {.assumed = tensor->assumed, .coalesced = -1, .stored_values = -1};
     for (int axis = 0; axis < TS_MAX_RANK; axis++)
         description.order[axis] = axis;
-    if (ts_node_open(&tensor->node, node, ts_node_path(node), error) ||
-        layout->describe(&description, node, tensor->assumed, error))
+    if (ts_node_open(&tensor->node, node, ts_node_path(node), error) || layout->describe(&description, node, error))
         return TS_FAILED;
 
     tensor->layout = layout->written_as;

@@ -29,7 +29,7 @@ enum { TS_LARGEST_SCALAR = 16 };
 typedef struct {
     bool stacked;      /* index[0] holds every axis's coordinates, one axis after another */
     bool iso;          /* one value stands for all */
-    bool doubly;       /* the first axis in `order` has a coordinate for each run of entries that `rows` cuts */
+    bool doubly;       /* the first axis in `order` has a coordinate for each run of entries in `runs` */
     bool column_major; /* a dense matrix, stored transposed */
     int64_t per_entry; /* elements of `values` */
     unsigned char iso_value[TS_LARGEST_SCALAR];
@@ -47,6 +47,7 @@ typedef struct {
     ts_packing packing;
     int coalesced; /* 1, 0, or -1 if the file does not say */
     ts_rows rows;  /* CSR and CSC: the compressed axis, over all matrices of a batch */
+    ts_rows runs;  /* see ts_packing */
     ts_array values;
     ts_array index[TS_MAX_RANK];
     ts_array pointers;
@@ -65,6 +66,12 @@ ts_status ts_tensor_open_input(ts_tensor *tensor, const char *input, ts_error *e
 
 /* "coo", "csr", "csc" or "dense". */
 const char *ts_format_name(ts_format format);
+
+/* How many of the last axes have no coordinates: each entry has a value for all of their positions. */
+static inline int ts_dense_dim(const ts_tensor_shape *is)
+{
+    return is->format == TS_CSR || is->format == TS_CSC ? 0 : is->rank - is->sparse_dim;
+}
 
 /* The axis of a CSR or CSC tensor that has a stored coordinate. */
 static inline int ts_inner_axis(const ts_tensor_shape *is)

@@ -56,13 +56,13 @@ static ts_status expand_runs(const ts_tensor *tensor, int axis, ts_span entries,
     int64_t coordinates[RUNS_AT_ONCE];
     const int64_t end = entries.first + entries.count;
     ts_span runs = {0, 0};
-    if (entries.count > 0 && find_run(&tensor->rows, entries.first, &runs.first, error))
+    if (entries.count > 0 && find_run(&tensor->runs, entries.first, &runs.first, error))
         return TS_FAILED;
     for (int64_t entry = entries.first; entry < end; runs.first += runs.count) {
-        runs.count = ts_min(ts_min(RUNS_AT_ONCE, end - entry), tensor->rows.count - runs.first);
+        runs.count = ts_min(ts_min(RUNS_AT_ONCE, end - entry), tensor->runs.count - runs.first);
         if (runs.count == 0)
             return ts_fail(error, "%s: has no entry %" PRId64, tensor->is.name, entry);
-        if (ts_rows_offsets(&tensor->rows, runs, offsets, error) ||
+        if (ts_rows_offsets(&tensor->runs, runs, offsets, error) ||
             ts_array_read(&tensor->index[axis], runs, TS_INT64, coordinates, error))
             return TS_FAILED;
         for (int64_t run = 0; run < runs.count; run++)
