@@ -23,11 +23,6 @@ struct ts_copy_source {
     char left_out[TS_MAX_NAME]; /* the group's other members, each after a space */
 };
 
-static int count_sources(const ts_ragged_copy *copy)
-{
-    return (int)(copy->sources.size / (int64_t)sizeof(void *));
-}
-
 static ts_copy_source *source_at(const ts_ragged_copy *copy, int i)
 {
     return ((ts_copy_source **)copy->sources.data)[i];
@@ -64,6 +59,7 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
         free(source);
         return TS_FAILED;
     }
+    copy->count++;
     ts_ragged *ragged = &source->ragged;
     source->carried[VALUES] = &ragged->values;
     source->carried[WEIGHTS] = &ragged->weights;
@@ -79,29 +75,31 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
 }
 
 /* An input without sequences takes any depth and type, so it is set aside. If all are empty, the deepest stays. */
-static void drop_empty_sources(ts_ragged_copy *copy)
+static void set_empty_sources_aside(ts_ragged_copy *copy)
 {
     ts_copy_source **sources = copy->sources.data;
     ts_copy_source *stays = sources[0];
     bool all_empty = true;
-    for (int i = 0; i < count_sources(copy); i++) {
+    for (int i = 0; i < copy->count; i++) {
         all_empty = all_empty && ts_ragged_count(&sources[i]->ragged, 0) == 0;
         if (sources[i]->ragged.depth > stays->ragged.depth)
             stays = sources[i];
     }
     int kept = 0;
-    for (int i = 0; i < count_sources(copy); i++)
-        if (all_empty ? sources[i] == stays : ts_ragged_count(&sources[i]->ragged, 0) > 0)
-            sources[kept++] = sources[i];
-        else
-            close_source(sources[i]);
-    copy->sources.size = kept * (int64_t)sizeof(void *);
+    for (int i = 0; i < copy->count; i++) {
+        ts_copy_source *source = sources[i];
+        if (all_empty ? source == stays : ts_ragged_count(&source->ragged, 0) > 0) {
+            sources[i] = sources[kept];
+            sources[kept++] = source;
+        }
+    }
+    copy->count = kept;
 }
 
 static ts_status check_depths(const ts_ragged_copy *copy, ts_error *error)
 {
     const ts_ragged *first = &source_at(copy, 0)->ragged;
-    for (int i = 0; i < count_sources(copy); i++) {
+    for (int i = 0; i < copy->count; i++) {
         const ts_ragged *ragged = &source_at(copy, i)->ragged;
         if (ragged->depth == 0)
             return ts_fail(error, "%s: has no level: none of offsets_0, lengths_0 and absolute_0", ragged->name);
@@ -143,7 +141,7 @@ static ts_status find_model(ts_ragged_copy *copy, int which, const ts_array **mo
 {
     const ts_copy_source *lacks = NULL;
     *model = NULL;
-    for (int i = 0; i < count_sources(copy); i++) {
+    for (int i = 0; i < copy->count; i++) {
         const ts_copy_source *source = source_at(copy, i);
         const ts_array *array = source->carried[which];
         if (!array->storage) {
@@ -192,7 +190,7 @@ static int declare_carried(const ts_ragged_copy *copy, int which, const ts_array
                           .rank = model->rank};
     memcpy(dataset.shape, model->shape, sizeof dataset.shape);
     dataset.shape[0] = 0;
-    for (int i = 0; i < count_sources(copy); i++) {
+    for (int i = 0; i < copy->count; i++) {
         const ts_levels *levels = &source_at(copy, i)->levels;
         dataset.shape[0] = ts_size_add(dataset.shape[0], levels->things[which == USER_IDS ? 0 : levels->count]);
     }
@@ -201,14 +199,14 @@ static int declare_carried(const ts_ragged_copy *copy, int which, const ts_array
 
 static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output *output, ts_error *error)
 {
-    ts_levels **parts = ts_allocate(count_sources(copy), sizeof(void *), error);
+    ts_levels **parts = ts_allocate(copy->count, sizeof(void *), error);
     if (!parts)
         return TS_FAILED;
-    for (int i = 0; i < count_sources(copy); i++) {
+    for (int i = 0; i < copy->count; i++) {
         parts[i] = &source_at(copy, i)->levels;
         parts[i]->bags = bags;
     }
-    ts_levels_declare_joined(parts, count_sources(copy), output);
+    ts_levels_declare_joined(parts, copy->count, output);
     free(parts);
     return TS_OK;
 }
@@ -216,17 +214,17 @@ static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output
 ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_sequences *selected, unsigned forms, ts_run *run,
                               ts_error *error)
 {
-    drop_empty_sources(copy);
+    set_empty_sources_aside(copy);
     if (check_depths(copy, error))
         return TS_FAILED;
     run->batches = 0;
-    for (int i = 0; i < count_sources(copy); i++)
+    for (int i = 0; i < copy->count; i++)
         if (cut_source(source_at(copy, i), selected, forms, run, error))
             return TS_FAILED;
 
     /* Bags have no name for absolute offsets, so those make them a ragged tensor. */
     bool bags = !(forms & 1u << TS_LEVEL_ABSOLUTE);
-    for (int i = 0; i < count_sources(copy); i++)
+    for (int i = 0; i < copy->count; i++)
         bags = bags && source_at(copy, i)->ragged.bags;
     for (int which = 0; which < TS_CARRIED; which++) {
         const ts_array *model;
@@ -302,7 +300,8 @@ ts_status ts_ragged_copy_compute(const void *copy, ts_batch *batch, ts_error *er
 
 void ts_ragged_copy_close(void *copy)
 {
-    for (int i = 0; i < count_sources(copy); i++)
+    ts_buffer *sources = &((ts_ragged_copy *)copy)->sources;
+    for (int i = 0; i < sources->size / (int64_t)sizeof(void *); i++)
         close_source(source_at(copy, i));
-    ts_buffer_free(&((ts_ragged_copy *)copy)->sources);
+    ts_buffer_free(sources);
 }

@@ -11,6 +11,7 @@ typedef struct ts_copy_source ts_copy_source;
 /* Starts zeroed. */
 typedef struct {
     ts_buffer sources;       /* of pointers to ts_copy_source */
+    int count;               /* of the sources that are copied, which come first */
     int column[TS_CARRIED];  /* of the values and each dataset beside them; -1 if it is not written */
     bool widens[TS_CARRIED]; /* the inputs hold different integers, and the output int64 */
 } ts_ragged_copy;

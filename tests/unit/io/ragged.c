@@ -48,7 +48,7 @@ static void write_mixture(int mixture)
     hid_t file = H5Fcreate(ts_test_path("ragged.h5"), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     store(file, "values", numbers, things[DEPTH]);
     for (int k = 0; k < DEPTH; k++, mixture /= TS_LEVEL_FORMS) {
-        const ts_level_form form = mixture % TS_LEVEL_FORMS;
+        const ts_level_form form = (ts_level_form)(mixture % TS_LEVEL_FORMS);
         const int64_t count = things[k] + (form != TS_LEVEL_LENGTHS);
         for (int64_t i = 0; i < count; i++)
             numbers[i] = form == TS_LEVEL_LENGTHS ? offsets[k][i + 1] - offsets[k][i]
