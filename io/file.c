@@ -99,6 +99,26 @@ bool ts_node_is_dataset(const ts_node *node)
     return H5Iget_type(node->id) == H5I_DATASET;
 }
 
+ts_outline ts_node_outline(const ts_node *dataset)
+{
+    hid_t type = H5Dget_type(dataset->id);
+    hid_t space = H5Dget_space(dataset->id);
+    hsize_t shape[H5S_MAX_RANK];
+    const ts_type element = ts_h5_describe(type);
+    ts_outline outline = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
+                          .type_name = ts_type_name(element),
+                          .numeric = element.kind != TS_OPAQUE};
+    for (int axis = 0; axis < outline.rank; axis++)
+        outline.shape[axis] = (int64_t)shape[axis];
+    if (H5Tget_class(type) == H5T_STRING)
+        outline.type_name = "string";
+    else if (H5Tget_class(type) == H5T_COMPOUND && !outline.numeric)
+        outline.type_name = "compound";
+    ts_h5_close(&space);
+    ts_h5_close(&type);
+    return outline;
+}
+
 bool ts_node_has(const ts_node *node, const char *path)
 {
     return H5Iget_type(node->id) == H5I_GROUP && exists(node->id, path);

@@ -46,6 +46,16 @@ ts_status ts_node_walk(const ts_node *node, ts_visitor *visit, void *context, ts
 const char *ts_node_path(const ts_node *node);
 bool ts_node_is_dataset(const ts_node *node);
 
+/* What any dataset says of itself without being read, strings included. */
+typedef struct {
+    int rank;
+    int64_t shape[TS_MAX_RANK];
+    const char *type_name; /* as ts_type_name, or "string" or "compound" */
+    bool numeric;
+} ts_outline;
+
+ts_outline ts_node_outline(const ts_node *dataset);
+
 /* Whether `node` is a group with something at `path`. */
 bool ts_node_has(const ts_node *node, const char *path);
 

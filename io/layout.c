@@ -122,8 +122,7 @@ static ts_status matlab(ts_description *description, const ts_node *node, ts_err
     return TS_OK;
 }
 
-/* A BIOM table holds its matrix twice. The table as a whole stands for the CSR copy. */
-static bool is_biom_table(const ts_node *node)
+bool ts_is_biom_table(const ts_node *node)
 {
     return ts_node_has(node, "observation/matrix") && ts_attribute_exists(node, "shape");
 }
@@ -233,7 +232,7 @@ static const ts_known_layout layouts[] = {
     {"h5sparse", TS_ANNDATA, is_h5sparse, h5sparse},
     {"10x", TS_ANNDATA, is_10x, tenx},
     {"matlab", TS_ANNDATA, is_matlab, matlab},
-    {"biom", TS_ANNDATA, is_biom_table, biom_table},
+    {"biom", TS_ANNDATA, ts_is_biom_table, biom_table},
     {"biom", TS_ANNDATA, is_biom_matrix, biom_matrix},
     {"home-made", TS_ANNDATA, has_scipy_arrays, home_made},
     {"plain", TS_PLAIN, is_plain, plain},

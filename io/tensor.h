@@ -57,6 +57,9 @@ typedef struct {
 bool ts_is_sparse_tensor(const ts_node *node);
 bool ts_is_tensor(const ts_node *node);
 
+/* Whether a node is a BIOM table, which holds its matrix twice. As a tensor it stands for the CSR copy. */
+bool ts_is_biom_table(const ts_node *node);
+
 /* Opens a tensor and checks everything that needs no pass over its entries. */
 ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error);
 void ts_tensor_close(ts_tensor *tensor);
