@@ -9,7 +9,7 @@
 #pragma once
 
 #include "app/command.h"
-#include "core/selection.h"
+#include "core/sieve.h"
 #include "io/tensor.h"
 #include "partition/cuts.h"
 
@@ -20,7 +20,7 @@ typedef struct {
     ts_isa isa;
     int axes;                     /* that an entry has a coordinate on: the rank less the dense dimensions */
     ts_type working[TS_MAX_RANK]; /* int32 or int64: what a stored coordinate is computed as */
-    bool overlaps;
+    bool overlaps;                /* as requested */
 } ts_entries_plan;
 
 /* What a rank that reads knows. Starts zeroed. */
@@ -54,8 +54,34 @@ void ts_entries_close(ts_entries *entries);
 ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error);
 
 /* Where read leaves things in a batch. The coordinates on axis k are a parcel in in[k]. */
-enum { TS_IN_VALUES = TS_MAX_RANK, TS_IN_SPANS, TS_IN_OFFSETS };
-enum { TS_NOTE_ENTRIES, TS_NOTE_FIRST_ROW, TS_NOTE_CONTINUES, TS_NOTE_OPEN_ENDED, TS_ENTRIES_NOTES };
+enum {
+    TS_IN_VALUES = TS_MAX_RANK, /* a parcel */
+    TS_IN_SPANS,                /* the ts_span of the input that the entries come from */
+    TS_IN_OFFSETS,              /* CSR and CSC: int64 from 0, cutting the entries into rows */
+    TS_IN_POSITIONS,            /* made by ts_entries_select */
+};
+enum {
+    TS_NOTE_ENTRIES,
+    TS_NOTE_FIRST_ROW,  /* counted among the selected rows of all selected matrices */
+    TS_NOTE_CONTINUES,  /* that row began in an earlier batch */
+    TS_NOTE_OPEN_ENDED, /* the last row goes on in the next */
+    TS_ENTRIES_NOTES
+};
+
+/* Whether entries have a stored coordinate on an axis. On the others, whole rows are selected as they are read. */
+static inline bool ts_entries_stores(const ts_entries_plan *plan, int axis)
+{
+    return plan->is.format == TS_COO ? axis < plan->axes : axis == ts_inner_axis(&plan->is);
+}
+
+/* Opens and checks a batch's coordinates, and marks the selected entries. The sieve lives in scratch[0]. */
+ts_status ts_entries_sift(const ts_entries_plan *plan, ts_batch *batch, ts_sieve *sieve, ts_error *error);
+
+/* The position in the input of one of the entries that a batch read. For messages. */
+int64_t ts_entries_position(const ts_batch *batch, int64_t entry);
+
+/* The input's coordinate of a batch's row, on an axis that has no stored one. */
+int64_t ts_entries_row_coordinate(const ts_entries_plan *plan, const ts_batch *batch, int axis, int64_t row);
 
 /* The kept entries of a batch, in the input's order. It borrows the batch's `in` buffers, and leaves its scratch free.
  */

@@ -1,7 +1,7 @@
 /* The SELECTION of a command line: --select, --axes with --starts and --ends, and --take. */
 #pragma once
 
-#include "app/options.h"
+#include "app/levels.h"
 #include "core/selection.h"
 
 typedef struct {
@@ -20,3 +20,7 @@ typedef enum {
  * A block among ts_run.shared moves afterwards, so prepare calls ts_selection_attach. */
 ts_status ts_selection_open(ts_selection *selection, const ts_selection_options *options, int rank,
                             const int64_t *shape, ts_list_use use, ts_buffer *lists, ts_error *error);
+
+/* The same for a ragged input, of which only the outermost level can be selected. `sequences` borrows from `lists`. */
+ts_status ts_sequences_open(ts_sequences *sequences, const ts_selection_options *options, const ts_ragged *ragged,
+                            ts_list_use use, ts_buffer *lists, ts_error *error);

@@ -187,6 +187,17 @@ ts_status ts_selection_take(ts_selection *selection, int axis, ts_buffer *indice
     return TS_OK;
 }
 
+/* Every entry of a tensor is looked up, so a direct table that fits the cache is worth its empty slots. */
+static ts_lookup_plan plan_lookup(const ts_axis *axis)
+{
+    ts_lookup_plan plan = ts_lookup_choose((ts_integers){axis->list, axis->count, sizeof(int64_t)});
+    if (plan.highest - plan.lowest < TS_MIB) {
+        plan.form = TS_LOOKUP_DIRECT;
+        plan.slots = plan.highest - plan.lowest + 1;
+    }
+    return plan;
+}
+
 /* Going backwards leaves each index's first place in its slot, and the later ones chained behind it. */
 static void chain_places(const ts_axis *axis, int32_t *slots, int32_t *next)
 {
@@ -221,7 +232,7 @@ ts_status ts_selection_invert(ts_selection *selection, int axis, ts_buffer *list
     if (inverted->count > INT32_MAX)
         return ts_fail(error, "the list for axis %d has %" PRId64 " indices; on that axis the limit is 2^31 - 1", axis,
                        inverted->count);
-    const ts_lookup_plan plan = ts_lookup_choose((ts_integers){inverted->list, inverted->count, sizeof(int64_t)});
+    const ts_lookup_plan plan = plan_lookup(inverted);
     const int64_t inverse_at = lists->size;
     if (ts_buffer_resize(lists, inverse_at / 8 + ts_divide_up(plan.slots + inverted->count, 2), 8, error))
         return TS_FAILED;
@@ -282,4 +293,14 @@ ts_span ts_axes_run(ts_axes axes, ts_span wanted)
         stride *= axis->length;
     }
     return run;
+}
+
+ts_status ts_spans_add(ts_buffer *spans, ts_span span, ts_error *error)
+{
+    ts_span *last = spans->size > 0 ? (ts_span *)((char *)spans->data + spans->size) - 1 : NULL;
+    if (last && last->first + last->count == span.first)
+        last->count += span.count;
+    else if (span.count > 0)
+        return ts_buffer_append(spans, &span, sizeof span, error);
+    return TS_OK;
 }

@@ -78,3 +78,6 @@ int64_t ts_axes_selected(ts_axes axes);
 
 /* The input's cells that start the selected cells `wanted`, as far as they are adjacent along the last axis. */
 ts_span ts_axes_run(ts_axes axes, ts_span wanted);
+
+/* Adds a span to a buffer of them, joining it to the last if they meet. */
+ts_status ts_spans_add(ts_buffer *spans, ts_span span, ts_error *error);

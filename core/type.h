@@ -51,3 +51,11 @@ static inline int64_t ts_integers_at(ts_integers integers, int64_t i)
 {
     return integers.width == 4 ? ((const int32_t *)integers.data)[i] : ((const int64_t *)integers.data)[i];
 }
+
+static inline void ts_integers_set(void *integers, int width, int64_t i, int64_t value)
+{
+    if (width == 4)
+        ((int32_t *)integers)[i] = (int32_t)value;
+    else
+        ((int64_t *)integers)[i] = value;
+}
