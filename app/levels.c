@@ -76,16 +76,16 @@ ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_le
 /* The parts' common type, widened if need be. Lengths that were stored as lengths fit their type already. */
 static ts_type choose_type(ts_levels *const *parts, int count, int k, ts_level_form form)
 {
-    ts_type type = parts[0]->ragged->level[k].array.type;
+    ts_type type = parts[0]->ragged->level[k].type[form];
     int64_t largest = 0;
     for (int i = 0; i < count; i++) {
         const ts_level *level = &parts[i]->ragged->level[k];
         const int64_t total = parts[i]->things[form == TS_LEVEL_ABSOLUTE ? parts[i]->count : k + 1];
-        if (!ts_type_equal(level->array.type, type))
+        if (!ts_type_equal(level->type[form], type))
             type = TS_INT64;
         if (form != TS_LEVEL_LENGTHS)
             largest = ts_size_add(largest, total);
-        else if (level->form != TS_LEVEL_LENGTHS)
+        else if (!(level->forms & 1u << TS_LEVEL_LENGTHS))
             largest = ts_max(largest, total);
     }
     return ts_type_holding(type, largest);

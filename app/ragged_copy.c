@@ -176,7 +176,7 @@ static ts_status cut_source(ts_copy_source *source, const ts_sequences *selected
     source->batches = source->value_batches + source->user_batches + source->levels.batches;
     run->batches += source->batches;
     if (*source->left_out)
-        ts_run_say(run, "%s: not copied:%s", source->ragged.name, source->left_out);
+        ts_run_say(run, "%s: not carried over:%s", source->ragged.name, source->left_out);
     return TS_OK;
 }
 

@@ -91,8 +91,11 @@ static ts_status check_file(verification *self, const char *input, ts_error *err
 static void print_text(const verification *self, const char *input)
 {
     printf("%s: ok\n", input);
-    printf("  checksums: %" PRId64 " of %" PRId64 " datasets have one, and all match (%" PRId64 " bytes)\n",
-           self->checked, self->checked + self->unchecked, self->bytes);
+    if (self->checked == 0)
+        printf("  checksums: no dataset has one\n");
+    else
+        printf("  checksums: %" PRId64 " of %" PRId64 " datasets have one, and all match (%" PRId64 " bytes)\n",
+               self->checked, self->checked + self->unchecked, self->bytes);
     for (size_t i = 0; i < json_array_size(self->objects); i++) {
         const json_t *object = json_array_get(self->objects, i);
         const char *kind = json_string_value(json_object_get(object, "kind"));

@@ -154,6 +154,9 @@ static ts_status open_level(ts_ragged *ragged, const ts_node *node, int k, ts_er
     if (!failed && others & 1u << TS_LEVEL_ABSOLUTE)
         failed = open_form(&absolute, ragged, node, k, TS_LEVEL_ABSOLUTE, error) ||
                  ts_compare_absolute(ragged, k, &absolute, error);
+    level->type[TS_LEVEL_OFFSETS] = level->array.type;
+    level->type[TS_LEVEL_LENGTHS] = lengths.storage ? lengths.type : level->array.type;
+    level->type[TS_LEVEL_ABSOLUTE] = absolute.storage ? absolute.type : level->array.type;
     ts_rows_free(&summed);
     ts_array_close(&absolute);
     ts_array_close(&lengths);

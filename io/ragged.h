@@ -14,8 +14,9 @@ enum { TS_MAX_LEVELS = 32 };
 typedef enum { TS_LEVEL_OFFSETS, TS_LEVEL_LENGTHS, TS_LEVEL_ABSOLUTE, TS_LEVEL_FORMS } ts_level_form;
 
 typedef struct {
-    ts_level_form form; /* the one that is read */
-    unsigned forms;     /* bit 1 << form for each one that the file has; they agree */
+    ts_level_form form;           /* the one that is read */
+    unsigned forms;               /* bit 1 << form for each one that the file has; they agree */
+    ts_type type[TS_LEVEL_FORMS]; /* of each form; for one that the file lacks, of the one that is read */
     ts_array array;
     ts_rows rows;        /* counts what `form` counts, so the last level's always cuts the values into sequences */
     bool ambiguous;      /* absolute offsets that do not say which sequence owns some empty one below */

@@ -1,5 +1,7 @@
 """lod convert and lod append, against nested Python lists."""
 
+import json
+
 import h5py
 import numpy as np
 import pytest
@@ -52,10 +54,10 @@ def test_absolute_offsets_are_refused_only_where_ambiguous():
 def test_what_is_not_copied_is_named():
     write("in.h5", **EXAMPLE, lengths_0=[2, 1], weights=np.ones(9), item_ids=[1], **{"notes/weights": [1]})
     assert (
-        "in.h5:/: not copied: item_ids notes\n"
+        "in.h5:/: not carried over: item_ids notes\n"
         in run("lod", "convert", "in.h5", "--to", "lengths", "-o", "a.h5").stderr
     )
-    assert "not copied" not in run("lod", "convert", "a.h5", "--to", "offsets", "-o", "b.h5").stderr
+    assert "not carried over" not in run("lod", "convert", "a.h5", "--to", "offsets", "-o", "b.h5").stderr
 
 
 def test_append_joins_any_forms_and_skips_empty_inputs():
@@ -124,3 +126,11 @@ def test_a_small_file_that_declares_huge_values_is_refused():
         file.create_dataset("values", shape=(10**15,), dtype=np.int32, chunks=(1024,))
         file["offsets_0"] = [0, 10**15]
     assert "the file does not hold them" in refused("lod", "convert", "in.h5", "--to", "lengths", "-o", "out.h5")
+
+
+def test_info_shows_the_lengths_at_each_level():
+    write("in.h5", **datasets_of([[[1, 2], []], [], [[3, 4, 5, 6]]], ["lengths", "offsets"]))
+    assert json.loads(run("info", "in.h5", "--json").stdout)["objects"][0]["levels"] == [
+        {"level": 0, "form": "lengths", "sequences": 3, "shortest": 0, "mean": 1, "longest": 2, "empty": 1},
+        {"level": 1, "form": "offsets", "sequences": 3, "shortest": 0, "mean": 2, "longest": 4, "empty": 1},
+    ]

@@ -167,3 +167,24 @@ def test_a_broken_tensor_is_found(datasets, words, passes_unsorted):
     assert report(good)["objects"] == [{"path": "/", "kind": "tensor"}]
     assert words in refused("verify", write("in.h5", attributes, **datasets))
     run("verify", write("in.h5", attributes | {"coalesced": False}, **datasets), status=0 if passes_unsorted else 1)
+
+
+@pytest.mark.parametrize(
+    ("datasets", "output", "options"),
+    [
+        (COO, "out.h5", []),
+        (COO, "out.h5", ["--layout", "binsparse", "--compress"]),
+        (CSR, "out.h5", ["--compress"]),
+        (CSR, "out.h5", ["--layout", "binsparse"]),
+        (CSR, "out.h5", ["--layout", "anndata"]),
+        (CSR, "out.h5ad", []),
+        ({"dense": np.ones((3, 4))}, "out.h5", []),
+        ({"dense": np.ones((3, 4))}, "out.h5ad", []),
+    ],
+)
+def test_every_layout_that_slice_writes_passes(datasets, output, options):
+    write("in.h5", {"shape": [3, 4], "coalesced": True}, **datasets)
+    run("slice", "in.h5", "--select", ":,1:", *options, "-o", output)
+    found = report(output)
+    assert [each["kind"] for each in found["objects"]] == ["tensor"]
+    assert found["datasets"] > found["datasets_without_crc32"] == 0
