@@ -22,6 +22,7 @@ typedef enum { TS_ITEMS_LIST, TS_ITEMS_RAGGED, TS_ITEMS_SPARSE } ts_items_kind;
 typedef struct {
     const ts_selection_options *selection; /* NULL for everything */
     const int64_t *item_axis;              /* NULL for the last of an entry's coordinates */
+    ts_format assumed;                     /* as for ts_tensor */
     int64_t cost;                          /* bytes that the job writes for each item */
 } ts_items_request;
 

@@ -1,0 +1,11 @@
+/* The first steps of a Fisher-Yates shuffle of 0..size-1, in time and memory that grow with the steps alone. */
+#pragma once
+
+#include <stdint.h>
+
+/* How many uint32 of working space it needs. */
+int64_t ts_shuffle_space(uint32_t size, uint32_t steps);
+
+/* Step j swaps the values at j and at picks[j], which is in j..size-1. Replaces picks[j] by the value that lands at j.
+ */
+void ts_shuffle(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space);
