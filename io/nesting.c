@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LANDMARK_GAP = 512, SCAN_BOUNDS = 128 * LANDMARK_GAP };
+enum { LANDMARK_GAP = 512, SCAN_BOUNDS = 128 * LANDMARK_GAP, HELD_PER_LISTED = 16 };
 
 static void count_up(int64_t *to, ts_span span)
 {
@@ -20,11 +20,31 @@ static bool are_consecutive(const int64_t *bounds, int64_t count)
     return true;
 }
 
-/* Replaces each bound with the offset that is stored for it. */
-static ts_status look_up(const ts_rows *rows, int64_t *bounds, int64_t count, ts_error *error)
+ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error)
 {
+    for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {
+        const ts_span all = {0, level->rows.count};
+        if (all.count / HELD_PER_LISTED >= count)
+            continue;
+        if (ts_buffer_resize(&level->held, all.count + 1, sizeof(int64_t), error) ||
+            ts_rows_offsets(&level->rows, all, level->held.data, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+/* Replaces each bound with the offset that is stored for it. */
+static ts_status look_up(const ts_level *level, int64_t *bounds, int64_t count, ts_error *error)
+{
+    const ts_rows *rows = &level->rows;
+    const int64_t *held = level->held.data;
     if (count == 0 || rows->count == 0)
         return TS_OK;
+    if (held) {
+        for (int64_t i = 0; i < count; i++)
+            bounds[i] = held[bounds[i]];
+        return TS_OK;
+    }
     if (are_consecutive(bounds, count))
         return ts_rows_offsets(rows, (ts_span){bounds[0], count - 1}, bounds, error);
 
@@ -47,7 +67,7 @@ static ts_status look_up(const ts_rows *rows, int64_t *bounds, int64_t count, ts
 static ts_status descend_to_values(const ts_ragged *ragged, int from, int64_t *bounds, int64_t count, ts_error *error)
 {
     for (const ts_level *level = ragged->level + from; level < ragged->level + ragged->depth; level++) {
-        if (look_up(&level->rows, bounds, count, error))
+        if (look_up(level, bounds, count, error))
             return TS_FAILED;
         if (level->form == TS_LEVEL_ABSOLUTE)
             break;
@@ -96,7 +116,7 @@ static ts_status descend_absolute(const ts_ragged *ragged, int from, int64_t *bo
     window below = {.ragged = ragged, .level = from + 1};
     ts_buffer rows = {0};
     bool failed = ts_buffer_append(&rows, bounds, count * (int64_t)sizeof *bounds, error) ||
-                  look_up(&level->rows, rows.data, count, error);
+                  look_up(level, rows.data, count, error);
     for (int64_t i = 0; i < count && !failed; i++) {
         const int64_t row = ((const int64_t *)rows.data)[i];
         ts_span found = {bounds[i] == 0 ? 0 : ts_ragged_count(ragged, from + 1), 1};
@@ -119,7 +139,7 @@ ts_status ts_ragged_descend(const ts_ragged *ragged, int from, int to, int64_t *
         return descend_to_values(ragged, from, bounds, count, error);
     for (int k = from; k < to; k++)
         if (ragged->level[k].form == TS_LEVEL_ABSOLUTE ? descend_absolute(ragged, k, bounds, count, error)
-                                                       : look_up(&ragged->level[k].rows, bounds, count, error))
+                                                       : look_up(&ragged->level[k], bounds, count, error))
             return TS_FAILED;
     return TS_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     ts_rows rows;        /* counts what `form` counts, so the last level's always cuts the values into sequences */
     bool ambiguous;      /* absolute offsets that do not say which sequence owns some empty one below */
     ts_buffer landmarks; /* below absolute offsets: where every few hundredth sequence starts in the values */
+    ts_buffer held;      /* all of `rows` as int64 offsets, if ts_ragged_expect chose so */
 } ts_level;
 
 /* Starts zeroed, and must not move once it is open. */
@@ -61,6 +62,10 @@ static inline int64_t ts_ragged_count(const ts_ragged *ragged, int depth)
 {
     return depth < ragged->depth ? ragged->level[depth].rows.count : ragged->values.shape[0];
 }
+
+/* Prepares for a list of `count` sequences to be looked up. Each batch of a long list would read much of a level, so
+ * a level that is not far longer than the list is read once and held. */
+ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error);
 
 /* Turns bounds between the things at depth `from` (0..count, in any order) into the same bounds at the depth `to`,
  * in place. Fails if absolute offsets leave one of them ambiguous. Any thread. */

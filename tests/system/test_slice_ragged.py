@@ -20,6 +20,9 @@ def test_slices_rebase_the_inner_levels(form):
     np.save("wanted.npy", wanted)
     taken = result("slice", "in.h5", "--take", "0=wanted.npy")
     assert_same_datasets(taken, datasets_of([nest[i] for i in wanted], forms))
+    np.save("few.npy", [899, 4, 4, 70])
+    few = [nest[i] for i in [899, 4, 4, 70]]
+    assert_same_datasets(result("slice", "in.h5", "--take", "0=few.npy"), datasets_of(few, forms))
     np.save("mask.npy", np.arange(900) % 3 > 0)
     masked = result("slice", "in.h5", "--take", "0=mask.npy")
     assert_same_datasets(masked, datasets_of([nest[i] for i in range(900) if i % 3], forms))

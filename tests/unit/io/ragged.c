@@ -87,11 +87,11 @@ static ts_status check_statistics(const ts_ragged *ragged, int level, ts_error *
     return TS_OK;
 }
 
-static ts_status read_everywhere(void *context, ts_error *error)
+static ts_status read_everywhere(void *listed, ts_error *error)
 {
-    (void)context;
     ts_ragged ragged = {0};
-    bool failed = ts_ragged_open_input(&ragged, ts_test_path("ragged.h5"), error);
+    bool failed = ts_ragged_open_input(&ragged, ts_test_path("ragged.h5"), error) ||
+                  ts_ragged_expect(&ragged, *(const int64_t *)listed, error);
     for (int from = 0; from < DEPTH && !failed; from++) {
         failed = check_statistics(&ragged, from, error);
         for (int to = from + 1; to <= DEPTH && !failed; to++)
@@ -107,7 +107,8 @@ TS_TEST(ragged, every_mixture_of_forms_nests_alike)
     for (int mixture = 0; mixture < MIXTURES; mixture++) {
         ts_error error;
         write_mixture(mixture);
-        TS_ASSERT_OK(read_everywhere(NULL, &error), error);
+        for (int64_t listed = 0; listed <= MOST; listed += MOST)
+            TS_ASSERT_OK(read_everywhere(&listed, &error), error);
     }
 }
 
@@ -115,5 +116,5 @@ TS_TEST(ragged, each_allocation_may_fail)
 {
     make_nesting();
     write_mixture(TS_LEVEL_ABSOLUTE + TS_LEVEL_LENGTHS * TS_LEVEL_FORMS);
-    ts_test_each_allocation(read_everywhere, NULL);
+    ts_test_each_allocation(read_everywhere, &(int64_t){OUTERMOST / 10});
 }
