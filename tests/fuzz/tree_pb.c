@@ -1,0 +1,16 @@
+/* A .pb tree, in Paddle's dialect or XDL's. */
+#include "io/tree_pb.h"
+
+#include "fuzz.h"
+#include "io/tree_file.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static memory_file file;
+    ts_error error = {0};
+    ts_buffer block = {0};
+    if (accepted(ts_tree_read_pb(&block, fill_file(&file, bytes, size), TS_TREE_EVERYTHING, &error), &error))
+        require_sound_tree(&block);
+    ts_buffer_free(&block);
+    return 0;
+}
