@@ -85,7 +85,7 @@ need_torch() {
     command -v micromamba >/dev/null || return
     say "Installing PyTorch in $ENVIRONMENTS/torch"
     micromamba create --yes --quiet --prefix "$ENVIRONMENTS/torch" --channel conda-forge \
-        python=3.11 pytorch-cpu numpy h5py pytest
+        python=3.11 pytorch-cpu numpy h5py
 }
 
 need_peers() {
@@ -100,4 +100,23 @@ use_local_mpi() {
     export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     # Open MPI looks for ssh even when every rank is local.
     export OMPI_MCA_plm_rsh_agent=false
+}
+
+# Prints a command as a user would type it, and runs it.
+show() {
+    printf '\n$ %s\n' "$*"
+    "$@"
+}
+
+# Slices a generated tensor and draws samples for it on two ranks, in the current folder, with the treeslice on PATH.
+main_job() {
+    use_local_mpi
+    local launch=(mpirun -n 2 --bind-to none)
+    show treeslice generate tensor --shape 10000,30,50000 --nnz 200000 --skew 1 -o clicks.h5
+    show treeslice generate tree --items 50000 -o tree.h5
+    show "${launch[@]}" treeslice slice clicks.h5 --select :,0:7,: -o week.h5
+    show "${launch[@]}" treeslice sample clicks.h5 --select :,0:7,: --tree tree.h5 --negatives 4 --seed 1 -o samples.h5
+    show treeslice info week.h5
+    show treeslice info samples.h5
+    show treeslice verify samples.h5 --tree tree.h5
 }

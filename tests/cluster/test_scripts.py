@@ -1,0 +1,93 @@
+"""The scripts in slurm/, submitted as they stand, write what a plain run writes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from jobs import logs, wait_until
+from program import PROGRAM, assert_same_datasets, read, run, write
+
+LAUNCHERS_AND_MODES = [("srun", "root"), ("srun", "parallel"), ("mpirun", "root"), ("mpirun", "parallel")]
+SAMPLING = {"INPUT": "the clicks.h5", "TREE": "the tree.h5", "NEGATIVES": 2}
+SAMPLE = ["sample", "the clicks.h5", "--tree", "the tree.h5", "--negatives", 2]
+USERS, DAYS, LAYERS = 500, 9, 8
+
+
+@pytest.fixture(autouse=True)
+def inputs(in_folder_with_spaces):
+    """Clicks as user x day x item, and a full binary tree over the items whose nodes are numbered as in a heap."""
+    items = 2**LAYERS
+    shape = (USERS, DAYS, items)
+    indices = np.array(np.nonzero(np.random.default_rng(1).random(shape) < 0.05))
+    write("the clicks.h5", {"shape": shape}, indices=indices, values=np.arange(indices.shape[1], dtype=np.float32))
+    travel = ((np.arange(items)[:, None] + items) >> np.arange(LAYERS)[::-1]) - 1
+    write(
+        "the tree.h5", travel=travel, layer=np.arange(1, 2 * items - 1), layer_offset=2 ** np.arange(1, LAYERS + 2) - 2
+    )
+
+
+def plainly(*arguments):
+    run(*arguments, "-o", "plain.h5", "--force")
+    return read("plain.h5")
+
+
+def report():
+    """The --json object of the job's last run."""
+    return json.loads([line for line in logs().splitlines() if line.startswith("{")][-1])
+
+
+@pytest.mark.parametrize(("launcher", "mode"), LAUNCHERS_AND_MODES)
+def test_slice_on_two_nodes(slurm, launcher, mode):
+    variables = {"INPUT": "the clicks.h5", "SELECT": ":, 0:7, :", "OUTPUT": "one week.h5", "LAUNCHER": launcher}
+    slurm.finish(slurm.submit("slice.sbatch", "--io", mode, "--batch-size", "16K", "--json", **variables))
+    assert (report()["ranks"], report()["threads"]) == (2, 2)
+    assert_same_datasets(read("one week.h5"), plainly("slice", "the clicks.h5", "--select", ":,0:7,:"))
+
+
+def test_sample_with_two_ranks_on_each_node(slurm):
+    resources = ["--ntasks-per-node=2", "--cpus-per-task=1"]
+    slurm.finish(slurm.submit("sample.sbatch", "--json", resources=resources, OUTPUT="out.h5", **SAMPLING))
+    assert (report()["ranks"], report()["threads"]) == (4, 1)
+    assert_same_datasets(read("out.h5"), plainly(*SAMPLE))
+
+
+def test_an_array_over_epochs(slurm):
+    slurm.finish(slurm.submit("epochs.sbatch", resources=["--array=3,5"], FOLDER="all epochs", **SAMPLING))
+    for epoch in (3, 5):
+        assert_same_datasets(read(f"all epochs/epoch-{epoch}.h5"), plainly(*SAMPLE, "--epoch", epoch))
+
+
+def test_an_array_over_pieces_makes_one_epoch(slurm):
+    variables = {"FOLDER": "all pieces", "ROWS": USERS, "PIECES": 3, **SAMPLING}
+    slurm.finish(slurm.submit("pieces.sbatch", resources=["--array=0-2"], **variables))
+    pieces = [read(f"all pieces/piece-{piece}.h5") for piece in range(3)]
+    whole = plainly(*SAMPLE)
+    for name in ("out", "coords"):
+        np.testing.assert_array_equal(np.concatenate([piece[name] for piece in pieces]), whole[name])
+
+
+def test_bad_input_fails_the_job(slurm):
+    slurm.finish(slurm.submit("slice.sbatch", INPUT="missing.h5", SELECT=":", OUTPUT="out.h5"), "FAILED")
+    assert logs().count("treeslice: error: missing.h5") == 1
+    assert not list(Path().glob("out.h5*"))
+
+
+@pytest.mark.parametrize(("launcher", "mode"), [("srun", "parallel"), ("mpirun", "root")])
+def test_the_time_limits_warning_requeues_and_resumes(slurm, launcher, mode):
+    # The first run takes a checkpoint at every chance, which makes it far too slow to finish before the warning.
+    slowed = Path("slowed").resolve()
+    slowed.write_text('#!/bin/sh\n[ -e warned ] || set -- "$@" --checkpoint-every 0\nexec "$PROGRAM" "$@"\n')
+    slowed.chmod(0o755)
+    variables = {"OUTPUT": "out.h5", "LAUNCHER": launcher, "TREESLICE": slowed, "PROGRAM": PROGRAM, **SAMPLING}
+    job = slurm.submit("sample.sbatch", "--io", mode, "--batch-size", "1K", "--json", **variables)
+
+    wait_until(Path("out.h5.checkpoint").exists, "a checkpoint")
+    Path("warned").touch()
+    slurm.ask("scancel", "--batch", "--signal=USR1", job)
+    slurm.finish(job)
+
+    assert logs().count("requeueing job") == 1, logs()
+    assert 0 < report()["resumed_batches"] < report()["batches"]
+    assert_same_datasets(read("out.h5"), plainly(*SAMPLE))
+    assert list(Path().glob("out.h5*")) == [Path("out.h5")]
