@@ -1,0 +1,102 @@
+#include "app/command.h"
+#include "app/signals.h"
+#include "core/random_log.h"
+
+#include <inttypes.h>
+
+enum { ROWS_AT_ONCE = 1 << 14, PIECES_A_ROUND = 256 };
+
+typedef struct {
+    int64_t rows;
+    ts_random_log log;
+} log_state;
+
+static const ts_option options[] = {
+    {"rows", "N", TS_OPTION_INTEGER, offsetof(log_state, rows), "Rows of the log", NULL, 1, (int64_t)1 << 40,
+     .required = true},
+    {"users", "N", TS_OPTION_INTEGER, offsetof(log_state, log.users), "Users; by default one for 100 rows", NULL, 1,
+     INT32_MAX, .optional = true},
+    {"items", "N", TS_OPTION_INTEGER, offsetof(log_state, log.items), "Items; by default one for 24 rows", NULL, 1,
+     INT32_MAX, .optional = true},
+    {"categories", "N", TS_OPTION_INTEGER, offsetof(log_state, log.categories),
+     "Categories; by default one for 440 items, and at least 8", NULL, 1, INT32_MAX, .optional = true},
+    {"days", "N", TS_OPTION_INTEGER, offsetof(log_state, log.days), "Days that the times span", "9", 1, 100000},
+    {"skew", "X", TS_OPTION_REAL, offsetof(log_state, log.skew),
+     "The item of rank r is drawn in proportion to r to the power -X", "0.6", 0, 4},
+    {"seed", "S", TS_OPTION_SEED, offsetof(log_state, log.seed), "Seed of the log", "0"},
+    {0},
+};
+
+static void default_to(int64_t *count, int64_t usual)
+{
+    if (*count == TS_UNSET)
+        *count = ts_clamp(usual, 1, INT32_MAX);
+}
+
+/* Threads make pieces of text, and take turns to write them. */
+static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *file, ts_error *error)
+{
+    ts_status status = TS_OK;
+#pragma omp parallel
+    {
+        ts_buffer text = {0};
+        ts_error own;
+        const bool has_room = ts_buffer_resize(&text, ROWS_AT_ONCE, TS_LONGEST_LOG_LINE, &own) == TS_OK;
+#pragma omp for ordered schedule(static, 1)
+        for (int64_t done = 0; done < rows.count; done += ROWS_AT_ONCE) {
+            const ts_span piece = {rows.first + done, ts_min(ROWS_AT_ONCE, rows.count - done)};
+            const int64_t bytes = has_room ? ts_random_log_lines(log, piece, text.data) : 0;
+#pragma omp ordered
+            if (status == TS_OK && (!has_room || ts_staging_write(file, text.data, bytes, &own))) {
+                *error = own;
+                status = TS_FAILED;
+            }
+        }
+        ts_buffer_free(&text);
+    }
+    return status;
+}
+
+static ts_status write_log(const log_state *state, const ts_run *run, ts_error *error)
+{
+    const int64_t round = (int64_t)ROWS_AT_ONCE * PIECES_A_ROUND;
+    ts_staging file = {0};
+    ts_status status = ts_staging_open(&file, run->output_name, run->force, error);
+    if (status == TS_OK)
+        status = ts_staging_clear(&file, error);
+    for (int64_t first = 0; first < state->rows && status == TS_OK; first += round) {
+        status = write_rows(&state->log, (ts_span){first, ts_min(round, state->rows - first)}, &file, error);
+        if (status == TS_OK && ts_stop_requested()) {
+            ts_error_set(error, TS_STOPPED, "stopped on a signal; %s was not written", run->output_name);
+            status = TS_STOPPED;
+        }
+    }
+    if (status == TS_OK)
+        status = ts_staging_commit(&file, error);
+    ts_staging_close(&file);
+    return status;
+}
+
+static ts_status generate(void *context, ts_run *run, ts_error *error)
+{
+    log_state *state = context;
+    default_to(&state->log.users, state->rows / 100);
+    default_to(&state->log.items, state->rows / 24);
+    default_to(&state->log.categories, ts_max(state->log.items / 440, 8));
+    if (run->dry_run ? ts_staging_check(run->output_name, true, error) : write_log(state, run, error))
+        return error->status;
+    ts_run_say(run, "%s %s: %" PRId64 " rows of user, item, category, behaviour and time",
+               run->dry_run ? "would write" : "wrote", run->output_name, state->rows);
+    ts_run_report(run, "rows", (double)state->rows);
+    return TS_OK;
+}
+
+const ts_command ts_generate_log_command = {
+    .name = "generate log",
+    .arguments = "-o FILE --rows N",
+    .summary = "Write a seeded click log in the form of Taobao's",
+    .example = "treeslice generate log -o clicks.csv --rows 1000000",
+    .state_bytes = sizeof(log_state),
+    .options = {{options}},
+    .alone = generate,
+};

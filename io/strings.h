@@ -1,0 +1,10 @@
+/* Reading a 1-D dataset of strings, of fixed or variable length. */
+#pragma once
+
+#include "io/file.h"
+
+/* How many strings a dataset has, or -1 if it is not a list of strings. */
+int64_t ts_strings_count(const ts_node *strings);
+
+/* Appends the strings of a span to `text`, each with a closing NUL. */
+ts_status ts_strings_read(const ts_node *strings, ts_span span, ts_buffer *text, ts_error *error);
