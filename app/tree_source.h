@@ -13,6 +13,12 @@ ts_status ts_tree_argument_load(ts_tree_options *options, const ts_run *run, int
 ts_status ts_tree_options_link(const ts_tree_options *options, const ts_buffer *tree_block, ts_buffer *links_block,
                                ts_error *error);
 
+/* The type that outputs hold a tree's node ids in. */
+static inline ts_type ts_tree_id_type(const ts_tree *tree)
+{
+    return (ts_type){TS_SIGNED, tree->ids.width, false};
+}
+
 /* For messages. */
 static inline const char *ts_tree_options_name(const ts_tree_options *options)
 {

@@ -4,6 +4,7 @@
  * embeddings. A node on no item's path has no parent and no children. */
 #pragma once
 
+#include "core/balanced.h"
 #include "core/tree.h"
 
 typedef struct {
@@ -32,7 +33,7 @@ static inline int64_t ts_node_id(const ts_tree *tree, int64_t node)
 /* The number of children that a table of them has room for. */
 static inline int64_t ts_links_width(const ts_links *links, const ts_tree *tree)
 {
-    return ts_max(ts_max(links->widest, tree->branch), 1);
+    return ts_max(links->widest, ts_clamp(tree->branch, 1, TS_MAX_BRANCH));
 }
 
 /* Gives each node its code in a heap of `branch` >= links->widest, or -1 if it is on no path. The tree's own codes are

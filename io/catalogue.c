@@ -1,5 +1,6 @@
 #include "io/catalogue.h"
 
+#include "core/relatives.h"
 #include "core/vector.h"
 #include "io/events.h"
 #include "io/matrix.h"
@@ -126,10 +127,8 @@ static ts_status take_leaves(ts_catalogue *catalogue, const ts_tree *tree, ts_er
     catalogue->dim = tree->dim;
     for (int64_t row = 0; row < tree->items; row++) {
         const int32_t *path = tree->paths + row * tree->layers;
-        int layer = tree->layers - 1;
-        while (layer >= 0 && path[layer] == TS_PADDING)
-            layer--;
-        if (layer < 0)
+        const int layer = ts_leaf_layer(tree, row);
+        if (path[layer] == TS_PADDING)
             continue;
         const int64_t leaf = 1 + tree->layer_offset[layer] + path[layer];
         const int64_t id = ts_tree_item(tree, row);
@@ -183,7 +182,7 @@ ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, 
 {
     ts_status status;
     snprintf(catalogue->name, sizeof catalogue->name, "%s", input);
-    if (ts_input_is_hdf5(input))
+    if (ts_input_means_hdf5(input))
         status = read_hdf5(catalogue, input, ids, error);
     else if (ts_is_npy(input))
         status = read_matrix(catalogue, input, ids, error);

@@ -11,7 +11,7 @@ ts_status ts_tree_read(ts_buffer *block, const char *input, int parts, ts_error 
     const bool exists = stat(input, &found) == 0;
     if (exists && S_ISDIR(found.st_mode))
         return ts_tree_read_folder(block, input, parts, error);
-    if (exists && !ts_input_is_hdf5(input))
+    if (exists && !ts_input_means_hdf5(input))
         return ts_tree_read_pb(block, input, parts, error);
     ts_node node = {0};
     const bool failed =

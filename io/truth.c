@@ -35,7 +35,7 @@ static ts_status open_hdf5(ts_truth *truth, const char *input, ts_error *error)
 
 ts_status ts_truth_open(ts_truth *truth, const char *input, ts_error *error)
 {
-    if (ts_input_is_hdf5(input) ? open_hdf5(truth, input, error) : ts_list_open(&truth->list, input, error))
+    if (ts_input_means_hdf5(input) ? open_hdf5(truth, input, error) : ts_list_open(&truth->list, input, error))
         return TS_FAILED;
     if (truth->ragged.depth > 0) {
         truth->name = truth->ragged.name;

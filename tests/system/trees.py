@@ -1,5 +1,7 @@
 """Trees for the tests of the tree commands, and plain Python models of what those commands compute."""
 
+from itertools import pairwise
+
 import numpy as np
 from program import read, run, write
 
@@ -30,7 +32,7 @@ def children_of(tree, root=0):
     children = {node: set() for node in [root, *order]}
     for path in tree["travel"]:
         nodes = [root, *(node for node in path if node)]
-        for parent, child in zip(nodes, nodes[1:], strict=False):
+        for parent, child in pairwise(nodes):
             children[parent].add(child)
     return {node: sorted(below, key=order.index) for node, below in children.items()}
 

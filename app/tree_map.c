@@ -1,0 +1,97 @@
+#include "app/items.h"
+#include "app/tree_source.h"
+#include "core/relatives.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    ts_items_plan plan; /* common to all ranks */
+
+    ts_tree_options source;
+    int64_t layer;
+    ts_items items;
+    ts_tree tree;
+} map_state;
+
+static const ts_option options[] = {
+    {"layer", "L", TS_OPTION_INTEGER, offsetof(map_state, layer),
+     "Give the ancestors in this layer, counted from 1 below the root, in place of the leaves", .low = 1,
+     .high = TS_MAX_LAYERS, .optional = true},
+    {0},
+};
+
+static ts_status load(void *context, ts_run *run, ts_error *error)
+{
+    const map_state *state = context;
+    if (ts_tree_options_load(&state->source, 0, run->shared, error))
+        return error->status;
+    const int layers = ts_tree_view(run->shared).layers;
+    if (state->layer > layers)
+        return ts_fail(error, "%s: has %d layers, but --layer is %" PRId64, ts_tree_options_name(&state->source),
+                       layers, state->layer);
+    return TS_OK;
+}
+
+static ts_status open_input(void *context, ts_run *run, ts_error *error)
+{
+    map_state *state = context;
+    const ts_tree tree = ts_tree_view(run->shared);
+    if (ts_items_open(&state->items, &state->plan, &(ts_items_request){.cost = TS_INT64.width}, run, error))
+        return error->status;
+    ts_output_kind(run->output, "", state->plan.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
+    ts_output_stream(run->output,
+                     &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {state->items.count},
+                                   .bounded = state->items.bounded, .computed = TS_INT64});
+    ts_items_declare(&state->items, run->output);
+    return TS_OK;
+}
+
+static ts_status prepare(void *context, ts_run *run, ts_error *error)
+{
+    (void)error;
+    map_state *state = context;
+    state->tree = ts_tree_view(run->shared);
+    ts_items_prepare(&state->items, &state->plan, run);
+    return TS_OK;
+}
+
+static ts_status read_batch(const void *context, ts_batch *batch, ts_error *error)
+{
+    return ts_items_read(&((const map_state *)context)->items, batch, error);
+}
+
+static ts_status compute(const void *context, ts_batch *batch, ts_error *error)
+{
+    const map_state *state = context;
+    ts_item_batch found;
+    if (ts_items_unpack(&state->plan, batch, &found, error) ||
+        ts_items_rows(&state->plan, &found, &state->tree, batch->scratch, error) ||
+        ts_buffer_resize(batch->out, found.count, sizeof(int64_t), error))
+        return TS_FAILED;
+    const int layer = state->layer == TS_UNSET ? TS_LEAF : (int)state->layer - 1;
+    ts_tree_map(&state->tree, layer, batch->scratch->data, found.count, batch->out->data);
+    return TS_OK;
+}
+
+static void close_job(void *context)
+{
+    ts_items_close(&((map_state *)context)->items);
+}
+
+const ts_command ts_tree_map_command = {
+    .name = "tree map",
+    .arguments = "INPUT -o OUT --tree TREE",
+    .summary = "Turn items into their leaves, or their ancestors in a layer",
+    .example = "treeslice tree map examples.h5:/history --tree tree.h5 -o history.h5",
+    .min_inputs = 1,
+    .max_inputs = 1,
+    .state_bytes = sizeof(map_state),
+    .options = {{ts_tree_option_table, offsetof(map_state, source)}, {options}},
+    .job = {.load = load,
+            .open = open_input,
+            .common_bytes = offsetof(map_state, source),
+            .prepare = prepare,
+            .read = read_batch,
+            .compute = compute,
+            .close = close_job},
+};
