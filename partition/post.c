@@ -1,6 +1,5 @@
 #include "partition/post.h"
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <time.h>
@@ -150,9 +149,8 @@ void ts_monitor_wait(ts_monitor *monitor, const ts_team *team, int idle)
     enum { SPINS = 200, SHORTEST_NAP = 20000, LONGEST_NAP = 1000000, SECOND = 1000000000 };
     if (team->ranks == 1) {
         pthread_cond_wait(&monitor->changed, &monitor->lock);
-    } else if (idle < SPINS) {
+    } else if (idle < SPINS) { /* without sched_yield, which on a busy core gives away a whole time slice */
         pthread_mutex_unlock(&monitor->lock);
-        sched_yield();
         pthread_mutex_lock(&monitor->lock);
     } else {
         struct timespec until;

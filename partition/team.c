@@ -1,6 +1,5 @@
 #include "partition/links.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -18,9 +17,7 @@ void ts_wait(MPI_Request *request)
     for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;) {
         /* Sleeping a sixteenth of the time waited so far adds at most that much to the wait. */
         const int64_t nap = ts_min((int64_t)((ts_seconds() - start) * 1e9 / 16), 2000000);
-        if (nap < 20000)
-            sched_yield();
-        else
+        if (nap >= 10000)
             nanosleep(&(struct timespec){0, nap}, NULL);
     }
 }

@@ -1,0 +1,131 @@
+"""A stopped or killed run goes on to the datasets of an uninterrupted one."""
+
+import json
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+import h5py
+import pytest
+from jobs import process_of, sample_job, slice_job, status_of, under_way
+from program import assert_same_datasets, read, refused, run
+
+PARALLEL = ["--io", "parallel"]
+
+
+def crcs(path):
+    with h5py.File(path) as file:
+        return {name: file[name].attrs["crc32"] for name in file}
+
+
+def resume(job, *options, ranks=None):
+    """Finishes out.h5, compares it with a run that was never stopped, and returns the batches that it kept."""
+    assert not Path("out.h5").exists()
+    done = run(*job, *options, "-o", "out.h5", "--resume", "--json", ranks=ranks)
+    run(*job, "-o", "whole.h5")
+    assert_same_datasets(read("out.h5"), read("whole.h5"))
+    assert crcs("out.h5") == crcs("whole.h5")
+    assert list(Path().glob("out.h5.*")) == []
+    return json.loads(done.stdout)["resumed_batches"], done.stderr
+
+
+def stop(job, *options, number=signal.SIGUSR1, ranks=None):
+    with under_way(job, *options, ranks=ranks) as process:
+        process.send_signal(number)
+        assert status_of(process) == 75
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM, signal.SIGINT])
+def test_each_signal_stops_a_lone_run(number):
+    job = sample_job()
+    stop(job, number=number)
+    assert resume(job)[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("make_job", "first", "first_ranks", "second", "second_ranks"),
+    [
+        (sample_job, [], 2, PARALLEL, 3),
+        (slice_job, PARALLEL, 3, [], None),
+        (slice_job, ["--compress"], None, ["--compress"], None),
+        (sample_job, ["--compress", *PARALLEL], 2, ["--compress"], None),
+    ],
+)
+def test_a_run_goes_on_with_other_ranks(make_job, first, first_ranks, second, second_ranks):
+    job = make_job()
+    stop(job, *first, ranks=first_ranks)
+    assert resume(job, *second, ranks=second_ranks)[0] > 0
+
+
+def test_a_signal_to_one_worker_stops_every_rank():
+    job = sample_job()
+    with under_way(job, "--checkpoint-every", 0.01, *PARALLEL, ranks=2) as process:
+        os.kill(process_of(process, 1), signal.SIGUSR1)
+        assert status_of(process) == 75
+    assert resume(job)[0] > 0
+
+
+@pytest.mark.parametrize("make_job", [sample_job, slice_job])
+@pytest.mark.parametrize("io", ["root", "parallel"])
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_killed_rank_ends_the_run_and_loses_no_result(make_job, io, victim):
+    job = make_job()
+    with under_way(job, "--io", io, ranks=2) as process:
+        time.sleep(random.Random(f"{make_job.__name__} {io} {victim}").uniform(0, 0.2))
+        os.kill(process_of(process, victim), signal.SIGKILL)
+        assert status_of(process) not in (0, 75)
+    kept, said = resume(job)
+    # A dataset that grows can be caught between its own closing and the checkpoint's, which counts as damage.
+    assert kept > 0 or (make_job is slice_job and "starting over" in said)
+
+
+def test_with_nothing_to_resume_a_run_starts_afresh():
+    assert resume(sample_job())[0] == 0
+
+
+def test_changed_options_or_inputs_are_refused_and_the_checkpoint_is_kept():
+    job = sample_job()
+    stop(job)
+    assert "the options changed" in refused(*job, "--seed", 5, "-o", "out.h5", "--resume")
+    assert "the options changed" in refused(*job, "--compress", "-o", "out.h5", "--resume")
+    for name in ("in.h5", "tree.h5"):
+        before = Path(name).stat()
+        os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns + 10**9))
+        assert "an input changed" in refused(*job, "-o", "out.h5", "--resume")
+        os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert resume(job)[0] > 0
+
+
+def change_an_element():
+    with h5py.File("out.h5.partial", "r+") as file:
+        file["out"][0, 0] += 1
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        change_an_element,
+        lambda: os.truncate("out.h5.partial", 3000),
+        lambda: Path("out.h5.partial").unlink(),
+        lambda: os.truncate("out.h5.checkpoint", 100),
+    ],
+)
+def test_damage_makes_a_run_start_over(damage):
+    job = sample_job()
+    stop(job)
+    damage()
+    kept, said = resume(job)
+    assert kept == 0
+    assert "starting over" in said
+
+
+def test_a_second_job_cannot_touch_the_first_one_s_output():
+    job = sample_job()
+    with under_way(job) as process:
+        for options in ([], ["--resume"], ["--force"]):
+            assert "another job is writing it" in run(*job, *options, "-o", "out.h5", status=1).stderr
+        process.terminate()
+        assert status_of(process) == 75
+    assert resume(job)[0] > 0
