@@ -1,4 +1,4 @@
-"""Two jobs for the tests of the engine: `sample`, whose output's size is known at the start, and `slice`, whose is not."""
+"""Two jobs for testing the engine: `sample`, whose output's size is known at the start, and `slice`, whose is not."""
 
 import os
 import subprocess
