@@ -88,6 +88,20 @@ static ts_status inspect_elements(ts_array *array, ts_error *error)
     return count_elements(array, error);
 }
 
+/* A file has no name for a filter that its writer bypassed. */
+static const char *filter_name(H5Z_filter_t filter)
+{
+    static const struct {
+        H5Z_filter_t id;
+        const char *name;
+    } registered[] = {{307, "bzip2"},        {32001, "blosc"}, {32004, "lz4"},
+                      {32008, "bitshuffle"}, {32015, "zstd"},  {32026, "blosc2"}};
+    for (int i = 0; i < TS_COUNT(registered); i++)
+        if (registered[i].id == filter)
+            return registered[i].name;
+    return "unnamed";
+}
+
 /* We inflate gzip or lzf, alone or after a shuffle. Every other pipeline is left to HDF5. */
 static ts_status inspect_filters(ts_array *array, hid_t creation, int filters, ts_error *error)
 {
@@ -102,11 +116,12 @@ static ts_status inspect_filters(ts_array *array, hid_t creation, int filters, t
         size_t parameters = 1;
         const H5Z_filter_t filter =
             H5Pget_filter2(creation, (unsigned)i, &flags, &parameters, &parameter, sizeof name, name, NULL);
+        const char *known = *name ? name : filter_name(filter);
         if (H5Zfilter_avail(filter) <= 0)
             return ts_fail(error,
                            "%s: needs HDF5 filter %d (%.*s), which is not installed; set HDF5_PLUGIN_PATH to a folder "
                            "with its plugin (hdf5plugin has most), or write the file again with gzip",
-                           array->name, (int)filter, (int)strcspn(name, ";\n"), name);
+                           array->name, (int)filter, (int)strcspn(known, ";\n"), known);
         if (filter == H5Z_FILTER_SHUFFLE && i == 0 && filters == 2 && (int)parameter == array->type.width)
             storage->codec.shuffle = array->type.width;
         else if ((filter == H5Z_FILTER_DEFLATE || filter == FILTER_LZF) && i == filters - 1)

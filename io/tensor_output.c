@@ -182,7 +182,10 @@ static ts_tensor_target as_written(const ts_tensor_target *target)
         return written;
     is->order[is->rank - 2] = ts_compressed_axis(is);
     is->order[is->rank - 1] = ts_inner_axis(is);
-    /* AnnData's slicing subtracts pointers, and fails on unsigned ones. */
+    /* AnnData's slicing subtracts pointers, and fails on unsigned ones. SciPy takes no uint64 as an index. */
+    ts_type *index = &is->index_type[ts_inner_axis(is)];
+    if (target->layout == TS_ANNDATA && index->kind == TS_UNSIGNED && index->width == 8)
+        *index = TS_INT64;
     if (target->layout == TS_ANNDATA && is->pointer_type.kind == TS_UNSIGNED)
         is->pointer_type = ts_type_working(is->pointer_type);
     is->pointer_type = ts_type_holding(is->pointer_type, is->nnz);

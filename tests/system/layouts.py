@@ -40,7 +40,7 @@ def levels(*specifications):
     return level
 
 
-def write_binsparse(path, shape, arrays, value_type=None, **keys):
+def write_binsparse(path, shape, arrays, /, value_type=None, **keys):
     types = {name: np.asarray(array).dtype.name for name, array in arrays.items()}
     descriptor = {
         "version": "0.1.0",

@@ -218,6 +218,17 @@ def test_index_types_are_kept_and_pointers_are_signed(pointers, indices, written
     assert (read("out.h5")["indptr"].dtype, read("out.h5")["indices"].dtype) == (written, indices)
 
 
+@pytest.mark.parametrize(
+    ("layout", "name"), [("plain", "crows"), ("anndata", "indptr"), ("binsparse", "pointers_to_1")]
+)
+def test_a_result_past_2_to_the_31_entries_gets_64_bit_pointers(layout, name):
+    write_anndata("in.h5", np.ones((1, 2**16), np.int8))
+    for repeats, dtype in [(2**15 - 1, "int32"), (2**15, "int64")]:
+        np.save("rows.npy", np.zeros(repeats, int))
+        plan = run("slice", "in.h5", "--take", "0=rows.npy", "--layout", layout, "-o", "out.h5", "--dry-run").stdout
+        assert dtype in next(line for line in plan.splitlines() if name in line)
+
+
 @pytest.mark.parametrize("layout", ["plain", "anndata", "binsparse"])
 @pytest.mark.parametrize("shape", [(0, 5), (5, 0), (0, 0), (3, 4)])
 def test_no_entries(shape, layout):
@@ -253,6 +264,7 @@ def test_matlab_arrays_may_have_room_to_spare():
     attributes = {"MATLAB_sparse": np.uint64(9), "MATLAB_class": np.bytes_("logical")}
     spare = {"ir": np.uint64([*arrays["indices"], 0, 0]), "data": np.uint8([*arrays["data"], 0, 0])}
     assert_slices(write("in.mat", attributes, jc=np.uint64(arrays["indptr"]), **spare), MATRIX != 0, SELECT, "anndata")
+    assert read("out.h5")["indices"].dtype == np.int64
 
 
 @pytest.mark.parametrize("missing", ["data", "indices", "indptr"])
