@@ -11,7 +11,7 @@ enum { ITEMS, OUT, LABELS, MASK, SEEN }; /* a thread's buffers */
 typedef struct {
     const ts_node *node;
     ts_array out, labels, mask, items, coords;
-    ts_buffer column_layer, column_label, slots;
+    ts_buffer column_layer, column_label;
     ts_sample_rules rules;
 } samples;
 
@@ -65,7 +65,7 @@ static void close_samples(samples *file)
     ts_array_close(&file->coords);
     ts_buffer_free(&file->column_layer);
     ts_buffer_free(&file->column_label);
-    ts_buffer_free(&file->slots);
+    ts_sample_rules_free(&file->rules);
 }
 
 static ts_status take_tree(samples *file, const ts_tree *tree, ts_error *error)
@@ -80,14 +80,7 @@ static ts_status take_tree(samples *file, const ts_tree *tree, ts_error *error)
                        file->node->name, fingerprint, tree->fingerprint);
     if (weighted && !tree->weights)
         return ts_fail(error, "%s: was drawn by weight, but this tree has no weights", file->node->name);
-    const ts_lookup_plan plan = ts_lookup_choose(tree->ids);
-    if (ts_buffer_resize(&file->slots, plan.slots, sizeof(int32_t), error))
-        return TS_FAILED;
-    ts_lookup_fill(plan, tree->ids, file->slots.data);
-    file->rules.tree = tree;
-    file->rules.nodes = (ts_lookup){plan, tree->ids, file->slots.data};
-    file->rules.weighted = weighted;
-    return TS_OK;
+    return ts_sample_rules_take_tree(&file->rules, tree, weighted, error);
 }
 
 static ts_status check_rows(void *context, ts_span rows, ts_buffer *work, ts_error *error)
@@ -105,10 +98,27 @@ static ts_status check_rows(void *context, ts_span rows, ts_buffer *work, ts_err
     return TS_OK;
 }
 
+static ts_status check_counts(const samples *file, ts_error *error)
+{
+    if (!ts_attribute_exists(file->node, "negatives"))
+        return TS_OK;
+    int64_t negatives[TS_MAX_LAYERS];
+    int64_t start_layer = 1;
+    int layers;
+    if (ts_attribute_integers(file->node, "negatives", negatives, TS_COUNT(negatives), &layers, error) ||
+        ts_attribute_integer(file->node, "start_layer", &start_layer, error))
+        return TS_FAILED;
+    if (ts_check_sample_counts(&file->rules, negatives, layers, start_layer, error))
+        return ts_error_at(error, "%s", file->node->name);
+    return TS_OK;
+}
+
 static ts_status check_samples(samples *file, ts_error *error)
 {
     if (ts_check_sample_columns(&file->rules, error))
         return ts_error_at(error, "%s", file->node->name);
+    if (check_counts(file, error))
+        return TS_FAILED;
     const int64_t slots = ts_verify_block(file->out.chunk_bytes, file->out.type);
     return ts_scan(file->out.shape[0], ts_divide_up(slots, ts_max(file->rules.width, 1)), check_rows, file, error);
 }

@@ -3,6 +3,30 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum { FEW_COLUMNS = 12, ROWS_AHEAD = 4 };
+
+ts_status ts_sample_rules_take_tree(ts_sample_rules *rules, const ts_tree *tree, bool weighted, ts_error *error)
+{
+    rules->tree = tree;
+    rules->weighted = weighted;
+    for (int layer = 0; layer < tree->layers; layer++) {
+        const ts_integers ids = {(const char *)tree->ids.data + tree->layer_offset[layer] * tree->ids.width,
+                                 ts_tree_layer_size(tree, layer), tree->ids.width};
+        const ts_lookup_plan plan = ts_lookup_choose(ids);
+        if (ts_buffer_resize(&rules->slots[layer], plan.slots, sizeof(int32_t), error))
+            return TS_FAILED;
+        ts_lookup_fill(plan, ids, rules->slots[layer].data);
+        rules->nodes[layer] = (ts_lookup){plan, ids, rules->slots[layer].data};
+    }
+    return TS_OK;
+}
+
+void ts_sample_rules_free(ts_sample_rules *rules)
+{
+    for (int layer = 0; layer < TS_MAX_LAYERS; layer++)
+        ts_buffer_free(&rules->slots[layer]);
+}
+
 ts_status ts_check_sample_columns(const ts_sample_rules *rules, ts_error *error)
 {
     const int64_t layers = rules->tree ? rules->tree->layers : TS_MAX_LAYERS;
@@ -21,6 +45,24 @@ ts_status ts_check_sample_columns(const ts_sample_rules *rules, ts_error *error)
     return TS_OK;
 }
 
+ts_status ts_check_sample_counts(const ts_sample_rules *rules, const int64_t *negatives, int layers,
+                                 int64_t start_layer, ts_error *error)
+{
+    const bool positives = rules->width > 0 && rules->column_label[0] == 1;
+    int64_t column = 0;
+    for (int layer = 1; layer <= TS_MAX_LAYERS; layer++) {
+        const int64_t first = column;
+        while (column < rules->width && rules->column_layer[column] == layer)
+            column++;
+        const int64_t expected =
+            layer >= start_layer && layer <= layers ? ts_size_add(negatives[layer - 1], positives) : 0;
+        if (column - first != expected)
+            return ts_fail(error, "layer %d has %" PRId64 " columns, but the attribute `negatives` calls for %" PRId64,
+                           layer, column - first, expected);
+    }
+    return TS_OK;
+}
+
 /* One row's slots in one layer. */
 typedef struct {
     int layer; /* from 0 */
@@ -30,9 +72,21 @@ typedef struct {
     int64_t positive; /* 0 for padding, and -1 for some node if there is no tree */
 } group;
 
+/* Comparing every pair has no branch to mispredict. */
+static bool has_equal_pair(const int64_t *ids, int64_t count)
+{
+    bool found = false;
+    for (int64_t i = 1; i < count; i++)
+        for (int64_t j = 0; j < i; j++)
+            found |= ids[i] == ids[j];
+    return found;
+}
+
 /* `seen` has room for eight ids a column. Returns the first column that repeats an earlier one, or -1. */
 static int64_t find_repeat(const group *slots, int64_t *seen)
 {
+    if (slots->columns.count <= FEW_COLUMNS && !has_equal_pair(slots->out + slots->columns.first, slots->columns.count))
+        return -1;
     const int bits = 66 - __builtin_clzll((uint64_t)slots->columns.count);
     const uint64_t last = ((uint64_t)1 << bits) - 1;
     memset(seen, 0, (last + 1) * sizeof *seen);
@@ -62,12 +116,11 @@ static const char *judge_slot(const ts_sample_rules *rules, const group *slots, 
         return id == slots->positive ? NULL : "which is not the item's node in that layer";
     if (id == slots->positive)
         return "which is the item's own node, as a negative";
-    const int64_t start = tree->layer_offset[slots->layer];
-    const int64_t first_id = tree->first_id[slots->layer];
-    const int64_t place = first_id ? id - first_id : ts_lookup_find(&rules->nodes, id) - start;
-    if (place < 0 || place >= ts_tree_layer_size(tree, slots->layer))
+    const int64_t place = ts_lookup_find(&rules->nodes[slots->layer], id);
+    if (place < 0)
         return "which is not a node of that layer";
-    return rules->weighted && tree->weights[1 + start + place] == 0 ? "whose weight is 0" : NULL;
+    return rules->weighted && tree->weights[1 + tree->layer_offset[slots->layer] + place] == 0 ? "whose weight is 0"
+                                                                                               : NULL;
 }
 
 static ts_status refuse_slot(const group *slots, int64_t column, const char *rule, ts_error *error)
@@ -83,7 +136,7 @@ static ts_status check_group(const ts_sample_rules *rules, const group *slots, i
         if (rule)
             return refuse_slot(slots, column, rule, error);
     }
-    const int64_t repeat = slots->positive != 0 && slots->columns.count > 1 ? find_repeat(slots, seen) : -1;
+    const int64_t repeat = slots->positive != 0 ? find_repeat(slots, seen) : -1;
     return repeat < 0 ? TS_OK : refuse_slot(slots, repeat, "for the second time in that layer", error);
 }
 
@@ -121,6 +174,13 @@ static ts_status check_flags(const ts_sample_rules *rules, const int64_t *out, c
     return TS_OK;
 }
 
+static void prefetch_path(const ts_tree *tree, int64_t item)
+{
+    const int32_t *path = tree->paths + ts_max(ts_tree_row(tree, item), 0) * tree->layers;
+    __builtin_prefetch(path);
+    __builtin_prefetch(path + tree->layers - 1);
+}
+
 ts_status ts_check_sample_rows(const ts_sample_rules *rules, const ts_sample_block *block, ts_buffer *work,
                                ts_error *error)
 {
@@ -128,6 +188,8 @@ ts_status ts_check_sample_rows(const ts_sample_rules *rules, const ts_sample_blo
         return TS_FAILED;
     for (int64_t i = 0; i < block->rows.count; i++) {
         const int64_t at = i * rules->width;
+        if (rules->tree && i + ROWS_AHEAD < block->rows.count)
+            prefetch_path(rules->tree, block->items[i + ROWS_AHEAD]);
         if (check_nodes(rules, block->items[i], block->out + at, work->data, error) ||
             (block->mask && check_flags(rules, block->out + at, block->labels + at, block->mask + at, error)))
             return ts_error_at(error, "row %" PRId64, block->rows.first + i);

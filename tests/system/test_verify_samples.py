@@ -1,5 +1,8 @@
 """verify on samples: each rule is broken in turn, in files without checksums."""
 
+import zlib
+
+import h5py
 import numpy as np
 import pytest
 from program import refused, run, write
@@ -87,5 +90,25 @@ def test_attributes_tie_samples_to_their_tree(with_tree):
     assert "was drawn from another tree" in refused(*with_tree)
     write("in.h5", {"weighted": True}, **FULL)
     assert "holds 60, whose weight is 0" in refused(*with_tree)
+    write("in.h5", {"negatives": [1, 3]}, **FULL)
+    assert "layer 2 has 3 columns, but the attribute `negatives` calls for 4" in refused(*with_tree)
     write("in.h5", **TREE)
     assert "holds no samples" in refused(*with_tree)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--no-positive", "--compact"], ["--start-layer", 4, "--dtype", "int64", "--compress"], ["--weighted"]],
+)
+def test_what_sample_writes_passes_until_a_late_row_repeats_a_node(options):
+    run("generate", "tree", "--items", 300, "--scattered", "--skew", 1, "-o", "tree.h5")
+    write("items.h5", values=np.arange(3000) % 300, lengths_0=[1000, 0, 2000])
+    run("sample", "items.h5", "--tree", "tree.h5", "--negatives", 20, *options, "-o", "in.h5")
+    assert "every rule holds" in run("verify", "in.h5", "--tree", "tree.h5").stdout
+    with h5py.File("in.h5", "r+") as file:
+        out = file["out"]
+        out[2990:, -1] = out[2990:, -5]
+        out.attrs["crc32"] = zlib.crc32(out[:])
+    message = refused("verify", "in.h5", "--tree", "tree.h5", "--threads", 3)
+    assert "row 2990: " in message
+    assert "for the second time" in message
