@@ -9,6 +9,7 @@ help() {
     env -u SLURM_STEP_NUM_TASKS -u PMIX_RANK -u PMI_RANK ARGP_HELP_FMT=rmargin=1000,opt-doc-col=80 "$program" "$@"
 }
 
+# shellcheck disable=SC2016 # the backquotes are the help's own
 escape() {
     sed -E -e 's/\\/\\e/g' -e 's/-/\\-/g' -e "s/'/\\\\(aq/g" -e 's/^\./\\\&./' -e 's/`([^`]*)`/\\fB\1\\fR/g'
 }
