@@ -54,13 +54,18 @@ static inline double ts_random_normal(ts_random *random)
     return radius * cos(2 * M_PI * ts_random_unit(random));
 }
 
-/* One of 0..bound-1, where i is drawn about in proportion to (i + 1)^-skew. A skew of 0 is exactly uniform. */
+/* Maps [0, 1) onto 0..bound-1, never decreasing, so that i gets a share about in proportion to (i + 1)^-skew. */
+static inline int64_t ts_popular_quantile(double unit, int64_t bound, double skew)
+{
+    const double top = (double)bound + 1;
+    const double rank = skew == 0   ? 1 + unit * (double)bound
+                        : skew == 1 ? pow(top, unit)
+                                    : pow(1 + unit * (pow(top, 1 - skew) - 1), 1 / (1 - skew));
+    return rank < (double)bound ? (int64_t)fmax(rank, 1) - 1 : bound - 1;
+}
+
+/* One of 0..bound-1, with those shares. A skew of 0 is exactly uniform. */
 static inline int64_t ts_random_popular(ts_random *random, int64_t bound, double skew)
 {
-    if (skew == 0)
-        return ts_random_below(random, bound);
-    const double unit = ts_random_unit(random);
-    const double top = (double)bound + 1;
-    const double rank = skew == 1 ? pow(top, unit) : pow(1 + unit * (pow(top, 1 - skew) - 1), 1 / (1 - skew));
-    return rank < (double)bound ? (int64_t)fmax(rank, 1) - 1 : bound - 1;
+    return skew == 0 ? ts_random_below(random, bound) : ts_popular_quantile(ts_random_unit(random), bound, skew);
 }
