@@ -103,9 +103,10 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
 
     ts_run_fit_batches(run, ts_size_multiply(CHUNKS_IN_A_BATCH, ts_tensor_chunk_bytes(tensor)));
     if (is->format == TS_COO) {
-        entries->even = ts_cut_evenly(is->nnz, cost, run->batch_bytes);
+        /* An entry of which no value is selected is not kept. */
+        entries->most = ts_axes_selected((ts_axes){selection->axis + plan->axes, is->rank - plan->axes}) ? is->nnz : 0;
+        entries->even = ts_cut_evenly(entries->most, cost, run->batch_bytes);
         entries->batches = entries->even.batches;
-        entries->most = is->nnz;
     } else if (plan_rows(entries, cost, request->whole_rows, run, error)) {
         return TS_FAILED;
     }

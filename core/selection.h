@@ -41,7 +41,7 @@ void ts_axis_set_range(ts_axis *axis, int64_t start, int64_t stop, int64_t step)
 ts_status ts_selection_take(ts_selection *selection, int axis, ts_buffer *indices, bool filters, ts_buffer *lists,
                             ts_error *error);
 
-/* Makes ts_axis_place work on an axis, and counts its repeats. A range needs nothing. */
+/* Fills in an axis's `places`, `next` and `repeats`. A range needs nothing. */
 ts_status ts_selection_invert(ts_selection *selection, int axis, ts_buffer *lists, ts_error *error);
 
 void ts_selection_attach(ts_selection *selection, const ts_buffer *lists);
@@ -54,16 +54,6 @@ static inline bool ts_axis_is_whole(const ts_axis *axis)
 static inline int64_t ts_axis_at(const ts_axis *axis, int64_t place)
 {
     return axis->listed ? axis->list[place] : axis->first + place * axis->step;
-}
-
-/* The first place that has `index`, or -1. */
-static inline int64_t ts_axis_place(const ts_axis *axis, int64_t index)
-{
-    if (axis->listed)
-        return ts_lookup_find(&axis->places, index);
-    const int64_t distance = index - axis->first;
-    return distance >= 0 && distance % axis->step == 0 && distance / axis->step < axis->count ? distance / axis->step
-                                                                                              : -1;
 }
 
 /* Consecutive axes of something that is stored in full, and so can be numbered in row-major order. */

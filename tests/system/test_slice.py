@@ -60,7 +60,7 @@ def write_coo(random, shape, sparse_dim, nnz):
 
 def expected_coo(indices, values, chosen):
     entries, places = [], []
-    for entry, coordinates in enumerate(indices.T):
+    for entry, coordinates in enumerate(indices.T if all(map(len, chosen)) else []):
         for place in itertools.product(*(np.flatnonzero(chosen[k] == c) for k, c in enumerate(coordinates))):
             entries.append(entry)
             places.append(place)

@@ -1,0 +1,138 @@
+/* Times slicing a matrix's columns in memory, from arrays that race_slice.py has saved into freshly allocated ones.
+ *
+ *     bench_slice START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy
+ *
+ * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. */
+#include "core/codec.h"
+#include "core/sieve.h"
+#include "io/list.h"
+
+#include <inttypes.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { ROWS, COLS, VALUES, ARRAYS };
+enum { BLOCK = 1 << 14 }; /* entries, so that coordinates are still in the cache when they are packed */
+
+typedef struct {
+    ts_buffer bytes;
+    int64_t count;
+    int width;
+} array;
+
+static char *element(const array *held, int64_t i)
+{
+    return (char *)held->bytes.data + i * held->width;
+}
+
+static int64_t integer(const array *held, int64_t i)
+{
+    return ts_integers_at((ts_integers){held->bytes.data, held->count, held->width}, i);
+}
+
+static ts_status load(array *held, const char *file, ts_error *error)
+{
+    ts_list list = {0};
+    const bool failed = ts_list_open(&list, file, error) || ts_list_load(&list, list.type, &held->bytes, error);
+    held->count = list.count;
+    held->width = list.type.width;
+    ts_list_close(&list);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+/* Writes the pointers that lie in a block of entries. */
+static void place_pointers(const ts_sieve *sieve, int64_t first, int64_t kept, const array *in, array *out)
+{
+    int64_t offsets[256];
+    for (int count = TS_COUNT(offsets); count == TS_COUNT(offsets); out->count += count) {
+        for (count = 0; count < ts_min(TS_COUNT(offsets), in->count - out->count); count++) {
+            offsets[count] = integer(in, out->count + count) - first;
+            if (offsets[count] > sieve->count)
+                break;
+        }
+        ts_sieve_offsets(sieve, offsets, count);
+        for (int i = 0; i < count; i++)
+            ts_integers_set(out->bytes.data, out->width, out->count + i, kept + offsets[i]);
+    }
+}
+
+static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts_isa isa, array out[ARRAYS],
+                       ts_error *error)
+{
+    const bool coo = in[ROWS].count == in[COLS].count;
+    for (int i = 0; i < ARRAYS; i++) {
+        out[i].width = in[i].width;
+        if (ts_buffer_resize(&out[i].bytes, in[i].count, in[i].width, error))
+            return TS_FAILED;
+    }
+    ts_buffer room = {0};
+    for (int64_t first = 0, kept = 0; first < in[COLS].count; first += BLOCK) {
+        ts_sieve sieve;
+        if (ts_sieve_start(&sieve, isa, ts_min(BLOCK, in[COLS].count - first), &room, error))
+            return TS_FAILED;
+        for (int axis = !coo; axis < 2; axis++)
+            if (ts_sieve_mark(&sieve, &selection->axis[axis], element(&in[axis], first), in[axis].width) >= 0)
+                return ts_fail(error, "a coordinate is outside the shape");
+        ts_sieve_count(&sieve);
+        for (int axis = !coo; axis < 2; axis++)
+            ts_sieve_pack_places(&sieve, &selection->axis[axis], element(&out[axis], kept), element(&in[axis], first),
+                                 in[axis].width);
+        ts_sieve_pack(&sieve, element(&out[VALUES], kept), element(&in[VALUES], first), in[VALUES].width);
+        if (!coo)
+            place_pointers(&sieve, first, kept, &in[ROWS], &out[ROWS]);
+        kept += sieve.kept;
+        for (int i = !coo; i < ARRAYS; i++)
+            out[i].count = kept;
+    }
+    ts_buffer_free(&room);
+    return TS_OK;
+}
+
+/* As the harness's digest, which takes integers as int64. */
+static uint32_t digest(const array arrays[ARRAYS])
+{
+    uint32_t crc = 0;
+    int64_t wide[BLOCK];
+    for (const array *held = arrays; held < arrays + VALUES; held++) {
+        for (int64_t first = 0; first < held->count; first += BLOCK) {
+            const int64_t count = ts_min(BLOCK, held->count - first);
+            ts_convert(wide, TS_INT64, element(held, first), (ts_type){TS_SIGNED, held->width}, count);
+            crc = ts_crc32(crc, wide, count * (int64_t)sizeof *wide);
+        }
+    }
+    return ts_crc32(crc, arrays[VALUES].bytes.data, arrays[VALUES].count * arrays[VALUES].width);
+}
+
+static ts_status time_slice(char **arguments, ts_error *error)
+{
+    array in[ARRAYS] = {0};
+    array out[ARRAYS] = {0};
+    ts_isa isa;
+    ts_selection selection;
+    ts_selection_init(&selection, 2, (int64_t[]){INT32_MAX, strtoll(arguments[2], NULL, 10)});
+    ts_axis_set_range(&selection.axis[1], strtoll(arguments[0], NULL, 10), strtoll(arguments[1], NULL, 10), 1);
+    bool failed = ts_isa_choose(getenv("TREESLICE_ISA"), &isa, error);
+    for (int i = 0; i < ARRAYS && !failed; i++)
+        failed = load(&in[i], arguments[3 + i], error);
+    const double started = omp_get_wtime();
+    failed = failed || slice(in, &selection, isa, out, error);
+    const double seconds = omp_get_wtime() - started;
+    if (!failed)
+        printf("{\"seconds\": %.6f, \"digest\": %" PRIu32 "}\n", seconds, digest(out));
+    for (int i = 0; i < ARRAYS; i++) {
+        ts_buffer_free(&in[i].bytes);
+        ts_buffer_free(&out[i].bytes);
+    }
+    return failed ? TS_FAILED : TS_OK;
+}
+
+int main(int count, char **arguments)
+{
+    ts_error error;
+    const ts_status status = count == 7 ? time_slice(arguments + 1, &error)
+                                        : ts_usage(&error, "needs START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy");
+    if (status != TS_OK)
+        fprintf(stderr, "bench_slice: %s\n", error.message);
+    return (int)status;
+}
