@@ -79,7 +79,8 @@ typedef struct {
     bool prints;                                                   /* takes no -o, and prints its own --json */
 } ts_command;
 
-/* Runs a job that writes `output_name`, and returns the same status on every rank. Collective. */
+/* Runs a job that writes `output_name`, and returns the same status on every rank. Only a command's first job can be
+ * stopped and resumed, so the longest comes first. Collective. */
 ts_status ts_run_job(ts_run *run, const ts_job *job, void *state, const char *output_name, ts_error *error);
 
 /* Refuses an output that exists, unless --force is given, and one that is an input. ts_run_job does so itself; this is

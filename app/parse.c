@@ -179,6 +179,7 @@ ts_status ts_print_help(const ts_command *command, ts_error *error)
     const ts_status status = all ? TS_OK : TS_FAILED;
     if (all) {
         printf("Usage: treeslice %s %s [OPTION...]\n%s.\n\n", command->name, command->arguments, command->summary);
+        setenv("ARGP_HELP_FMT", "no-dup-args-note", 1);
         argp_help(&(struct argp){all->argp}, stdout, ARGP_HELP_LONG, "treeslice");
         puts("\nExample:");
         for (const char *line = command->example; *line;) {

@@ -164,6 +164,8 @@ static ts_status write_output(ts_task *task, ts_error *error)
     ts_signals_stop_at_once(false, NULL);
     if (ts_stream(task, error))
         return error->status;
+    /* Once one output exists the command can no longer be resumed, so it goes on through any further job. */
+    ts_signals_ignore();
     return agree(task, root ? commit(task, error) : TS_OK, error);
 }
 

@@ -20,12 +20,23 @@ static void on_signal(int number)
     _exit(TS_STOPPED);
 }
 
+static void handle_with(void (*handler)(int))
+{
+    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+}
+
+void ts_signals_ignore(void)
+{
+    handle_with(SIG_IGN);
+    requested = false;
+}
+
 void ts_signals_catch(void)
 {
-    const struct sigaction note = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &note, NULL);
-    sigaction(SIGTERM, &note, NULL);
-    sigaction(SIGINT, &note, NULL);
+    handle_with(on_signal);
     /* Past `ulimit -f` a write then fails, and is reported like one on a full disk. */
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
