@@ -4,6 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 need_packages python3-venv
 need_peers
+need_environment paddle2 || say "Paddle 2 would not install, so the checks with its TreeIndex will be skipped"
 configure build
 compile build treeslice
 
