@@ -43,6 +43,8 @@ ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *er
     ts_status status = ts_output_init(&output, output_name, "", false, error);
     if (status == TS_OK && ts_is_root(run))
         status = check_output(run, &output, error);
+    if (status == TS_OK && ts_is_root(run))
+        status = ts_staging_check_folder(output.file, error);
     return ts_team_agree(run->runner->team, status, error);
 }
 
