@@ -129,10 +129,9 @@ static ts_status time_slice(char **arguments, ts_error *error)
 
 int main(int count, char **arguments)
 {
-    ts_error error;
-    const ts_status status = count == 7 ? time_slice(arguments + 1, &error)
-                                        : ts_usage(&error, "needs START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy");
-    if (status != TS_OK)
-        fprintf(stderr, "bench_slice: %s\n", error.message);
-    return (int)status;
+    ts_error error = {TS_USAGE, "needs START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy"};
+    if (count == 7 && time_slice(arguments + 1, &error) == TS_OK)
+        return EXIT_SUCCESS;
+    fprintf(stderr, "bench_slice: %s\n", error.message);
+    return EXIT_FAILURE;
 }
