@@ -34,6 +34,6 @@ check '\.[ch]$' clang-format --dry-run --Werror
 check '(^|/)(run|treeslice-slurm)$|\.(sh|bash|sbatch)$' shellcheck --external-sources
 check '\.py$' "$TOOLS/ruff" format --check --quiet
 check '\.py$' "$TOOLS/ruff" check --quiet
-check '^tests/bench/.*\.py$' "$TOOLS/mypy"
+check '^(examples|tests/bench)/.*\.py$' "$TOOLS/mypy"
 check '\.c$' tidy
 exit "$status"
