@@ -1,6 +1,8 @@
 /* An input's batches are those of its values, then those of its user ids, then those of its levels. */
 #include "app/ragged_copy.h"
 
+#include "io/attribute.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,7 @@ enum { CHUNKS_PER_BATCH = 8 };
 struct ts_copy_source {
     ts_ragged ragged;
     ts_array times, user_ids;
+    ts_buffer time_unit; /* a string, if the times have one */
     const ts_array *carried[TS_CARRIED];
     ts_levels levels;
     int64_t value_batches, user_batches, batches;
@@ -32,15 +35,18 @@ static void close_source(ts_copy_source *source)
 {
     ts_levels_close(&source->levels);
     ts_array_close(&source->user_ids);
+    ts_buffer_free(&source->time_unit);
     ts_array_close(&source->times);
     ts_ragged_close(&source->ragged);
     free(source);
 }
 
-static ts_status note_left_out(const ts_node *member, void *context, bool *descend, ts_error *error)
+/* Finds the unit of the times, and what is not carried over. */
+static ts_status note_member(const ts_node *member, void *context, bool *descend, ts_error *error)
 {
-    (void)error;
     ts_copy_source *source = context;
+    if (strcmp(member->name, source->times.name) == 0 && ts_attribute_exists(member, "unit"))
+        return ts_attribute_text(member, "unit", &source->time_unit, error);
     *descend = strcmp(member->name, source->ragged.name) == 0;
     const char *name = strrchr(member->name, '/') + 1;
     bool kept = *descend || ts_ragged_has_level_named(&source->ragged, name);
@@ -71,7 +77,7 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
         ts_ragged_open_beside(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
         ts_ragged_open_beside(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
         return TS_FAILED;
-    return ts_node_walk(node, note_left_out, source, error);
+    return ts_node_walk(node, note_member, source, error);
 }
 
 /* An input without sequences takes any depth and type, so it is set aside. If all are empty, the deepest stays. */
@@ -198,6 +204,23 @@ static int declare_carried(const ts_ragged_copy *copy, int which, const ts_array
     return ts_output_stream(output, &dataset);
 }
 
+static ts_status declare_time_unit(const ts_ragged_copy *copy, ts_output *output, ts_error *error)
+{
+    const ts_copy_source *first = NULL;
+    for (int i = 0; i < copy->count; i++) {
+        const ts_copy_source *source = source_at(copy, i);
+        const char *unit = source->time_unit.data;
+        if (unit && !first)
+            first = source;
+        else if (unit && strcmp(unit, first->time_unit.data) != 0)
+            return ts_fail(error, "%s: has the unit %s, but %s has %s", source->times.name, unit, first->times.name,
+                           (const char *)first->time_unit.data);
+    }
+    if (first)
+        ts_output_text(output, carried_names[TIMES], "unit", first->time_unit.data);
+    return TS_OK;
+}
+
 static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output *output, ts_error *error)
 {
     ts_levels **parts = ts_allocate(copy->count, sizeof(void *), error);
@@ -234,7 +257,7 @@ ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_sequences *selected
         copy->column[which] = model ? declare_carried(copy, which, model, bags, run->output) : -1;
     }
     ts_output_kind(run->output, "", bags ? "bags" : "ragged");
-    return declare_levels(copy, bags, run->output, error);
+    return declare_time_unit(copy, run->output, error) ? TS_FAILED : declare_levels(copy, bags, run->output, error);
 }
 
 static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buffer *elements, ts_buffer *parcel,

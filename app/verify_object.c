@@ -44,9 +44,19 @@ static bool is_pooled(const ts_node *node)
     return ts_node_has(node, "out") && ts_attribute_is(node, "treeslice_kind", "pooled");
 }
 
-static ts_status verify_out(const ts_node *node, ts_error *error)
+static ts_status verify_pooled(const ts_node *node, ts_error *error)
 {
     return ts_verify_carried_levels(node, "out", error);
+}
+
+static bool is_children(const ts_node *node)
+{
+    return ts_node_has(node, "children") && ts_node_has(node, "leaf_mask");
+}
+
+static ts_status verify_children(const ts_node *node, ts_error *error)
+{
+    return ts_verify_carried_levels(node, "children", error);
 }
 
 typedef struct {
@@ -65,7 +75,8 @@ static const object_kind kinds[] = {
     {"bags", ts_is_bags, ts_verify_ragged},
     {"ragged", ts_is_ragged, ts_verify_ragged},
     {"table", ts_is_table_group, verify_table},
-    {"pooled", is_pooled, verify_out},
+    {"pooled", is_pooled, verify_pooled},
+    {"children", is_children, verify_children},
 };
 
 ts_status ts_verify_object(const ts_node *node, const ts_tree *tree, const char **kind, ts_error *error)

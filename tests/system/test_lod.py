@@ -51,6 +51,15 @@ def test_absolute_offsets_are_refused_only_where_ambiguous():
     assert_same_datasets(result("lod", "convert", "vague.h5", "--to", "absolute"), read("vague.h5"))
 
 
+def test_append_keeps_the_unit_of_times_and_refuses_two():
+    for unit in ["s", "ms"]:
+        with h5py.File(write(f"{unit}.h5", values=[1], offsets_0=[0, 1], times=[5]), "r+") as file:
+            file["times"].attrs["unit"] = unit
+    run("lod", "append", "ms.h5", "ms.h5", "-o", "both.h5")
+    message = refused("lod", "append", "s.h5", "both.h5", "-o", "out.h5")
+    assert "both.h5:/times: has the unit ms, but s.h5:/times has s" in message
+
+
 def test_what_is_not_copied_is_named():
     write("in.h5", **EXAMPLE, lengths_0=[2, 1], weights=np.ones(9), item_ids=[1], **{"notes/weights": [1]})
     assert (

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -188,3 +189,23 @@ def test_every_layout_that_slice_writes_passes(datasets, output, options):
     found = report(output)
     assert [each["kind"] for each in found["objects"]] == ["tensor"]
     assert found["datasets"] > found["datasets_without_crc32"] == 0
+
+
+def test_what_the_other_commands_write_passes():
+    write("nest.h5", **EXAMPLE)
+    rows = [f"user{i % 7},item{i * i % 13},{1000 - i}" for i in range(100)]
+    Path("log.csv").write_text("\n".join(["user,item,time", *rows]))
+    for output, kinds, command in [
+        ("tree", ["tree"], "generate tree --items 20"),
+        ("floats", ["table"], "generate table --rows 20 --dim 8"),
+        ("fused", ["table"], "table quantize floats.h5 --bits 4"),
+        ("pooled", ["pooled"], "pool nest.h5 --table fused.h5"),
+        ("nodes", ["ragged"], "tree map nest.h5 --tree tree.h5"),
+        ("children", ["children"], "tree children nodes.h5 --tree tree.h5"),
+        ("events", ["events"], "import log.csv"),
+        ("some", ["events"], "slice events.h5 --select 1::2"),
+        ("train", ["examples", "ragged"], "windows events.h5 --history 4 --test-users 2 --test-output test.h5"),
+    ]:
+        run(*command.split(), "-o", f"{output}.h5")
+        assert [each["kind"] for each in report(f"{output}.h5")["objects"]] == kinds
+    assert [each["kind"] for each in report("test.h5")["objects"]] == ["examples", "ragged", "ragged"]
