@@ -220,6 +220,8 @@ static ts_status transfer(hid_t dataset, hid_t type, ts_span span, char *to, con
     hsize_t size[H5S_MAX_RANK];
     int64_t shape[H5S_MAX_RANK];
     const int rank = H5Sget_simple_extent_dims(space, size, NULL);
+    if (rank < 0)
+        return ts_h5_fail(error, name, "find its shape");
     for (int axis = 0; axis < rank; axis++)
         shape[axis] = (int64_t)size[axis];
     const int64_t width = (int64_t)H5Tget_size(type);

@@ -70,7 +70,7 @@ static void choose_chunk(ts_declared_dataset *dataset, int64_t target)
             length = ts_clamp(target / bytes, 1, length);
         } else if (ts_size_multiply(length, bytes) > LARGEST_WHOLE_ROW) {
             full = true;
-            for (length = ts_max(1, PLAIN_CHUNK / bytes); is->shape[axis] % length != 0;)
+            for (length = ts_max(1, PLAIN_CHUNK / bytes); length > 1 && is->shape[axis] % length != 0;)
                 length--;
         }
         dataset->chunk[axis] = length;

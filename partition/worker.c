@@ -53,7 +53,7 @@ static void read_and_compute(ts_slot *slot, const ts_work *work)
 
 static void compute(worker *self, seat *at)
 {
-    const MPI_Comm all = self->team->links->all;
+    MPI_Comm all = self->team->links->all;
     const int tag = address(self, at).tag;
     at->stage = BUSY;
     ts_monitor_step(&self->monitor, read_and_compute, &at->slot, self->work);
