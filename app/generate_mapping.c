@@ -13,11 +13,11 @@ typedef struct {
 } mapping_state;
 
 static const ts_option options[] = {
-    {"rows", "N", TS_OPTION_INTEGER, offsetof(mapping_state, rows), "rows of the whole table",
+    {"rows", "N", TS_OPTION_INTEGER, offsetof(mapping_state, rows), "Rows of the whole table",
      .high = TS_MAX_TABLE_ROWS, .required = true},
-    {"sparsity", "P", TS_OPTION_REAL, offsetof(mapping_state, sparsity), "the probability that a row is pruned",
+    {"sparsity", "P", TS_OPTION_REAL, offsetof(mapping_state, sparsity), "The probability that a row is pruned",
      .high = 1, .required = true},
-    {"seed", "S", TS_OPTION_SEED, offsetof(mapping_state, seed), "seed of the choice", "0"},
+    {"seed", "S", TS_OPTION_SEED, offsetof(mapping_state, seed), "Seed of the choice", "0"},
     {0},
 };
 

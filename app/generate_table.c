@@ -11,11 +11,12 @@ typedef struct {
 } table_state;
 
 static const ts_option options[] = {
-    {"rows", "N", TS_OPTION_INTEGER, offsetof(table_state, rows), "rows of the table", .high = TS_MAX_TABLE_ROWS,
+    {"rows", "N", TS_OPTION_INTEGER, offsetof(table_state, rows), "Rows of the table", .high = TS_MAX_TABLE_ROWS,
      .required = true},
-    {"dim", "D", TS_OPTION_INTEGER, offsetof(table_state, dim), "values in a row", "64", 1, TS_MAX_TABLE_DIM},
-    {"bits", "32|16|8|4|2", TS_OPTION_CHOICE, offsetof(table_state, bits), "float32, float16, or quantised", "32"},
-    {"seed", "S", TS_OPTION_SEED, offsetof(table_state, seed), "seed of the values", "0"},
+    {"dim", "D", TS_OPTION_INTEGER, offsetof(table_state, dim), "Values in a row", "64", 1, TS_MAX_TABLE_DIM},
+    {"bits", "32|16|8|4|2", TS_OPTION_CHOICE, offsetof(table_state, bits),
+     "Bits of each value: float32, float16, or quantised", "32"},
+    {"seed", "S", TS_OPTION_SEED, offsetof(table_state, seed), "Seed of the values", "0"},
     {0},
 };
 

@@ -32,12 +32,12 @@ typedef struct {
 } pool_state;
 
 static const ts_option options[] = {
-    {"table", "INPUT", TS_OPTION_TEXT, offsetof(pool_state, table), "the embedding table", .required = true},
-    {"mode", "sum|mean", TS_OPTION_CHOICE, offsetof(pool_state, mode), "how a bag's rows are combined", "sum"},
+    {"table", "INPUT", TS_OPTION_TEXT, offsetof(pool_state, table), "The embedding table", .required = true},
+    {"mode", "sum|mean", TS_OPTION_CHOICE, offsetof(pool_state, mode), "How a bag's rows are combined", "sum"},
     {"positional-weights", "INPUT", TS_OPTION_TEXT, offsetof(pool_state, positional),
-     "a weight for each place in a bag, instead of the bags' own"},
+     "A weight for each place in a bag, instead of the bags' own"},
     {"no-weights", NULL, TS_OPTION_FLAG, offsetof(pool_state, no_weights),
-     "ignore the bags' weights, or a CSR matrix's values"},
+     "Ignore the bags' weights, or a CSR matrix's values"},
     {0},
 };
 

@@ -14,7 +14,7 @@ typedef struct {
 
 static const ts_option options[] = {
     {"mapping", "INPUT", TS_OPTION_TEXT, offsetof(prune_state, mapping_input),
-     "each row's new number, or -1 to drop it", .required = true},
+     "Each row's new number, or -1 to drop it", .required = true},
     {0},
 };
 

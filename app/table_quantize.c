@@ -20,7 +20,7 @@ typedef struct {
 } quantize_state;
 
 static const ts_option options[] = {
-    {"bits", "8|4|2", TS_OPTION_CHOICE, offsetof(quantize_state, bits), "bits of each value", .required = true},
+    {"bits", "8|4|2", TS_OPTION_CHOICE, offsetof(quantize_state, bits), "Bits of each value", .required = true},
     {0},
 };
 

@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { OFFSETS, ROWS, WEIGHTS };
+enum { NEAR_BYTES = 2 << 20 };
 
 static void add_floats(const uint8_t *row, ts_table_shape shape, float weight, float *sum)
 {
@@ -48,6 +49,8 @@ static void sum_bags_portable(const ts_table *table, const ts_lookups *lookups, 
                 add_floats(row, shape, weight, out + bag * shape.dim);
         }
     }
+    for (int64_t i = 0; i < lookups->bags * shape.dim; i++)
+        out[i] = isnan(out[i]) ? NAN : out[i];
 }
 
 static ts_sum_kernel *const kernels[TS_ISA_COUNT] = {
@@ -151,7 +154,8 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scr
     *lookups = (ts_lookups){.bags = bags.offsets.rows,
                             .offsets = offsets,
                             .rows = new_rows ? rows : bags.indices.data,
-                            .weights = pooling->by_position ? weights : bags.weights};
+                            .weights = pooling->by_position ? weights : bags.weights,
+                            .distant = pooling->table.is.rows * ts_table_row_bytes(pooling->table.is) > NEAR_BYTES};
     if (mapped)
         drop_pruned(pooling->table.mapping, bags.indices, lookups, offsets, rows, weights);
     else if (new_rows)
@@ -161,12 +165,12 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scr
     return TS_OK;
 }
 
-/* Which NaN an operation yields depends on the processor and on the order of its operands, so all become one. */
-static void finish_row(float *sum, int64_t dim, float factor)
+static void divide_by_lengths(ts_offsets offsets, int64_t dim, float *out)
 {
-    for (int64_t i = 0; i < dim; i++) {
-        const float value = sum[i] * factor;
-        sum[i] = isnan(value) ? NAN : value;
+    for (int64_t bag = 0; bag < offsets.rows; bag++) {
+        const float factor = 1 / (float)ts_max(offsets.at[bag + 1] - offsets.at[bag], 1);
+        for (int64_t i = bag * dim; i < (bag + 1) * dim; i++)
+            out[i] *= factor;
     }
 }
 
@@ -177,10 +181,7 @@ ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer
     if (resolve(pooling, bags, scratch, &lookups, error))
         return TS_FAILED;
     kernels[pooling->isa](&pooling->table, &lookups, out);
-    const int64_t dim = pooling->table.is.dim;
-    for (int64_t bag = 0; bag < bags.offsets.rows; bag++) {
-        const int64_t length = bags.offsets.at[bag + 1] - bags.offsets.at[bag];
-        finish_row(out + bag * dim, dim, pooling->mean && length > 0 ? 1 / (float)length : 1);
-    }
+    if (pooling->mean)
+        divide_by_lengths(bags.offsets, pooling->table.is.dim, out);
     return TS_OK;
 }

@@ -1,9 +1,10 @@
 #include "core/table.h"
 
 #include <immintrin.h>
+#include <math.h>
 
 typedef __m256 vector;
-enum { LANES = 8 };
+enum { LANES = 8, HELD = 8 };
 
 #define splat _mm256_set1_ps
 #define multiply_add _mm256_fmadd_ps
@@ -35,6 +36,12 @@ static inline vector load_values(const uint8_t *at, int bits)
         return _mm256_permutevar_ps(_mm256_setr_ps(0, 1, 2, 3, 0, 1, 2, 3), shifted);
     }
     }
+}
+
+static inline vector finished(vector sums, int bits)
+{
+    (void)bits;
+    return _mm256_blendv_ps(splat(NAN), sums, _mm256_cmp_ps(sums, sums, _CMP_ORD_Q));
 }
 
 static inline void load_scale(const uint8_t *at, int bits, vector *scale, vector *bias)

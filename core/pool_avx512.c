@@ -1,8 +1,10 @@
 #include "core/avx512.h"
 #include "core/table.h"
 
+#include <math.h>
+
 typedef __m512 vector;
-enum { LANES = 16 };
+enum { LANES = 16, HELD = 16 };
 
 #define splat(value) _mm512_set1_ps(value)
 #define multiply_add(a, b, c) _mm512_fmadd_ps(a, b, c)
@@ -26,9 +28,10 @@ static inline vector load_values(const uint8_t *at, int bits)
     case 8:
         return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)at)));
     case 4: {
-        const __m512i words = _mm512_mask_set1_epi32(_mm512_set1_epi32(word_at(at)), 0xff00, word_at(at + 4));
-        const __m512i shifts = _mm512_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28, 0, 4, 8, 12, 16, 20, 24, 28);
-        return _mm512_permutexvar_ps(_mm512_srlv_epi32(words, shifts),
+        int64_t words;
+        memcpy(&words, at, sizeof words);
+        const __m512i shifts = _mm512_setr_epi32(0, 0, 4, 4, 8, 8, 12, 12, 16, 16, 20, 20, 24, 24, 28, 28);
+        return _mm512_permutexvar_ps(_mm512_srlv_epi32(_mm512_set1_epi64(words), shifts),
                                      _mm512_setr_ps(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
     }
     default: {
@@ -37,6 +40,15 @@ static inline vector load_values(const uint8_t *at, int bits)
                                      _mm512_setr_ps(0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3));
     }
     }
+}
+
+/* 4-bit codes come from two words in turn, because one load broadcasts both. */
+static inline vector finished(vector sums, int bits)
+{
+    const __m512i lanes = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+    if (bits == 4)
+        sums = _mm512_permutexvar_ps(lanes, sums);
+    return _mm512_mask_mov_ps(splat(NAN), _mm512_cmp_ps_mask(sums, sums, _CMP_ORD_Q), sums);
 }
 
 static inline void load_scale(const uint8_t *at, int bits, vector *scale, vector *bias)

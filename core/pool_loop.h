@@ -1,136 +1,191 @@
-/* The pooling loop, for any vector width. A kernel's file defines these, then includes this:
+/* The pooling loops, for any vector width. A kernel's file defines these, then includes this:
  *
- *     vector, LANES                      LANES floats, with the operators + and *
- *     splat, multiply_add, store         as their names say
- *     load_values(at, bits)              LANES floats or codes, as floats
+ *     vector, LANES                        LANES floats, with the operators + and *
+ *     HELD                                 how many vectors of sums fit in registers
+ *     splat, multiply_add, store           as their names say
+ *     load_values(at, bits)                LANES floats or codes, as floats, in a fixed order of columns
+ *     finished(sums, bits)                 undoes that order, and turns every NaN into NAN
  *     load_scale(at, bits, &scale, &bias)  what follows a fused row's codes, in every lane
  *
- * A block of columns is added up in registers over a strip of a bag's rows. Strips are short where rows have several
- * blocks, so that all of a row is read at about the same time. */
+ * At the usual dimensions a bag's sums are held in registers. At the others they stay in the cache, and take a few rows
+ * at a time. Either way a row is read once, from end to end, while one that comes later is prefetched. */
 #pragma once
 
 #include "core/pool_kernel.h"
 
-/* Inlined with constant arguments, these make one loop for each kind of row and width of block. */
+/* Inlined with a constant `variant`, these make a loop for each. */
 #define SPECIALISED static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
 
-enum { BLOCK = 8, LINE = 64, STRIP = 32, AHEAD = 32 };
+enum { LINE = 64, GROUP_ROWS = 4, GROUP_VECTORS = 4 };
+
+/* A core can wait for several times as many lines of its second-level cache as of its first. So a distant table's rows
+ * are prefetched only as far as the second, and long before they are used. */
+enum { NEAR_AHEAD = 16, DISTANT_AHEAD = 48 };
 
 typedef struct {
-    const uint8_t *columns; /* the block's first byte in row 0 */
-    int64_t row_bytes;
-    int64_t scale_at; /* from the block's first byte */
+    int bits;
+    bool weighted, distant;
+} variant;
+
+typedef struct {
+    const uint8_t *table;
+    int64_t row_bytes, value_bytes, vectors;
     const int32_t *rows;
     const float *weights;
-    int64_t first, end;
-    int64_t ahead; /* how many look-ups ahead to prefetch */
-    float *sum;
-    bool fresh; /* the strip is its bag's first */
-} strip;
+    int64_t ahead; /* look-ups between a row's prefetch and its use */
+} source;
 
-SPECIALISED void prefetch_block(const uint8_t *block, int64_t scale_at, int bits, int width)
+/* A row on its way into a sum. */
+typedef struct {
+    const uint8_t *values, *later;
+    vector scale, bias;
+} term;
+
+/* Near floats need so few instructions that the processor runs far enough ahead by itself. */
+SPECIALISED void prefetch(const uint8_t *at, variant is)
 {
-    const int bytes = width * LANES * bits / 8;
-#pragma GCC unroll 8
-    for (int at = 0; at < bytes; at += LINE)
-        __builtin_prefetch(block + at);
-    __builtin_prefetch(block + (ts_table_is_fused(bits) ? scale_at + ts_table_scale_bytes(bits) : bytes) - 1);
+    if (is.distant)
+        __builtin_prefetch(at, 0, 2);
+    else if (ts_table_is_fused(is.bits))
+        __builtin_prefetch(at, 0, 3);
 }
 
-SPECIALISED void add_block(const strip *work, int bits, bool weighted, int width)
+SPECIALISED term term_at(const source *from, int64_t i, variant is)
 {
-    const strip s = *work;
-    vector sum[BLOCK];
-#pragma GCC unroll 8
-    for (int v = 0; v < width; v++)
-        sum[v] = s.fresh ? splat(0) : load_values((const uint8_t *)(s.sum + v * LANES), 32);
-
-    for (int64_t i = s.first; i < s.end; i++) {
-        if (s.ahead)
-            prefetch_block(s.columns + s.rows[i + s.ahead] * s.row_bytes, s.scale_at, bits, width);
-        const uint8_t *block = s.columns + s.rows[i] * s.row_bytes;
-        const vector weight = splat(weighted ? s.weights[i] : 1);
-        vector scale = weight;
-        vector bias = weight;
-        if (ts_table_is_fused(bits)) {
-            load_scale(block + s.scale_at, bits, &scale, &bias);
-            if (weighted) {
-                scale *= weight;
-                bias *= weight;
-            }
-        }
-#pragma GCC unroll 8
-        for (int v = 0; v < width; v++) {
-            const vector values = load_values(block + v * LANES * bits / 8, bits);
-            if (ts_table_is_fused(bits))
-                sum[v] = multiply_add(scale, values, sum[v] + bias);
-            else if (weighted)
-                sum[v] = multiply_add(weight, values, sum[v]);
-            else
-                sum[v] += values;
+    const vector weight = splat(is.weighted ? from->weights[i] : 1);
+    term row = {from->table + from->rows[i] * from->row_bytes,
+                from->table + from->rows[i + from->ahead] * from->row_bytes, weight, weight};
+    if (ts_table_is_fused(is.bits)) {
+        load_scale(row.values + from->value_bytes, is.bits, &row.scale, &row.bias);
+        if (is.weighted) {
+            row.scale *= weight;
+            row.bias *= weight;
         }
     }
-#pragma GCC unroll 8
-    for (int v = 0; v < width; v++)
-        store(s.sum + v * LANES, sum[v]);
+    return row;
 }
 
-SPECIALISED void add_block_of_width(const strip *work, int bits, bool weighted, int64_t width)
+/* Adds the row's vector `first` + `v`, where only `v` is a constant. */
+SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant is)
 {
-    switch (width) {
-    case 1:
-        add_block(work, bits, weighted, 1);
-        break;
-    case 2:
-        add_block(work, bits, weighted, 2);
-        break;
-    case 3:
-        add_block(work, bits, weighted, 3);
-        break;
-    case 4:
-        add_block(work, bits, weighted, 4);
-        break;
-    case 5:
-        add_block(work, bits, weighted, 5);
-        break;
-    case 6:
-        add_block(work, bits, weighted, 6);
-        break;
-    case 7:
-        add_block(work, bits, weighted, 7);
-        break;
-    default:
-        add_block(work, bits, weighted, BLOCK);
+    const int64_t bytes = LANES * is.bits / 8;
+    if (v * bytes % LINE == 0)
+        prefetch(row.later + (first + v) * bytes, is);
+    const vector values = load_values(row.values + (first + v) * bytes, is.bits);
+    if (ts_table_is_fused(is.bits))
+        return multiply_add(row.scale, values, sum + row.bias);
+    if (is.weighted)
+        return multiply_add(row.scale, values, sum);
+    return sum + values;
+}
+
+SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, variant is, int vectors)
+{
+    vector sum[HELD];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        sum[v] = splat(0);
+    for (int64_t i = bag.first; i < bag.first + bag.count; i++) {
+        const term row = term_at(from, i, is);
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            sum[v] = add_term(sum[v], row, 0, v, is);
+        prefetch(row.later + from->row_bytes - 1, is);
+    }
+    UNROLLED
+    for (int64_t v = 0; v < vectors; v++)
+        store(out + v * LANES, finished(sum[v], is.bits));
+}
+
+SPECIALISED vector load_sum(const float *out, int64_t v)
+{
+    return load_values((const uint8_t *)(out + v * LANES), 32);
+}
+
+SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant is)
+{
+    vector sum[GROUP_VECTORS];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        sum[v] = load_sum(out, first + v);
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            sum[v] = add_term(sum[v], rows[i], first, v, is);
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        store(out + (first + v) * LANES, sum[v]);
+}
+
+SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, variant is)
+{
+    term rows[GROUP_ROWS];
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        rows[i] = term_at(from, first + i, is);
+    int64_t v = 0;
+    for (; v + GROUP_VECTORS <= from->vectors; v += GROUP_VECTORS)
+        add_tile(rows, count, v, GROUP_VECTORS, out, is);
+    for (; v < from->vectors; v++)
+        add_tile(rows, count, v, 1, out, is);
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        prefetch(rows[i].later + from->row_bytes - 1, is);
+}
+
+SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, variant is)
+{
+    memset(out, 0, (size_t)from->vectors * sizeof(vector));
+    const int64_t end = bag.first + bag.count;
+    int64_t i = bag.first;
+    for (; i + GROUP_ROWS <= end; i += GROUP_ROWS)
+        add_group(from, i, GROUP_ROWS, out, is);
+    for (; i < end; i++)
+        add_group(from, i, 1, out, is);
+    for (int64_t v = 0; v < from->vectors; v++)
+        store(out + v * LANES, finished(load_sum(out, v), is.bits));
+}
+
+SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant is)
+{
+    source from = {.table = table->data,
+                   .row_bytes = ts_table_row_bytes(table->is),
+                   .value_bytes = ts_table_value_bytes(table->is),
+                   .vectors = ts_divide_up(table->is.dim, LANES),
+                   .rows = lookups->rows,
+                   .weights = lookups->weights};
+    const int64_t *at = lookups->offsets;
+    for (int64_t i = 0; i < lookups->bags; i++, out += table->is.dim) {
+        const ts_span bag = {at[i], at[i + 1] - at[i]};
+        from.ahead = ts_min(is.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
+        if (from.vectors == 1)
+            sum_in_registers(&from, bag, out, is, 1);
+        else if (from.vectors == 2)
+            sum_in_registers(&from, bag, out, is, 2);
+        else if (from.vectors == 4)
+            sum_in_registers(&from, bag, out, is, 4);
+        else if (from.vectors == 8)
+            sum_in_registers(&from, bag, out, is, 8);
+        else if (from.vectors == HELD)
+            sum_in_registers(&from, bag, out, is, HELD);
+        else
+            sum_in_cache(&from, bag, out, is);
     }
 }
 
 SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, float *out, int bits)
 {
-    const int64_t dim = table->is.dim;
-    const int64_t value_bytes = ts_table_value_bytes(table->is);
-    const int64_t entries = lookups->offsets[lookups->bags];
-    const int64_t strip_rows = dim > BLOCK * LANES ? STRIP : INT32_MAX;
-    const int64_t ahead = AHEAD;
-    strip work = {.row_bytes = ts_table_row_bytes(table->is), .rows = lookups->rows, .weights = lookups->weights};
-    for (int64_t bag = 0; bag < lookups->bags; bag++) {
-        work.end = lookups->offsets[bag];
-        do {
-            work.first = work.end;
-            work.end = ts_min(work.first + strip_rows, lookups->offsets[bag + 1]);
-            work.fresh = work.first == lookups->offsets[bag];
-            work.ahead = ts_min(ahead, entries - work.end);
-            for (int64_t column = 0; column < dim; column += BLOCK * LANES) {
-                const int64_t width = ts_divide_up(dim - column, LANES);
-                work.columns = table->data + column * bits / 8;
-                work.scale_at = value_bytes - column * bits / 8;
-                work.sum = out + bag * dim + column;
-                if (work.weights)
-                    add_block_of_width(&work, bits, true, width);
-                else
-                    add_block_of_width(&work, bits, false, width);
-            }
-        } while (work.end < lookups->offsets[bag + 1]);
-    }
+    if (lookups->weights && lookups->distant)
+        sum_variant(table, lookups, out, (variant){bits, true, true});
+    else if (lookups->weights)
+        sum_variant(table, lookups, out, (variant){bits, true, false});
+    else if (lookups->distant)
+        sum_variant(table, lookups, out, (variant){bits, false, true});
+    else
+        sum_variant(table, lookups, out, (variant){bits, false, false});
 }
 
 SPECIALISED void sum_bags(const ts_table *table, const ts_lookups *lookups, float *out)

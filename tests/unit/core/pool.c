@@ -162,13 +162,31 @@ TS_TEST(pool, agrees_with_the_oracle_under_every_option)
     ts_buffer_free(&p.table);
 }
 
+TS_TEST(pool, agrees_with_the_oracle_on_a_table_beyond_the_cache)
+{
+    const int dims[] = {8, 16, 32, 64, 128, 256, 300};
+    ts_error error;
+    problem p = {0};
+    for (int bits = 32; bits >= 2; bits /= 2) {
+        for (int i = 0; i < 7 * 2; i++) {
+            draw_problem(&p, (ts_table_shape){bits, STORED, dims[i / 2]}, i % 2 ? PER_INDEX : UNWEIGHTED);
+            ts_table *table = &p.pooling.table;
+            table->is.rows = 3 * TS_MIB / ts_table_row_bytes(table->is); /* the bags use only the first few */
+            TS_ASSERT_OK(ts_buffer_resize(&p.table, table->is.rows, ts_table_row_bytes(table->is), &error), error);
+            table->data = p.table.data;
+            check_on_every_isa(&p);
+        }
+    }
+    ts_buffer_free(&p.table);
+}
+
 TS_TEST(pool, every_nan_comes_out_the_same)
 {
     const float odd[] = {NAN, -NAN, INFINITY, -INFINITY, -0.0F, 1e-45F, 3e38F};
     problem p = {0};
     for (int variant = 0; variant < 8 * WEIGHTINGS; variant++) {
-        draw_problem(&p, (ts_table_shape){32, STORED, 37}, variant);
-        for (int i = 0; i < STORED * 37; i += 5)
+        draw_problem(&p, (ts_table_shape){32, STORED, 37 - variant % 2 * 5}, variant);
+        for (int i = 0; i < STORED * p.pooling.table.is.dim; i += 5)
             ((float *)p.table.data)[i] = odd[i % 7];
         check_on_every_isa(&p);
     }
