@@ -1,13 +1,13 @@
 #include "app/tensor_options.h"
 
 const ts_option ts_layout_options[] = {
-    {"layout", "plain|anndata|binsparse", TS_OPTION_CHOICE, 0, "the output's layout, if not the input's",
+    {"layout", "plain|anndata|binsparse", TS_OPTION_CHOICE, 0, "The output's layout (default: the input's, or plain)",
      .optional = true},
     {0},
 };
 
 const ts_option ts_assume_options[] = {
-    {"assume", "csr|csc", TS_OPTION_CHOICE, 0, "what a square matrix is if its file does not say", .optional = true},
+    {"assume", "csr|csc", TS_OPTION_CHOICE, 0, "What a square matrix is if its file does not say", .optional = true},
     {0},
 };
 

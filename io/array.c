@@ -169,6 +169,7 @@ static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache,
     if (bytes > LARGEST_CHUNK)
         return ts_fail(error, "%s: a compressed chunk takes %" PRId64 " bytes; the limit is 1 GiB", array->name, bytes);
     array->chunk_bytes = bytes;
+    array->band_bytes = ts_size_multiply(band, bytes);
     *cache = ts_max(bytes, ts_clamp(ts_size_multiply(ts_size_add(band, 1), bytes), 4 * TS_MIB, LARGEST_CACHE));
     if (inspect_filters(array, creation, filters, error))
         return TS_FAILED;

@@ -14,6 +14,7 @@ typedef struct {
     int64_t shape[TS_MAX_RANK];
     int64_t count;       /* elements */
     int64_t chunk_bytes; /* of one chunk, inflated, if the dataset is compressed; otherwise 0 */
+    int64_t band_bytes;  /* of the chunks that a pass in row-major order has open at once; likewise */
     ts_storage *storage;
 } ts_array;
 

@@ -113,19 +113,25 @@ static ts_status read_copies(const ts_array *array, const ts_copy *copies, int64
     return failed ? TS_FAILED : TS_OK;
 }
 
+/* Finds the chunk that starts at `position`, and returns its size in the file, or 0. The caller holds the lock. */
+static int64_t locate_chunk(const ts_array *array, int64_t position, hsize_t *start)
+{
+    hsize_t unused[H5S_MAX_RANK];
+    hsize_t size = 0;
+    ts_h5_box(array->rank, array->shape, (ts_span){position, 1}, start, unused);
+    return H5Dget_chunk_storage_size(array->storage->dataset, start, &size) < 0 ? 0 : (int64_t)size;
+}
+
 static ts_status read_packed(const ts_array *array, ts_copy *copy, ts_buffer *packed, ts_error *error)
 {
     const ts_storage *storage = array->storage;
     hsize_t start[H5S_MAX_RANK];
-    hsize_t unused[H5S_MAX_RANK];
-    hsize_t size = 0;
     uint32_t skipped = 0;
-    ts_h5_box(array->rank, array->shape, (ts_span){copy->chunk, 1}, start, unused);
-    if (H5Dget_chunk_storage_size(storage->dataset, start, &size) < 0 || size == 0 ||
-        size > 2 * (hsize_t)array->chunk_bytes + 4096)
+    const int64_t size = locate_chunk(array, copy->chunk, start);
+    if (size <= 0 || size > 2 * array->chunk_bytes + 4096)
         return ts_fail(error, "%s: element %" PRId64 ": the chunk is damaged or missing", array->name, copy->chunk);
-    copy->packed = (ts_span){packed->size, (int64_t)size};
-    if (ts_buffer_resize(packed, packed->size + (int64_t)size, 1, error))
+    copy->packed = (ts_span){packed->size, size};
+    if (ts_buffer_resize(packed, packed->size + size, 1, error))
         return TS_FAILED;
     if (H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, (char *)packed->data + copy->packed.first) < 0)
         return ts_h5_fail(error, array->name, "read a chunk");
@@ -187,10 +193,19 @@ static ts_status inflate_here(const ts_array *array, const ts_parcel_label *labe
 /* Chunks of which little is wanted would swell a parcel past the memory bound, so those are inflated by the reader. */
 static bool worth_packing(const ts_array *array, const ts_copy *copies, int64_t count, int64_t elements)
 {
-    int64_t chunks = 0;
+    const int64_t allowed = ts_max(PARCEL_ALLOWANCE, elements * array->type.width) + 2 * array->chunk_bytes;
+    int64_t bytes = 0;
     for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
-        chunks++;
-    return count > 0 && (chunks - 2) * array->chunk_bytes <= ts_max(PARCEL_ALLOWANCE, elements * array->type.width);
+        bytes += array->chunk_bytes;
+    if (bytes <= allowed)
+        return count > 0;
+    hsize_t start[H5S_MAX_RANK];
+    bytes = 0;
+    ts_h5_lock();
+    for (int64_t i = 0; i < count && bytes <= allowed; i += copies_of_chunk(copies + i, count - i))
+        bytes = ts_size_add(bytes, locate_chunk(array, copies[i].chunk, start));
+    ts_h5_unlock();
+    return bytes <= allowed;
 }
 
 static ts_parcel_label label_for(const ts_array *array, int64_t count)

@@ -74,28 +74,49 @@ static ts_status append_string(ts_buffer *text, const char *string, size_t lengt
     return ts_buffer_append(text, string, (int64_t)length, error) ? TS_FAILED : ts_buffer_append(text, "", 1, error);
 }
 
+static int by_value(const void *left, const void *right)
+{
+    const hsize_t *a = left;
+    const hsize_t *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+static ts_status read_points(const ts_node *names, hid_t type, const hsize_t *points, int64_t count, void *to,
+                             ts_error *error)
+{
+    hid_t space = H5Dget_space(names->id);
+    hid_t memory = H5Screate_simple(1, &(hsize_t){(hsize_t)count}, NULL);
+    ts_status status = TS_OK;
+    if (H5Sselect_elements(space, H5S_SELECT_SET, (size_t)count, points) < 0 ||
+        H5Dread(names->id, type, memory, space, H5P_DEFAULT, to) < 0)
+        status = ts_h5_fail(error, names->name, "read it");
+    ts_h5_close(&memory);
+    ts_h5_close(&space);
+    return status;
+}
+
+/* Strings are read in the order of the file, since HDF5 reads a whole block of its heap for each jump. */
 static ts_status read_names(const ts_node *names, const hsize_t *positions, int64_t count, ts_buffer *text,
                             ts_error *error)
 {
     hid_t type = H5Dget_type(names->id);
-    hid_t space = H5Dget_space(names->id);
-    hid_t memory = H5Screate_simple(1, &(hsize_t){(hsize_t)count}, NULL);
     const bool variable = H5Tis_variable_str(type) > 0;
     const size_t width = H5Tget_size(type);
     void *stored = ts_allocate(count, (int64_t)width, error);
-    bool failed = !stored;
-    if (stored && (H5Sselect_elements(space, H5S_SELECT_SET, (size_t)count, positions) < 0 ||
-                   H5Dread(names->id, type, memory, space, H5P_DEFAULT, stored) < 0))
-        failed = ts_h5_fail(error, names->name, "read it");
+    hsize_t *sorted = ts_allocate(count, sizeof *sorted, error);
+    if (sorted)
+        qsort(memcpy(sorted, positions, (size_t)count * sizeof *sorted), (size_t)count, sizeof *sorted, by_value);
+    bool failed = !stored || !sorted || read_points(names, type, sorted, count, stored, error);
     for (int64_t i = 0; i < count && !failed; i++) {
-        const char *name = variable ? ((char **)stored)[i] : (char *)stored + (size_t)i * width;
+        const ptrdiff_t at =
+            (hsize_t *)bsearch(positions + i, sorted, (size_t)count, sizeof *sorted, by_value) - sorted;
+        const char *name = variable ? ((char **)stored)[at] : (char *)stored + (size_t)at * width;
         failed = append_string(text, name, !name ? 0 : variable ? strlen(name) : strnlen(name, width), error);
     }
     for (int64_t i = 0; stored && variable && i < count; i++)
         H5free_memory(((char **)stored)[i]);
+    free(sorted);
     free(stored);
-    ts_h5_close(&memory);
-    ts_h5_close(&space);
     ts_h5_close(&type);
     return failed ? TS_FAILED : TS_OK;
 }

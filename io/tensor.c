@@ -275,7 +275,7 @@ void ts_tensor_close(ts_tensor *tensor)
 
 int64_t ts_tensor_chunk_bytes(const ts_tensor *tensor)
 {
-    int64_t bytes = tensor->values.chunk_bytes;
+    int64_t bytes = tensor->values.band_bytes;
     for (int axis = 0; axis < TS_MAX_RANK; axis++)
         bytes = ts_max(bytes, tensor->index[axis].chunk_bytes);
     return bytes;

@@ -97,7 +97,8 @@ ts_status ts_tensor_fetch_index(const ts_tensor *tensor, int axis, const ts_span
 ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
                                  ts_error *error);
 
-/* The largest compressed chunk among its arrays, in bytes; 0 if none is compressed. */
+/* The most bytes of one array that are inflated together: a chunk, or a band of chunks that lie side by side. 0 if
+ * none is compressed. */
 int64_t ts_tensor_chunk_bytes(const ts_tensor *tensor);
 
 /* Chooses the layout in which `tensor` is written to `output`: `asked` (a ts_layout, or -1), AnnData for an .h5ad, or

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SHUFFLE = 1, GZIP = 2, FLETCHER = 4, FILTER_SETS = 8, MOST_SPANS = 12 };
+enum { SHUFFLE = 1, GZIP = 2, FLETCHER = 4, FILTER_SETS = 8, GAINLESS = 8, MOST_SPANS = 12 };
 
 typedef struct {
     int rank;
@@ -34,7 +34,7 @@ static const char *write_array(const storage *as)
     if (as->filters & SHUFFLE)
         H5Pset_shuffle(creation);
     if (as->filters & GZIP)
-        H5Pset_deflate(creation, 1);
+        H5Pset_deflate(creation, as->filters & GAINLESS ? 0 : 1);
     if (as->filters & FLETCHER)
         H5Pset_fletcher32(creation);
     hid_t dataset = H5Dcreate2(file, "a", H5T_STD_I32BE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
@@ -124,21 +124,27 @@ TS_TEST(fetch, any_spans_of_any_chunks_under_any_filters)
     CU_ASSERT(direct >= 30 && direct <= 90);
 }
 
-TS_TEST(fetch, chunks_travel_packed_unless_little_of_many_is_wanted)
+/* Takes three elements from each of `count` chunks of 1 MiB. */
+static bool travels_packed(int filters, int count)
 {
     enum { CHUNKS = 16, CHUNK = 1 << 18 };
     ts_array array = {0};
-    open_array(&array, write_array(&(storage){1, {(hsize_t)CHUNKS * CHUNK}, {CHUNK}, SHUFFLE | GZIP}));
+    open_array(&array, write_array(&(storage){1, {(hsize_t)CHUNKS * CHUNK}, {CHUNK}, filters}));
     ts_span spans[CHUNKS];
     for (int64_t i = 0; i < CHUNKS; i++)
         spans[i] = (ts_span){(CHUNKS - 1 - i) * CHUNK + i, 3};
+    request asked = {&array, spans, count, false};
     ts_error error;
-    for (int count = 2; count <= CHUNKS; count += CHUNKS - 2) {
-        request asked = {&array, spans, count, false};
-        TS_ASSERT_OK(fetch_and_check(&asked, &error), error);
-        CU_ASSERT_EQUAL(asked.travelled_packed, count == 2);
-    }
+    TS_ASSERT_OK(fetch_and_check(&asked, &error), error);
     ts_array_close(&array);
+    return asked.travelled_packed;
+}
+
+TS_TEST(fetch, chunks_travel_packed_unless_they_swell_the_parcel)
+{
+    CU_ASSERT(travels_packed(GZIP | GAINLESS, 2));
+    CU_ASSERT(!travels_packed(GZIP | GAINLESS, 16));
+    CU_ASSERT(travels_packed(GZIP | SHUFFLE, 16));
 }
 
 TS_TEST(fetch, a_span_past_the_end_is_refused)
