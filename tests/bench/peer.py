@@ -24,16 +24,18 @@ def peak_bytes() -> int:
 
 
 def answers(incoming: Iterator[Any]) -> Iterator[object]:
-    peer: Peer = next(incoming)
-    try:
-        work = peer.prepare(*peer.arguments)
-    except ImportError as error:
-        yield str(error)
-        return
-    yield None
-
-    result = None
+    work: Any
     for request in incoming:
+        if isinstance(request, Peer):
+            peer, work, result = request, None, None
+            Path("/proc/self/clear_refs").write_text("5")  # forgets the last peer's peak
+            try:
+                work = peer.prepare(*peer.arguments)
+            except ImportError as error:
+                yield str(error)
+            else:
+                yield None
+            continue
         if request == "summarize":
             yield peer.summary(peer.output or result)
             continue

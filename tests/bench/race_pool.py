@@ -11,6 +11,7 @@ from typing import Any
 import h5py
 from harness import AtLeast, Bench, Datasets, Kernel, Peer, Program, Work, digest, treeslice
 from results import Row
+from sides import Ask, peer_process
 
 CACHED_ROWS = 4000
 BAGS = 10_000
@@ -94,7 +95,7 @@ def generate_bags(path: str, bags: int, rows: int) -> int:
         return len(file["indices"])
 
 
-def race_cell(bench: Bench, isa: str, bits: int, dim: int, rows: int) -> list[Row]:
+def race_cell(bench: Bench, process: Ask, isa: str, bits: int, dim: int, rows: int) -> list[Row]:
     work = f"Pooling kernel, {INSTRUCTION_SETS[isa][0]}, one thread, {rows:,} x {dim} {TYPES[bits]}"
     if not bench.wants(work):
         return []
@@ -103,20 +104,21 @@ def race_cell(bench: Bench, isa: str, bits: int, dim: int, rows: int) -> list[Ro
     amount = passes * generate_bags("bags.h5", BAGS, rows)
     arguments = ["bags.h5", "table.h5", rows, passes]
     ours = Kernel("pool", arguments, env={"TREESLICE_ISA": isa}, amount=amount)
-    peer = Peer("PyTorch", pytorch_kernel, [isa, bits, *arguments], summary=digest, environment="torch", amount=amount)
-    return bench.race(work, ours, [peer], AtLeast(1), unit="look-up", repeats=3)
+    peer = Peer("PyTorch", pytorch_kernel, [isa, bits, *arguments], summary=digest, process=process, amount=amount)
+    return bench.race(work, ours, [peer], AtLeast(1), unit="look-up", repeats=5 if rows == CACHED_ROWS else 3)
 
 
 def race_kernels(bench: Bench) -> None:
     flags = Path("/proc/cpuinfo").read_text().split()
     available = [isa for isa, (_, flag) in INSTRUCTION_SETS.items() if flag in flags]
     for isa in available[-1:] if bench.quick else available:
-        cells = [
-            race_cell(bench, isa, bits, dim, rows)
-            for rows in (CACHED_ROWS, bench.size(4_000_000, quick=1_000_000))
-            for bits in TYPES
-            for dim in ([64] if bench.quick else [32, 64, 128, 256])
-        ]
+        with peer_process("torch") as process:
+            cells = [
+                race_cell(bench, process, isa, bits, dim, rows)
+                for rows in (CACHED_ROWS, bench.size(4_000_000, quick=1_000_000))
+                for bits in TYPES
+                for dim in ([64] if bench.quick else [32, 64, 128, 256])
+            ]
         bench.mean(f"Pooling kernel, {INSTRUCTION_SETS[isa][0]}, geometric mean", cells, AtLeast(1.15))
 
 
@@ -129,12 +131,13 @@ def race_files(bench: Bench) -> None:
         return
     treeslice("generate", "table", "--rows", rows, "--dim", 64, "-o", "table.h5", "--force")
     generate_bags("bags.h5", bags, rows)
-    for work, arguments, prepare, same in (
-        (pool, ["pool", "bags.h5", "--table", "table.h5"], pytorch_pool, Datasets("out")),
-        (quantize, ["table", "quantize", "table.h5", "--bits", "8"], pytorch_quantize, Datasets("rows")),
-    ):
-        peer = Peer("h5py + PyTorch", prepare, summary=same, output="peer.h5", threads=2, environment="torch")
-        bench.race(work, Program(arguments, threads=2, summary=same), [peer], repeats=3)
+    with peer_process("torch", threads=2) as process:
+        for work, arguments, prepare, same in (
+            (pool, ["pool", "bags.h5", "--table", "table.h5"], pytorch_pool, Datasets("out")),
+            (quantize, ["table", "quantize", "table.h5", "--bits", "8"], pytorch_quantize, Datasets("rows")),
+        ):
+            peer = Peer("h5py + PyTorch", prepare, summary=same, output="peer.h5", threads=2, process=process)
+            bench.race(work, Program(arguments, threads=2, summary=same), [peer], repeats=3)
 
 
 def races(bench: Bench) -> None:

@@ -12,8 +12,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass, field
+from contextlib import contextmanager, nullcontext
+from dataclasses import KW_ONLY, dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal
@@ -26,6 +26,7 @@ THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"
 
 Work = Callable[[], Any]
 Summary = Callable[[Any], Any]
+Ask = Callable[[object], Any]
 
 
 class MissingPeer(Exception):
@@ -119,6 +120,33 @@ class Kernel:
         yield Runner(run, lambda: self.summary(report))
 
 
+@contextmanager
+def peer_process(environment: str, threads: int = 1) -> Iterator[Ask]:
+    """Runs peer.py, which serves one Peer after another, and gives a function that sends it a request."""
+    python = ENVIRONMENTS / environment / "bin" / "python"
+    if not python.exists():
+        yield lambda _: f"no {environment} environment"
+        return
+    command = [python, Path(__file__).with_name("peer.py")]
+    env = os.environ | dict.fromkeys(THREAD_VARIABLES, str(threads))
+    with (
+        tempfile.TemporaryFile("w+", errors="replace") as log,
+        subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
+    ):
+
+        def ask(request: object) -> Any:
+            assert process.stdin and process.stdout
+            pickle.dump(request, process.stdin)
+            process.stdin.flush()
+            try:
+                return pickle.load(process.stdout)
+            except EOFError:
+                log.seek(0)
+                raise RuntimeError(f"a peer in the {environment} environment failed:\n{log.read()}") from None
+
+        yield ask
+
+
 @dataclass
 class Peer:
     """Python in a process and environment of its own, which lasts for the race.
@@ -136,31 +164,13 @@ class Peer:
     output: str | None = None
     threads: int = 1
     environment: Literal["peers", "torch", "tools"] = "peers"
+    process: Ask | None = None  # from peer_process, for many short races after one slow import
     amount: float = 1
 
     @contextmanager
     def start(self) -> Iterator[Runner]:
-        python = ENVIRONMENTS / self.environment / "bin" / "python"
-        if not python.exists():
-            raise MissingPeer(f"no {self.environment} environment")
-        command = [python, Path(__file__).with_name("peer.py")]
-        env = os.environ | dict.fromkeys(THREAD_VARIABLES, str(self.threads))
-        with (
-            tempfile.TemporaryFile("w+", errors="replace") as log,
-            subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as process,
-        ):
-
-            def ask(request: object) -> Any:
-                assert process.stdin and process.stdout
-                pickle.dump(request, process.stdin)
-                process.stdin.flush()
-                try:
-                    return pickle.load(process.stdout)
-                except EOFError:
-                    log.seek(0)
-                    raise RuntimeError(f"{self.name} failed:\n{log.read()}") from None
-
-            if missing := ask(self):
+        with nullcontext(self.process) if self.process else peer_process(self.environment, self.threads) as ask:
+            if missing := ask(replace(self, process=None)):
                 raise MissingPeer(missing)
             yield Runner(lambda: ask("run"), lambda: ask("summarize"))
 
