@@ -225,6 +225,12 @@ static ts_status compress(ts_tensor *tensor, ts_error *error)
 {
     ts_tensor_shape *is = &tensor->is;
     const int outer = is->order[0];
+    if (is->shape[outer] > UINT32_MAX)
+        return ts_fail(
+            error,
+            "%s: AnnData needs a pointer for each of the %" PRId64
+            " positions of axis %d, and the limit is 2^32 - 1; slice it to fewer first, or use another layout",
+            is->name, is->shape[outer], outer);
     is->format = outer == 0 ? TS_CSR : TS_CSC;
     is->pointer_type = ts_type_working(is->index_type[outer]);
     tensor->rows = (ts_rows){.array = &tensor->index[outer],

@@ -161,6 +161,11 @@ def test_a_layout_refuses_what_it_cannot_hold(dense, layout, words):
     assert words in refused("slice", write_coo("in.h5", dense), "--layout", layout, "-o", "out.h5")
 
 
+def test_coo_with_too_many_rows_for_pointers_is_refused():
+    write("in.h5", {"shape": [10**12, 10**12]}, indices=[[5], [7]], values=[1.0])
+    assert "the limit is 2^32 - 1" in refused("slice", "in.h5", "--layout", "anndata", "-o", "out.h5")
+
+
 def write_string(node, name, text, length, encoding, pad=h5py.h5t.STR_NULLPAD):
     if length is None:
         node.attrs.create(name, text, dtype=h5py.string_dtype(encoding))
