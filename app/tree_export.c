@@ -38,7 +38,8 @@ static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_e
     if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
         ts_run_say(run, "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
     if (run->dry_run)
-        return ts_staging_check(run->output_name, run->force, error);
+        return ts_staging_check(run->output_name, run->force, error) ? error->status
+                                                                     : ts_staging_check_folder(run->output_name, error);
     ts_staging file = {0};
     const bool failed = ts_staging_open(&file, run->output_name, run->force, error) || ts_staging_clear(&file, error) ||
                         ts_pb_tree_write(coded, &file, error) || ts_staging_commit(&file, error);

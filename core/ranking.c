@@ -1,7 +1,5 @@
 #include "core/ranking.h"
 
-#include <stdlib.h>
-
 enum { FEW = 8 };
 
 static void insertion_sort(uint64_t *keys, int64_t count)
@@ -61,14 +59,9 @@ void ts_keys_select(uint64_t *keys, int64_t count, int64_t wanted)
     }
 }
 
-static int compare_keys(const void *a, const void *b)
+int ts_compare_int64(const void *a, const void *b)
 {
-    const uint64_t left = *(const uint64_t *)a;
-    const uint64_t right = *(const uint64_t *)b;
+    const int64_t left = *(const int64_t *)a;
+    const int64_t right = *(const int64_t *)b;
     return (left > right) - (left < right);
-}
-
-void ts_keys_sort(uint64_t *keys, int64_t count)
-{
-    qsort(keys, (size_t)count, sizeof *keys, compare_keys);
 }

@@ -100,8 +100,11 @@ ts_status ts_tree_build(ts_buffer *block, ts_catalogue *catalogue, ts_tree_metho
                         list_rows(&tree, catalogue, method, error) || embed(&tree, catalogue, method, spread, error) ||
                         pack(block, &tree, catalogue, error);
     ts_balanced_free(&tree.shape);
-    ts_buffer *buffers[] = {&tree.rows, &tree.embeddings, &tree.weights, &tree.codes, &tree.ids, &tree.travel};
-    for (int i = 0; i < TS_COUNT(buffers); i++)
-        ts_buffer_free(buffers[i]);
+    ts_buffer_free(&tree.rows);
+    ts_buffer_free(&tree.embeddings);
+    ts_buffer_free(&tree.weights);
+    ts_buffer_free(&tree.codes);
+    ts_buffer_free(&tree.ids);
+    ts_buffer_free(&tree.travel);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -1,3 +1,4 @@
+#include "core/ranking.h"
 #include "io/tree_file.h"
 #include "io/tree_pb.h"
 
@@ -193,19 +194,11 @@ static ts_status read_branch(pb_reader *reader, ts_error *error)
     return TS_OK;
 }
 
-/* Orders structs by their first member, an int64. */
-static int compare_first(const void *a, const void *b)
-{
-    const int64_t left = *(const int64_t *)a;
-    const int64_t right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
 /* In code order the parents come in order too, so one pass finds them all. A heap has at most 63 layers. */
 static ts_status link_nodes(pb_reader *reader, ts_error *error)
 {
     coded_node *nodes = reader->nodes.data;
-    qsort(nodes, (size_t)reader->count, sizeof *nodes, compare_first);
+    qsort(nodes, (size_t)reader->count, sizeof *nodes, ts_compare_int64);
     if (nodes[0].code != 0)
         return ts_fail(error, "has no root, the node with code 0");
     int32_t parent = 0;
@@ -246,7 +239,7 @@ static ts_status list_leaves(pb_reader *reader, ts_error *error)
     if (reader->xdl_parts > 0 && reader->listed_leaves > reader->items)
         return ts_fail(error, "lists %" PRId64 " leaves, but has %" PRId64 "; it may have been cut short",
                        reader->listed_leaves, reader->items);
-    qsort(reader->leaves, (size_t)reader->items, sizeof *reader->leaves, compare_first);
+    qsort(reader->leaves, (size_t)reader->items, sizeof *reader->leaves, ts_compare_int64);
     return TS_OK;
 }
 
