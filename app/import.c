@@ -214,6 +214,16 @@ static ts_status measure_buckets(import_state *state, const ts_count *entries, t
     return TS_OK;
 }
 
+/* Dates such as 20171125, and a spreadsheet's days, put events in the right order but in the wrong buckets. */
+static void doubt_early_times(const import_state *state, const ts_run *run)
+{
+    const int64_t end_of_1972 = 94694400;
+    const int64_t last = state->first_bucket + state->target.is.shape[TIME_AXIS] - 1;
+    if (state->bucket && state->log.time_unit < 0 && !state->log.time_format &&
+        last < end_of_1972 / state->bucket_seconds)
+        ts_run_say(run, "all times are before 1973; if they are not seconds, give --time-unit or --time-format");
+}
+
 static ts_status load_counts(void *context, ts_run *run, ts_error *error)
 {
     import_state *state = context;
@@ -229,6 +239,7 @@ static ts_status load_counts(void *context, ts_run *run, ts_error *error)
     is->nnz = run->shared[COUNTS].size / (int64_t)sizeof(ts_count);
     if (measure_buckets(state, run->shared[COUNTS].data, error))
         return ts_error_at(error, "%s", run->inputs[0]);
+    doubt_early_times(state, run);
     is->format = TS_COO;
     is->rank = is->sparse_dim = state->bucket ? 3 : 2;
     is->value_type = TS_INT64;

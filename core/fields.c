@@ -126,8 +126,10 @@ int64_t ts_whole_records(const char *text, int64_t size, ts_separator separator)
 int ts_field_copy(ts_field field, char *to)
 {
     int length = 0;
-    for (int i = 0; i < field.length; i += 1 + (field.quoting == TS_QUOTED && field.at[i] == '"'))
-        to[length++] = field.at[i];
+    for (int i = 0; i < field.length; length++) {
+        to[length] = field.at[i];
+        i += 1 + (field.quoting == TS_QUOTED && to[length] == '"');
+    }
     return length;
 }
 
@@ -136,44 +138,97 @@ bool ts_field_equals(ts_field a, ts_field b)
     return a.length == b.length && strncasecmp(a.at, b.at, (size_t)a.length) == 0;
 }
 
-bool ts_field_decimal(ts_field field, ts_decimal *value)
+/* A number as it is written. */
+typedef struct {
+    bool negative, has_exponent;
+    ts_field whole, fraction; /* digits */
+    int exponent;
+} numeral;
+
+static ts_field take_digits(const char **at, const char *end)
+{
+    const char *first = *at;
+    while (*at < end && ts_is_digit(**at))
+        ++*at;
+    return (ts_field){first, (int)(*at - first), TS_BARE};
+}
+
+static bool take_sign(const char **at, const char *end)
+{
+    const bool negative = *at < end && **at == '-';
+    *at += negative || (*at < end && **at == '+');
+    return negative;
+}
+
+static bool may_mark_thousands(const numeral *number)
+{
+    return !number->has_exponent && number->fraction.length == 3 && number->whole.length >= 1 &&
+           number->whole.length <= 3 && number->whole.at[0] != '0';
+}
+
+static bool split_numeral(ts_field field, numeral *number)
 {
     const char *at = field.at;
     const char *end = at + field.length;
-    const bool negative = at < end && *at == '-';
-    at += at < end && (*at == '-' || *at == '+');
+    *number = (numeral){.negative = take_sign(&at, end)};
+    number->whole = take_digits(&at, end);
+    const bool comma = at < end && *at == ',';
+    at += comma || (at < end && *at == '.');
+    number->fraction = take_digits(&at, end);
+    number->has_exponent = at < end && (*at == 'e' || *at == 'E');
+    if (number->has_exponent) {
+        at++;
+        const int sign = take_sign(&at, end) ? -1 : 1;
+        const ts_field digits = take_digits(&at, end);
+        if (digits.length < 1 || digits.length > 3)
+            return false;
+        for (int i = 0; i < digits.length; i++)
+            number->exponent = number->exponent * 10 + sign * (digits.at[i] - '0');
+    }
+    return at == end && number->whole.length + number->fraction.length > 0 &&
+           number->exponent <= number->fraction.length && !(comma && may_mark_thousands(number));
+}
+
+/* Counted from the first that is written, with zeros on both sides. */
+static int digit_at(const numeral *number, int place)
+{
+    const int past = place - number->whole.length;
+    if (place < 0 || past >= number->fraction.length)
+        return 0;
+    return (past < 0 ? number->whole.at[place] : number->fraction.at[past]) - '0';
+}
+
+static bool evaluate(const numeral *number, ts_decimal *value)
+{
+    const int point = number->whole.length + number->exponent;
     int64_t whole = 0;
     int64_t billionths = 0;
-    bool digits = false;
-    for (; at < end && ts_is_digit(*at); at++, digits = true)
-        if (__builtin_mul_overflow(whole, 10, &whole) || __builtin_add_overflow(whole, *at - '0', &whole))
+    for (int place = 0; place < point; place++)
+        if (__builtin_mul_overflow(whole, 10, &whole) || __builtin_add_overflow(whole, digit_at(number, place), &whole))
             return false;
-    if (at < end && (*at == '.' || (*at == ',' && (end - at != 4 || whole == 0 || whole > 999)))) {
-        int64_t place = 100000000;
-        for (at++; at < end && ts_is_digit(*at); at++, place /= 10, digits = true)
-            billionths += place * (*at - '0');
-    }
-    if (negative)
+    for (int place = point; place < point + 9; place++)
+        billionths = billionths * 10 + digit_at(number, place);
+    if (number->negative)
         *value = billionths > 0 ? (ts_decimal){-whole - 1, 1000000000 - billionths} : (ts_decimal){-whole, 0};
     else
         *value = (ts_decimal){whole, billionths};
-    return digits && at == end;
+    return true;
+}
+
+bool ts_field_decimal(ts_field field, ts_decimal *value)
+{
+    numeral number;
+    return split_numeral(field, &number) && evaluate(&number, value);
 }
 
 bool ts_field_id(ts_field field, int64_t *value)
 {
-    const int sign = field.length > 0 && field.at[0] == '-';
-    int length = sign;
-    while (length < field.length && ts_is_digit(field.at[length]))
-        length++;
-    if (length == sign || (field.at[sign] == '0' && length > 1))
+    numeral number;
+    ts_decimal exact;
+    if (!split_numeral(field, &number) || !evaluate(&number, &exact) || may_mark_thousands(&number))
         return false;
-    for (int i = length; i < field.length; i++)
-        if (i == length ? field.at[i] != '.' && field.at[i] != ',' : field.at[i] != '0')
-            return false;
-    ts_decimal number;
-    if (!ts_field_decimal(field, &number))
-        return false;
-    *value = number.whole;
-    return true;
+    *value = exact.whole;
+    const bool padded = number.whole.length > 1 && number.whole.at[0] == '0';
+    const bool needless_sign = field.at[0] == '+' || (number.negative && exact.whole == 0);
+    return exact.billionths == 0 && number.whole.length > 0 && !padded && !needless_sign;
 }

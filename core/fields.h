@@ -49,7 +49,8 @@ const char *ts_record_split(ts_record *record, const char *at, const char *end, 
 /* How many bytes at the start of `text` are whole records, whatever follows its `size` bytes. */
 int64_t ts_whole_records(const char *text, int64_t size, ts_separator separator);
 
-/* Copies a field, with doubled quotes made single, and returns its length. `to` has room for field.length bytes. */
+/* Copies a field, with doubled quotes made single, and returns its length. `to` has room for it, and may be field.at.
+ */
 int ts_field_copy(ts_field field, char *to);
 
 /* Whether two fields are the same text, in any letter case. */
@@ -81,11 +82,11 @@ typedef struct {
     int64_t billionths; /* 0..999,999,999 */
 } ts_decimal;
 
-/* Reads a sign, digits, and a fraction after a point or a comma. False if the whole part overflows, and for a comma
- * before exactly three digits, which may separate thousands. */
+/* Reads a sign, digits, a fraction after a point or a comma, and an exponent. False if the whole part overflows, for
+ * 1,234, whose comma may mark thousands, and for 2.27E+06, whose last digits a spreadsheet may have rounded away. */
 bool ts_field_decimal(ts_field field, ts_decimal *value);
 
-/* Reads an id that a number can stand for without loss: 7, -7 or 7.0, but not 007. */
+/* Reads an id that a number can stand for without loss: 7, -7 or 7.0, but not 007, nor 7.000, which may be 7000. */
 bool ts_field_id(ts_field field, int64_t *value);
 
 static inline int ts_decimal_compare(ts_decimal a, ts_decimal b)

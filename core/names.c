@@ -1,12 +1,13 @@
 /* A hash table in shards, each with its own lock. A code is a shard and a place in that shard's text, so a look-up
- * touches two cache lines: the slot, and the name with its number. */
+ * touches two cache lines: the slot, and the name with its number. Names are entered shard by shard, which takes each
+ * lock once and lets both lines be fetched ahead. */
 #include "core/names.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SHARD_BITS = 8, SHARDS = 1 << SHARD_BITS, FIRST_SLOTS = 16, WORD = sizeof(int64_t) };
+enum { SHARD_BITS = 7, SHARDS = 1 << SHARD_BITS, FIRST_SLOTS = 16, WORD = sizeof(int64_t), AHEAD = 8 };
 
 typedef struct {
     uint32_t hash;
@@ -63,6 +64,19 @@ static int64_t *words_of(const ts_names *names, int64_t code)
     return (int64_t *)names->shards[code % SHARDS].words.data + code / SHARDS;
 }
 
+/* Stops at the first word that differs, and so within `held`. */
+static bool holds(const char *held, const char *text, int length)
+{
+    int at = 0;
+    for (; at + WORD <= length; at += WORD)
+        if (memcmp(held + at, text + at, WORD) != 0)
+            return false;
+    int differs = held[length];
+    for (; at < length; at++)
+        differs |= held[at] ^ text[at];
+    return differs == 0;
+}
+
 /* The slot that holds a name, or the empty one where it belongs. */
 static slot *probe(const shard *in, uint32_t hash, const char *text, int length)
 {
@@ -71,7 +85,7 @@ static slot *probe(const shard *in, uint32_t hash, const char *text, int length)
         if (next->place == 0)
             return next;
         const char *held = (const char *)in->words.data + (int64_t)next->place * WORD;
-        if (next->hash == hash && strncmp(held, text, (size_t)length) == 0 && held[length] == '\0')
+        if (next->hash == hash && holds(held, text, length))
             return next;
     }
 }
@@ -96,38 +110,83 @@ static ts_status grow(shard *in, ts_error *error)
     return TS_OK;
 }
 
-static ts_status enter(shard *in, uint32_t hash, const char *text, int length, int64_t *place, ts_error *error)
+/* Turns name->code from its shard into its code. */
+static ts_status enter(shard *in, ts_name *name, ts_error *error)
 {
-    if (4 * in->count >= 3 * in->capacity && grow(in, error))
+    if (2 * in->count >= in->capacity && grow(in, error))
         return TS_FAILED;
-    slot *found = probe(in, hash, text, length);
+    slot *found = probe(in, name->hash, name->text, name->length);
     if (found->place == 0) {
         const int64_t first = in->words.size / WORD;
-        const int64_t end = first + 2 + length / WORD;
+        const int64_t end = first + 2 + name->length / WORD;
         if (end > UINT32_MAX)
             return ts_fail(error, "the text ids take more memory than can be addressed");
         if (ts_buffer_resize(&in->words, end, WORD, error))
             return TS_FAILED;
         int64_t *words = in->words.data;
         words[first] = words[end - 1] = 0;
-        memcpy(words + first + 1, text, (size_t)length);
-        *found = (slot){hash, (uint32_t)(first + 1)};
+        memcpy(words + first + 1, name->text, (size_t)name->length);
+        *found = (slot){name->hash, (uint32_t)(first + 1)};
         in->count++;
     }
-    *place = found->place;
+    name->code += (int64_t)found->place * SHARDS;
     return TS_OK;
 }
 
-ts_status ts_names_enter(ts_names *names, const char *text, int length, int64_t *code, ts_error *error)
+static void prefetch_name(const shard *in, const ts_name *name)
 {
-    const uint64_t hash = hash_text(text, length);
-    shard *in = names->shards + (hash >> (64 - SHARD_BITS));
-    int64_t place = 0;
+    const slot *next = in->slots + (name->hash & (in->capacity - 1));
+    while (next->place != 0 && next->hash != name->hash && next + 1 < in->slots + in->capacity)
+        next++;
+    const char *held = (const char *)in->words.data + (int64_t)next->place * WORD;
+    __builtin_prefetch(held);
+    __builtin_prefetch(held + name->length);
+}
+
+static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, int count, ts_error *error)
+{
+    ts_status status = TS_OK;
     omp_set_lock(&in->lock);
-    const ts_status status = enter(in, (uint32_t)(hash >> 24), text, length, &place, error);
+    if (in->capacity == 0)
+        status = grow(in, error);
+    for (int i = -2 * AHEAD; i < count && status == TS_OK; i++) {
+        if (i + 2 * AHEAD < count)
+            __builtin_prefetch(in->slots + (list[which[i + 2 * AHEAD]].hash & (in->capacity - 1)));
+        if (i + AHEAD >= 0 && i + AHEAD < count && in->count > 0)
+            prefetch_name(in, list + which[i + AHEAD]);
+        if (i >= 0)
+            status = enter(in, list + which[i], error);
+    }
     omp_unset_lock(&in->lock);
-    *code = place * SHARDS + (in - names->shards);
     return status;
+}
+
+ts_status ts_names_enter(ts_names *names, ts_name *list, int64_t count, ts_buffer *scratch, ts_error *error)
+{
+    if (ts_buffer_resize(scratch, count, sizeof(int32_t), error))
+        return TS_FAILED;
+    int starts[SHARDS + 1] = {0};
+    for (ts_name *name = list; name < list + count; name++) {
+        const uint64_t hash = hash_text(name->text, name->length);
+        name->hash = (uint32_t)(hash >> 24);
+        name->code = (int64_t)(hash >> (64 - SHARD_BITS));
+        starts[name->code]++;
+    }
+    for (int i = 0; i < SHARDS; i++)
+        starts[i + 1] += starts[i];
+    int32_t *which = scratch->data;
+    for (int64_t i = count - 1; i >= 0; i--)
+        which[--starts[list[i].code]] = (int32_t)i;
+
+    /* Threads start at different shards, so as not to queue behind one another. */
+    const int first = omp_get_thread_num() * SHARDS / omp_get_num_threads();
+    for (int step = 0; step < SHARDS; step++) {
+        const int i = (first + step) % SHARDS;
+        if (starts[i + 1] > starts[i] &&
+            enter_in_shard(names->shards + i, list, which + starts[i], starts[i + 1] - starts[i], error))
+            return TS_FAILED;
+    }
+    return TS_OK;
 }
 
 int64_t ts_names_find(const ts_names *names, const char *text, int length)

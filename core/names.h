@@ -15,8 +15,16 @@ typedef struct {
 ts_status ts_names_init(ts_names *names, ts_error *error);
 void ts_names_free(ts_names *names);
 
-/* Gives the code of a name without NULs, entering it if it is new. Any thread. */
-ts_status ts_names_enter(ts_names *names, const char *text, int length, int64_t *code, ts_error *error);
+/* A name without NULs, and once it is entered its code. */
+typedef struct {
+    const char *text;
+    int length;
+    uint32_t hash;
+    int64_t code;
+} ts_name;
+
+/* Gives codes to fewer than 2^31 names, entering those that are new. The more at once the faster. Any thread. */
+ts_status ts_names_enter(ts_names *names, ts_name *list, int64_t count, ts_buffer *scratch, ts_error *error);
 
 /* The code of a name, or -1. Any thread, while none enters. */
 int64_t ts_names_find(const ts_names *names, const char *text, int length);

@@ -156,8 +156,9 @@ static bool names_columns(const ts_record *record, const ts_dialect_hints *hints
 
 static bool is_title(const ts_record *record, int width)
 {
-    return record->filled == 0 || (record->field[0].length > 0 && record->field[0].at[0] == '#') ||
-           (record->filled == 1 && width > 1 && count_numbers(record) == 0);
+    if (record->field[0].length > 0 && record->field[0].at[0] == '#' && record->filled != width)
+        return true;
+    return record->filled == 0 || (record->filled == 1 && width > 1 && count_numbers(record) == 0);
 }
 
 static void skip_record(ts_delimited *file, ts_record *record)

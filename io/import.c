@@ -33,33 +33,48 @@ static ts_status load_list(const ts_node *node, const char *path, bool rising, t
     return status;
 }
 
-/* Enters names with the numbers in `ids`, or with 1, 2, ... if that is NULL. */
+typedef struct {
+    ts_buffer text, list, scratch;
+} name_buffers;
+
+/* Enters a span of names with the numbers in `ids`, or with 1, 2, ... if that is NULL. */
+static ts_status enter_span(ts_names *names, const ts_node *strings, ts_span span, const int64_t *ids,
+                            name_buffers *room, ts_error *error)
+{
+    room->text.size = 0;
+    if (ts_strings_read(strings, span, &room->text, error) ||
+        ts_buffer_resize(&room->list, span.count, sizeof(ts_name), error))
+        return TS_FAILED;
+    ts_name *list = room->list.data;
+    const char *text = room->text.data;
+    for (int64_t i = 0; i < span.count; text += list[i++].length + 1) {
+        list[i] = (ts_name){.text = text, .length = (int)strnlen(text, TS_LONGEST_NAME + 1)};
+        if (list[i].length > TS_LONGEST_NAME)
+            return ts_fail(error, "%s: entry %" PRId64 " is longer than the limit of %d bytes", strings->name,
+                           span.first + i, TS_LONGEST_NAME);
+    }
+    if (ts_names_enter(names, list, span.count, &room->scratch, error))
+        return TS_FAILED;
+    for (int64_t i = 0, entry = span.first; i < span.count; i++, entry++) {
+        const int64_t number = ids ? ids[entry] : entry + 1;
+        if (number < 1 || number > INT32_MAX || ts_names_number_of(names, list[i].code) != 0)
+            return ts_fail(error, "%s: entry %" PRId64 " is repeated, or its id is not in 1..2^31-1", strings->name,
+                           entry);
+        ts_names_assign(names, list[i].code, number);
+    }
+    return TS_OK;
+}
+
 static ts_status enter_names(ts_names *names, const ts_node *strings, int64_t count, const int64_t *ids,
                              ts_error *error)
 {
-    ts_buffer text = {0};
-    const char *name = NULL;
+    name_buffers room = {0};
     ts_status status = TS_OK;
-    for (int64_t i = 0; i < count && status == TS_OK; i++) {
-        if (i % NAMES_AT_ONCE == 0) {
-            text.size = 0;
-            status = ts_strings_read(strings, (ts_span){i, ts_min(NAMES_AT_ONCE, count - i)}, &text, error);
-            name = text.data;
-        }
-        const int length = status ? 0 : (int)strnlen(name, TS_LONGEST_NAME + 1);
-        const int64_t number = ids ? ids[i] : i + 1;
-        int64_t code;
-        if (status || ts_names_enter(names, name, length, &code, error))
-            status = TS_FAILED;
-        else if (length > TS_LONGEST_NAME || number < 1 || number > INT32_MAX || ts_names_number_of(names, code) != 0)
-            status = ts_fail(error, "%s: entry %" PRId64 " is too long, repeated, or has an id outside 1..2^31-1",
-                             strings->name, i);
-        else {
-            ts_names_assign(names, code, number);
-            name += length + 1;
-        }
-    }
-    ts_buffer_free(&text);
+    for (int64_t first = 0; first < count && status == TS_OK; first += NAMES_AT_ONCE)
+        status = enter_span(names, strings, (ts_span){first, ts_min(NAMES_AT_ONCE, count - first)}, ids, &room, error);
+    ts_buffer_free(&room.text);
+    ts_buffer_free(&room.list);
+    ts_buffer_free(&room.scratch);
     return status;
 }
 

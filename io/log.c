@@ -1,13 +1,22 @@
-/* Threads take turns at the file. In its turn a thread hands in the rows of its last block and reads its next one,
- * which it parses while the others take theirs. So rows and errors come in file order, and no block waits in memory. */
+/* Each thread reads the next block into a ring, parses it, and hands in whatever is parsed at the ring's old end. So
+ * rows and errors come in file order, and a thread that is held up stalls the others only once the ring is full. */
 #include "io/file.h"
 #include "io/log_columns.h"
 
 #include <inttypes.h>
 #include <omp.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
-enum { TURNS_A_ROUND = 32 }; /* of each thread, between looks at whether the file has ended */
+enum { SLOTS_A_THREAD = 4 };
+
+typedef struct {
+    ts_log_block block;
+    int64_t position; /* in the file, after the block */
+    bool parsed;
+    ts_error failure; /* of reading or parsing; it waits for the blocks before it, which may hold an earlier one */
+} slot;
 
 typedef struct {
     ts_log *log;
@@ -16,10 +25,17 @@ typedef struct {
     ts_log_columns columns;
     int64_t line;                    /* of the next block that is handed in */
     int64_t bytes_before, all_bytes; /* as stored, of the files before this one and of all */
-    int64_t blocks_out;              /* read and not handed in */
-    ts_error read_failure;           /* waits for the blocks before it, which may hold an earlier error */
-    ts_error failure;
 } reading;
+
+typedef struct {
+    pthread_mutex_t lock; /* of the ring, the file and the log */
+    pthread_cond_t moved;
+    slot *slots;
+    int size;
+    int64_t taken, handed_in;
+    bool ended;
+    ts_error failure;
+} ring;
 
 static int64_t file_bytes(const char *name)
 {
@@ -59,51 +75,58 @@ static ts_status hand_in(reading *job, const ts_log_block *block, int64_t positi
     return append_pairs(&job->rows->items, &block->rows.items, block->rows.count, growth, error);
 }
 
-/* One thread's block, between its turns. */
-typedef struct {
-    ts_log_block block;
-    int64_t position; /* in the file, after the block */
-    ts_error failure;
-} parser;
-
-static void take_turn(reading *job, parser *own)
+/* Reads the next block, or returns NULL at the end. The caller holds the lock. */
+static slot *take_block(reading *job, ring *blocks)
 {
-    ts_buffer *text = &own->block.text;
-    if (text->size > 0 && job->failure.status == TS_OK) {
-        if (own->failure.status)
-            job->failure = own->failure;
-        else
-            hand_in(job, &own->block, own->position, &job->failure);
+    while (!blocks->ended && blocks->taken - blocks->handed_in == blocks->size)
+        pthread_cond_wait(&blocks->moved, &blocks->lock);
+    if (blocks->ended)
+        return NULL;
+    slot *next = &blocks->slots[blocks->taken++ % blocks->size];
+    blocks->ended =
+        ts_delimited_read(&job->file, job->columns.options->block_bytes, &next->block.text, &next->failure) ||
+        next->block.text.size == 0;
+    next->position = ts_delimited_position(&job->file);
+    return next;
+}
+
+static void hand_in_parsed(reading *job, ring *blocks)
+{
+    for (slot *next; (next = &blocks->slots[blocks->handed_in % blocks->size])->parsed; blocks->handed_in++) {
+        next->parsed = false;
+        if (blocks->failure.status == TS_OK &&
+            (next->failure.status || hand_in(job, &next->block, next->position, &next->failure))) {
+            blocks->failure = next->failure;
+            blocks->ended = true;
+        }
     }
-    job->blocks_out -= text->size > 0;
-    if (job->failure.status || job->read_failure.status ||
-        ts_delimited_read(&job->file, job->columns.options->block_bytes, text, &job->read_failure))
-        text->size = 0;
-    job->blocks_out += text->size > 0;
-    own->position = ts_delimited_position(&job->file);
+    pthread_cond_broadcast(&blocks->moved);
 }
 
 static ts_status read_blocks(reading *job, ts_error *error)
 {
+    ring blocks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .size = SLOTS_A_THREAD * omp_get_max_threads()};
+    blocks.slots = ts_allocate(blocks.size, sizeof(slot), error);
+    if (!blocks.slots)
+        return TS_FAILED;
     job->line = job->file.first_line;
 #pragma omp parallel
     {
-        parser own = {0};
-        for (bool more = true; more;) {
-#pragma omp for ordered schedule(static, 1)
-            for (int turn = 0; turn < TURNS_A_ROUND * omp_get_num_threads(); turn++) {
-#pragma omp ordered
-                take_turn(job, &own);
-                if (own.block.text.size > 0)
-                    ts_log_parse(&job->columns, &own.block, &own.failure);
-            }
-#pragma omp single copyprivate(more)
-            more = job->blocks_out > 0;
+        pthread_mutex_lock(&blocks.lock);
+        for (slot *own; (own = take_block(job, &blocks));) {
+            pthread_mutex_unlock(&blocks.lock);
+            if (own->failure.status == TS_OK)
+                ts_log_parse(&job->columns, &own->block, &own->failure);
+            pthread_mutex_lock(&blocks.lock);
+            own->parsed = true;
+            hand_in_parsed(job, &blocks);
         }
-        ts_buffer_free(&own.block.text);
-        ts_log_rows_free(&own.block.rows);
+        pthread_mutex_unlock(&blocks.lock);
     }
-    *error = job->failure.status ? job->failure : job->read_failure;
+    for (int i = 0; i < blocks.size; i++)
+        ts_log_block_free(&blocks.slots[i].block);
+    free(blocks.slots);
+    *error = blocks.failure;
     return error->status;
 }
 

@@ -148,7 +148,7 @@ static column_survey survey_column(const ts_delimited *file, int column)
         survey.filled++;
         survey.codes += is_number(field) && !ts_field_id(field, &id);
         /* Numbers that a spreadsheet has respelled, as 2,268,318 or 2.27E+06, are not taken for text. */
-        survey.numbers += (int)strspn(field.at, "0123456789+-.,'E ") >= field.length &&
+        survey.numbers += (int)strspn(field.at, "0123456789+-.,'Ee ") >= field.length &&
                           (ts_is_digit(field.at[0]) || field.at[0] == '-') &&
                           !memchr(field.at + 1, '-', (size_t)field.length - 1);
         if (ts_field_decimal(field, &number))

@@ -35,11 +35,15 @@ ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *er
 typedef struct {
     ts_buffer text;
     ts_log_rows rows;
+    ts_buffer names[TS_TIME]; /* a ts_name for each text id; until they are entered, rows hold places in these */
+    ts_buffer scratch;
     ts_time_unit unit; /* the coarsest that holds its times */
     int64_t lines, filtered, bad;
     int64_t first_bad; /* lines before the first bad one */
     ts_error cause;    /* why that one is bad */
 } ts_log_block;
+
+void ts_log_block_free(ts_log_block *block);
 
 /* Parses a block's text, up to the first bad line unless those are skipped. Fails only for want of memory. Any thread.
  */

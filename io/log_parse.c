@@ -1,12 +1,6 @@
 /* Turning a block of records into rows. Plain digits take the short way; every other spelling is out of line. */
 #include "io/log_columns.h"
 
-/* The last text id of a role, which in a log grouped by user is often the next one too. */
-typedef struct {
-    ts_field field;
-    int64_t code;
-} last_name;
-
 /* A row whose ids are checked. Text ids are entered only once the whole row is known to be good and wanted. */
 typedef struct {
     int64_t number[TS_ROLES];
@@ -117,18 +111,18 @@ static ts_status apply_filter(const ts_log_columns *columns, const ts_filter *fi
     return TS_OK;
 }
 
-/* The field itself, or its copy in `room` without doubled quotes. */
-static ts_field unquoted(ts_field field, char room[TS_LONGEST_NAME])
+/* Makes doubled quotes single where they lie, in the block's own text. */
+static ts_field unquote(ts_field *field)
 {
-    return field.quoting == TS_BARE ? field : (ts_field){room, ts_field_copy(field, room), TS_BARE};
+    if (field->quoting == TS_QUOTED)
+        *field = (ts_field){field->at, ts_field_copy(*field, (char *)field->at), TS_BARE};
+    return *field;
 }
 
 static bool is_known(const ts_log_ids *ids, ts_field field, int64_t *id)
 {
     if (ids->kind == TS_IDS_NUMBERS)
         return ts_lookup_find(&ids->numbers, *id) >= 0;
-    char room[TS_LONGEST_NAME];
-    field = unquoted(field, room);
     *id = ts_names_find(&ids->names, field.at, field.length);
     return *id >= 0;
 }
@@ -144,8 +138,8 @@ static ts_status check_item(const ts_log_columns *columns, ts_field field, parse
 }
 
 /* Fails if the record is a bad line. */
-static inline ts_status read_row(const ts_log_columns *columns, const ts_record *record, parsed_row *row,
-                                 ts_time_unit *unit, ts_error *error)
+static inline ts_status read_row(const ts_log_columns *columns, ts_record *record, parsed_row *row, ts_time_unit *unit,
+                                 ts_error *error)
 {
     if (record->count < columns->needed || record->filled > columns->file->width)
         return ts_fail(error, "has %d field%s, but the file has %d columns", record->count,
@@ -166,47 +160,76 @@ static inline ts_status read_row(const ts_log_columns *columns, const ts_record 
         read_time(columns, record->field[columns->column[TS_TIME]], &row->number[TS_TIME], &plain, error))
         return TS_FAILED;
     if ((columns->catalogue || columns->ids[TS_ITEM].closed) &&
-        check_item(columns, record->field[columns->column[TS_ITEM]], row, error))
+        check_item(columns, unquote(&record->field[columns->column[TS_ITEM]]), row, error))
         return TS_FAILED;
     while (!plain && row->number[TS_TIME] % ts_time_ratio(*unit, columns->tick) != 0)
         ++*unit;
     return TS_OK;
 }
 
-static ts_status enter_names(const ts_log_columns *columns, const ts_record *record, last_name *last, parsed_row *row,
-                             ts_error *error)
+static bool has_new_names(const ts_log_columns *columns, ts_role role)
 {
-    for (ts_role role = 0; role < TS_TIME; role++) {
-        ts_log_ids *ids = &columns->ids[role];
-        if (ids->kind != TS_IDS_TEXT || columns->column[role] == TS_NO_COLUMN ||
-            (role == TS_ITEM && (columns->catalogue || ids->closed)))
-            continue;
-        const ts_field field = record->field[columns->column[role]];
-        if (field.length == 0)
-            continue;
-        if (field.length != last[role].field.length || field.quoting != last[role].field.quoting ||
-            memcmp(field.at, last[role].field.at, (size_t)field.length) != 0) {
-            char room[TS_LONGEST_NAME];
-            const ts_field name = unquoted(field, room);
-            if (ts_names_enter(&ids->names, name.at, name.length, &last[role].code, error))
-                return TS_FAILED;
-            last[role].field = field;
-        }
-        row->number[role] = last[role].code;
+    const ts_log_ids *ids = &columns->ids[role];
+    return ids->kind == TS_IDS_TEXT && columns->column[role] != TS_NO_COLUMN &&
+           (role != TS_ITEM || !(columns->catalogue || ids->closed));
+}
+
+/* Lists a text id, unless it repeats the last as in a log grouped by user, and returns its place in the list. */
+static inline int64_t list_name(ts_buffer *names, ts_field field)
+{
+    if (field.length == 0)
+        return TS_NO_CATEGORY;
+    ts_name *list = names->data;
+    const int64_t count = names->size / (int64_t)sizeof *list;
+    if (count > 0 && list[count - 1].length == field.length &&
+        memcmp(list[count - 1].text, field.at, (size_t)field.length) == 0)
+        return count - 1;
+    list[count] = (ts_name){.text = field.at, .length = field.length};
+    names->size += (int64_t)sizeof *list;
+    return count;
+}
+
+static ts_status enter_names(const ts_log_columns *columns, ts_log_block *block, ts_role role, ts_error *error)
+{
+    ts_name *list = block->names[role].data;
+    if (ts_names_enter(&columns->ids[role].names, list, block->names[role].size / (int64_t)sizeof *list,
+                       &block->scratch, error))
+        return TS_FAILED;
+    ts_pair *pairs = role == TS_USER ? block->rows.visits.data : block->rows.items.data;
+    for (int64_t i = 0; i < block->rows.count; i++) {
+        int64_t *id = role == TS_CATEGORY ? &pairs[i].value : &pairs[i].key;
+        *id = *id == TS_NO_CATEGORY ? *id : list[*id].code;
     }
     return TS_OK;
 }
 
-static inline ts_status add_row(ts_log_rows *rows, const parsed_row *row, ts_error *error)
+/* At least as many as there are records. */
+static int64_t count_line_ends(const ts_buffer *text)
 {
-    const int64_t room = 2 * rows->count + 1024;
-    if (rows->count * (int64_t)sizeof(ts_pair) == rows->items.size &&
-        (ts_buffer_resize(&rows->visits, room, sizeof(ts_pair), error) ||
-         ts_buffer_resize(&rows->items, room, sizeof(ts_pair), error)))
+    enum { STRIDE = 192 };
+    const unsigned char *bytes = text->data;
+    int64_t count = STRIDE;
+    for (int64_t first = 0; first + STRIDE <= text->size; first += STRIDE) {
+        unsigned char some = 0; /* narrow, so that the loop makes good vectors */
+        for (int i = 0; i < STRIDE; i++)
+            some += (unsigned char)((bytes[first + i] == '\n') | (bytes[first + i] == '\r'));
+        count += some;
+    }
+    return count;
+}
+
+static ts_status make_room(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
+{
+    const int64_t most = count_line_ends(&block->text);
+    block->rows.visits.size = block->rows.items.size = 0;
+    for (ts_role role = 0; role < TS_TIME; role++) {
+        if (has_new_names(columns, role) && ts_buffer_resize(&block->names[role], most, sizeof(ts_name), error))
+            return TS_FAILED;
+        block->names[role].size = 0;
+    }
+    if (ts_buffer_resize(&block->rows.visits, most, sizeof(ts_pair), error))
         return TS_FAILED;
-    ((ts_pair *)rows->visits.data)[rows->count] = (ts_pair){row->number[TS_USER], row->number[TS_TIME]};
-    ((ts_pair *)rows->items.data)[rows->count++] = (ts_pair){row->number[TS_ITEM], row->number[TS_CATEGORY]};
-    return TS_OK;
+    return ts_buffer_resize(&block->rows.items, most, sizeof(ts_pair), error);
 }
 
 /* Files that were joined end to end repeat their header. */
@@ -216,17 +239,15 @@ static bool repeats_header(const ts_delimited *file, const char *at, const char 
     return next - at == line.length && *at == *line.at && memcmp(at, line.at, (size_t)line.length) == 0;
 }
 
-ts_status ts_log_parse(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
+static void parse_records(const ts_log_columns *columns, ts_log_block *block)
 {
     const char *end = (const char *)block->text.data + block->text.size;
-    bool names = false;
-    for (ts_role role = 0; role < TS_TIME; role++)
-        names |= columns->ids[role].kind == TS_IDS_TEXT;
-    last_name last[TS_TIME] = {0};
+    const bool text[TS_TIME] = {has_new_names(columns, TS_USER), has_new_names(columns, TS_ITEM),
+                                has_new_names(columns, TS_CATEGORY)};
+    ts_pair *visits = block->rows.visits.data;
+    ts_pair *items = block->rows.items.data;
     ts_record record;
     ts_error later;
-    block->rows.count = block->lines = block->filtered = block->bad = 0;
-    block->unit = columns->unit;
     for (const char *at = block->text.data, *next; at < end; at = next, block->lines += record.lines) {
         next = ts_record_split(&record, at, end, columns->file->separator);
         if (record.filled == 0 || repeats_header(columns->file, at, next))
@@ -236,12 +257,38 @@ ts_status ts_log_parse(const ts_log_columns *columns, ts_log_block *block, ts_er
             if (block->bad++ == 0)
                 block->first_bad = block->lines;
             if (!columns->options->skip_bad_lines)
-                break;
+                return;
         } else if (!row.wanted) {
             block->filtered++;
-        } else if ((names && enter_names(columns, &record, last, &row, error)) || add_row(&block->rows, &row, error)) {
-            return TS_FAILED;
+        } else {
+#pragma GCC unroll 3
+            for (ts_role role = 0; role < TS_TIME; role++)
+                if (text[role])
+                    row.number[role] = list_name(&block->names[role], unquote(&record.field[columns->column[role]]));
+            visits[block->rows.count] = (ts_pair){row.number[TS_USER], row.number[TS_TIME]};
+            items[block->rows.count++] = (ts_pair){row.number[TS_ITEM], row.number[TS_CATEGORY]};
         }
     }
+}
+
+ts_status ts_log_parse(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
+{
+    block->rows.count = block->lines = block->filtered = block->bad = 0;
+    block->unit = columns->unit;
+    if (make_room(columns, block, error))
+        return TS_FAILED;
+    parse_records(columns, block);
+    for (ts_role role = 0; role < TS_TIME; role++)
+        if (has_new_names(columns, role) && enter_names(columns, block, role, error))
+            return TS_FAILED;
     return TS_OK;
+}
+
+void ts_log_block_free(ts_log_block *block)
+{
+    ts_buffer_free(&block->text);
+    ts_log_rows_free(&block->rows);
+    for (ts_role role = 0; role < TS_TIME; role++)
+        ts_buffer_free(&block->names[role]);
+    ts_buffer_free(&block->scratch);
 }

@@ -3,7 +3,9 @@
 import csv
 import gzip
 import json
+import os
 import random
+import threading
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
@@ -126,6 +128,7 @@ SPELLINGS = {
     "other order": lines([row[::-1] for row in [HEADER, *ROWS]]),
     "joined files": lines([HEADER, *ROWS[:100], HEADER, *ROWS[100:]]),
     "floats": lines([HEADER, *[(f"{a}.0", f"{b}.0", c, d, f"{e}.0") for a, b, c, d, e in ROWS]]),
+    "numpy.savetxt": lines([HEADER, *[(f"{a:.18e}", f"{b:.18e}", c, d, f"{e:.18e}") for a, b, c, d, e in ROWS]]),
     "dates": lines([HEADER, *dated(ROWS, "%Y-%m-%dT%H:%M:%SZ")]),
     "dates with a blank": lines([HEADER, *dated(ROWS, "%Y-%m-%d %H:%M:%S UTC")]),
     "gzip": gzip.compress(lines([HEADER, *ROWS[:9]]).encode()) + gzip.compress(lines(ROWS[9:]).encode()),
@@ -146,6 +149,12 @@ def test_several_files_each_in_its_own_way():
     first = save(lines([HEADER, *ROWS[:100]]), "a.csv")
     second = save(lines([row[::-1] for row in [HEADER, *dated(ROWS[100:], "%Y-%m-%d %H:%M")]], "\t"), "b.tsv")
     assert imported(first, save("", "empty.csv"), second) == oracle(ROWS)
+
+
+def test_a_pipe():
+    os.mkfifo("pipe")
+    threading.Thread(target=save, args=(SPELLINGS["gzip"], "pipe"), daemon=True).start()
+    assert imported("pipe") == oracle(ROWS)
 
 
 def test_quoted_fields_across_blocks():
@@ -176,7 +185,10 @@ def test_times(times, options, unit, expected):
 
 
 def test_users_and_times_that_each_take_most_of_64_bits():
-    rows = [(user, 1 + i, 0, "pv", time) for i, (user, time) in enumerate([(2**62, 9), (-(2**62), 2**62), (2**62, -(2**62))])]
+    rows = [
+        (user, 1 + i, 0, "pv", time)
+        for i, (user, time) in enumerate([(2**62, 9), (-(2**62), 2**62), (2**62, -(2**62))])
+    ]
     assert imported(save(lines(rows)), *NUMBERED, "--time-unit", "ns") == oracle(rows)
 
 
@@ -216,7 +228,9 @@ def test_categories_from_a_second_file(item):
     reordered = save(lines([(4, item(6)), (3, item(5))]), "other.csv")
     events = imported(log, "--categories", reordered, "--categories-item", 2, "--category", 1)
     assert events["item_categories"] == [3, 4, -1]
-    assert "gives none of the log's items" in refused("import", log, "--categories", save("item,genre\n", "no.csv"), "-o", "out.h5")
+    assert "gives none of the log's items" in refused(
+        "import", log, "--categories", save("item,genre\n", "no.csv"), "-o", "out.h5"
+    )
 
 
 def test_ids_from_an_earlier_import():
@@ -227,7 +241,9 @@ def test_ids_from_an_earlier_import():
     assert all(later[name] == first[name] for name in ("item_ids", "item_names", "item_categories", "category_names"))
     message = refused("import", save("user,item\nbo,x\nbo,w\n"), "--ids-from", "first.h5", "-o", "out.h5")
     assert "line 3: the item 'w' is not among those of first.h5" in message
-    assert "is an input" in refused("import", save("user,item\nbo,x\n"), "--ids-from", "first.h5", "-o", "first.h5", "--force")
+    assert "is an input" in refused(
+        "import", save("user,item\nbo,x\n"), "--ids-from", "first.h5", "-o", "first.h5", "--force"
+    )
 
     imported(save("user,item\n1,50\n1,70\n"), output="first.h5")
     later = imported(save("user,item\n9,70\n9,60\n"), "--ids-from", "first.h5", "--skip-bad-lines")
@@ -251,6 +267,13 @@ def test_counts():
     assert dict(zip(zip(*flat["indices"], strict=True), flat["values"], strict=True)) == Counter(r[:2] for r in rows)
 
 
+def test_buckets_of_dates_that_look_like_numbers():
+    arguments = ["import", save("user,item,date\n1,1,20171130\n1,1,20171201\n"), "--counts", "--bucket", "1d"]
+    assert "before 1973" in run(*arguments, "-o", "seconds.h5").stderr
+    assert "before 1973" not in run(*arguments, "--time-format", "%Y%m%d", "-o", "days.h5").stderr
+    assert read("days.h5")["indices"][2].tolist() == [0, 1]
+
+
 BAD_LINES = {
     "1,2": "has 2 fields, but the file has 5 columns",
     "1,2,3,p,v,1511539200": "has 6 fields",
@@ -270,6 +293,11 @@ def test_a_bad_line_is_an_error_with_its_number(line):
     message = refused("import", log, "-o", "out.h5")
     assert "log.csv: line 54: " in message
     assert BAD_LINES[line] in message
+
+
+@pytest.mark.parametrize("first", ["#DIV/0!,2,3,pv,1511539200", "1,2"])
+def test_a_bad_first_row_is_not_taken_for_a_title(first):
+    assert "line 1: " in refused("import", save(lines([[first], *ROWS])), *NUMBERED, "-o", "out.h5")
 
 
 def test_bad_lines_are_skipped_and_counted():

@@ -1,0 +1,67 @@
+"""`import` beside DuckDB.
+
+DuckDB only parses the log and orders it into a table in memory, with ties in any order. treeslice also keeps ties in
+file order, lists the items with their counts and categories, and writes and syncs a file.
+"""
+
+from typing import Any
+
+import h5py
+import numpy as np
+from harness import AtLeast, AtMost, Bench, Peer, Program, Work, digest, treeslice
+
+COLUMNS = ["--user", 1, "--item", 2, "--category", 3, "--time", 5]
+
+
+def fingerprint(users: Any, times: Any, items: Any) -> tuple[int, int]:
+    """The same for two orders that differ only among one user's events at one time."""
+    starts = np.flatnonzero(np.r_[True, (np.diff(users) != 0) | (np.diff(times) != 0)])
+    return digest(users, times), digest(np.add.reduceat(items.astype(np.int64), starts))
+
+
+def our_events(path: str) -> tuple[int, int]:
+    with h5py.File(path) as file:
+        users = np.repeat(file["user_ids"][:], np.diff(file["offsets_0"][:]))
+        return fingerprint(users, file["times"][:], file["values"][:])
+
+
+def duckdb_order(log: str, id_type: str) -> Work:
+    import duckdb
+
+    columns = {"user": id_type, "item": id_type, "category": "BIGINT", "behaviour": "VARCHAR", "time": "BIGINT"}
+
+    def work() -> Any:
+        database = duckdb.connect(config={"threads": 2})
+        return database.execute(
+            "CREATE TABLE events AS SELECT user, item, time "
+            "FROM read_csv($log, header = false, auto_detect = false, columns = $columns) ORDER BY user, time",
+            {"log": log, "columns": columns},
+        )
+
+    return work
+
+
+def duckdb_numbers(database: Any) -> tuple[int, int]:
+    return fingerprint(*database.execute("SELECT user, time, item FROM events").fetchnumpy().values())
+
+
+def duckdb_text(database: Any) -> tuple[int, int]:
+    query = (
+        "SELECT dense_rank() OVER (ORDER BY user) AS u, time, dense_rank() OVER (ORDER BY item) AS i "
+        "FROM events ORDER BY rowid"
+    )
+    return fingerprint(*database.execute(query).fetchnumpy().values())
+
+
+def races(bench: Bench) -> None:
+    rows = bench.size(10_000_000, quick=2_000_000)
+    treeslice("generate", "log", "--rows", rows, "-o", "log.csv")
+    for ids, options, id_type, summary in (
+        ("whole-number", [], "BIGINT", duckdb_numbers),
+        ("text", ["--text", "user,item"], "VARCHAR", duckdb_text),
+    ):
+        work = f"`import`, {rows // 10**6} M rows with {ids} ids, two cores"
+        ours = Program(["import", "log.csv", *COLUMNS, *options], threads=2, summary=our_events)
+        peer = Peer("DuckDB", duckdb_order, ["log.csv", id_type], threads=2, summary=summary)
+        for row in bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2)):
+            bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", AtMost(64))
