@@ -2,8 +2,10 @@
 
 #include "io/attribute.h"
 
-/* Every input stays open, on a few file descriptors each. */
-enum { MOST_INPUTS = 4096 };
+#include <limits.h>
+
+/* Every input stays open, and HDF5 takes about a megabyte for each open file. */
+enum { MOST_INPUTS = 512 };
 
 typedef struct {
     ts_ragged_copy copy;
@@ -25,6 +27,9 @@ static bool is_appendable(const ts_node *node)
 static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
 {
     appending *self = state;
+    if (run->input_count > MOST_INPUTS)
+        return ts_usage(error, "there are %d inputs, but one run takes at most %d; append them in stages",
+                        run->input_count, MOST_INPUTS);
     for (int i = 0; i < run->input_count; i++) {
         ts_node node = {0};
         const bool failed = ts_node_find(&node, run->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||
@@ -42,7 +47,7 @@ const ts_command ts_lod_append_command = {
     .summary = "Join ragged tensors or bags, one after another",
     .example = "treeslice lod append monday.h5 tuesday.h5 -o both.h5",
     .min_inputs = 2,
-    .max_inputs = MOST_INPUTS,
+    .max_inputs = INT_MAX,
     .state_bytes = sizeof(appending),
     .options = {{options, 0}},
     .job = {.open = open_inputs,

@@ -143,3 +143,7 @@ def test_info_shows_the_lengths_at_each_level():
         {"level": 0, "form": "lengths", "sequences": 3, "shortest": 0, "mean": 1, "longest": 2, "empty": 1},
         {"level": 1, "form": "offsets", "sequences": 3, "shortest": 0, "mean": 2, "longest": 4, "empty": 1},
     ]
+
+
+def test_too_many_inputs_are_refused_at_once():
+    assert "512" in refused("lod", "append", *[write("a.h5", **EXAMPLE)] * 513, "-o", "out.h5", status=2)
