@@ -1,4 +1,4 @@
-"""Compressed and chunked datasets: read past HDF5's filters or through them, and written so that stock HDF5 reads them."""
+"""Compressed and chunked datasets, read past HDF5's filters or through them, and written for stock HDF5."""
 
 import h5py
 import numpy as np

@@ -83,7 +83,7 @@ static ts_status fetch_and_check(void *context, ts_error *error)
 
 static void check_random_spans(const ts_array *array, ts_random *random)
 {
-    ts_span spans[MOST_SPANS];
+    ts_span spans[MOST_SPANS] = {0};
     request asked = {array, spans, (int)ts_random_below(random, MOST_SPANS + 1), false};
     for (int i = 0; i < asked.count; i++) {
         const bool follows = i > 0 && ts_random_below(random, 3) == 0;
@@ -93,8 +93,6 @@ static void check_random_spans(const ts_array *array, ts_random *random)
     }
     ts_error error;
     TS_ASSERT_OK(fetch_and_check(&asked, &error), error);
-    if (asked.count == 0)
-        return;
     int16_t narrow[1 << 13];
     TS_ASSERT_OK(ts_array_read(array, spans[0], (ts_type){TS_SIGNED, 2, false}, narrow, &error), error);
     for (int64_t i = 0; i < spans[0].count; i++)
