@@ -3,6 +3,8 @@ find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 set(HDF5_PREFER_PARALLEL ON)
+# h5pcc, which says where HDF5 is, fails in a build folder with a space in its path. This is where Debian keeps it.
+list(APPEND CMAKE_SYSTEM_PREFIX_PATH "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/hdf5/openmpi")
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 
