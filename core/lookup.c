@@ -32,12 +32,12 @@ ts_lookup_plan ts_lookup_choose(ts_integers ids)
 
 int64_t ts_lookup_fill(ts_lookup_plan plan, ts_integers ids, int32_t *slots)
 {
-    enum { AHEAD = 16 };
+    enum { AHEAD = 48 };
     if (plan.form == TS_LOOKUP_RANGE)
         return -1;
     memset(slots, -1, (size_t)plan.slots * sizeof *slots);
     for (int64_t i = 0; i < ids.count; i++) {
-        __builtin_prefetch(&slots[ts_lookup_slot(&plan, ts_integers_at(ids, ts_min(i + AHEAD, ids.count - 1)))]);
+        ts_prefetch(&slots[ts_lookup_slot(&plan, ts_integers_at(ids, ts_min(i + AHEAD, ids.count - 1)))]);
         const int64_t id = ts_integers_at(ids, i);
         int64_t slot = ts_lookup_slot(&plan, id);
         while (slots[slot] >= 0) {

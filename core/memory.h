@@ -26,3 +26,10 @@ ts_status ts_buffer_append(ts_buffer *buffer, const void *bytes, int64_t size, t
 void ts_buffer_swap(ts_buffer *a, ts_buffer *b);
 
 void ts_buffer_free(ts_buffer *buffer);
+
+/* Asks for a line to be brought into the second-level cache, which keeps more misses in flight than the first. */
+static inline void ts_prefetch(const void *address)
+{
+    __builtin_prefetch(address, 0, 2);
+    __asm__ volatile(""); /* or GCC drops calls to a function that only prefetches, as having no effect */
+}

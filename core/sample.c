@@ -10,17 +10,8 @@
 
 enum { BLOCK_SLOTS = 8192, BLOCK_STEP = 16 /* entries; a multiple of every kernel's lanes */ };
 
-static void portable_words(const ts_words *stream, uint32_t count, uint32_t *words)
-{
-    philox4x32_ctr_t counter = stream->counter;
-    for (uint32_t j = 0; j < count; j += 4, counter.v[3]++)
-        memcpy(words + j, philox4x32(counter, stream->key).v, sizeof counter.v);
-}
-
-static const ts_sample_kernel portable = {.words = portable_words};
-
 static const ts_sample_kernel *const kernels[TS_ISA_COUNT] = {
-    [TS_PORTABLE] = &portable,
+    [TS_PORTABLE] = &ts_sample_portable,
 #ifdef TS_X86
     [TS_AVX2] = &ts_sample_avx2,
     [TS_AVX512] = &ts_sample_avx512,
@@ -38,7 +29,7 @@ int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
 void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *odds,
                      ts_isa isa)
 {
-    *sampler = (ts_sampler){*sampling, *tree, odds, odds ? TS_PORTABLE : isa, .looks_up = tree->ids.width == 8};
+    *sampler = (ts_sampler){*sampling, *tree, odds, isa, .looks_up = tree->ids.width == 8};
     for (int layer = sampling->first_layer; layer < tree->layers; layer++)
         sampler->looks_up |= tree->first_id[layer] == 0;
     for (int layer = sampling->first_layer; layer < tree->layers; layer++) {
@@ -128,25 +119,39 @@ static bool draw_layer(const ts_sampler *sampler, const ts_sampled_layer *layer,
     return padded;
 }
 
-static ts_positives part_of(ts_positives positives, ts_span span)
+static ts_positives block_at(ts_positives positives, int64_t first, int64_t count)
 {
-    return (ts_positives){span.count, positives.rows + span.first, positives.positions + span.first};
+    return (ts_positives){ts_min(count, positives.count - first), positives.rows + first, positives.positions + first};
 }
 
-static bool draw_block(const ts_sampler *sampler, ts_positives positives, ts_span block, uint32_t *out, uint32_t *space)
+/* Asked for all at once, a block's paths wait for their page translations side by side. */
+static void prefetch_paths(const ts_sampler *sampler, ts_positives block)
+{
+    const int last = sampler->tree.layers - 1;
+    for (int64_t i = 0; i < block.count; i++) {
+        const int32_t *path = path_of(sampler, block.rows[i]);
+        for (int layer = 0; layer < last; layer += 16)
+            ts_prefetch(path + layer);
+        ts_prefetch(path + last);
+    }
+}
+
+static bool draw_block(const ts_sampler *sampler, ts_positives block, uint32_t *out, uint32_t *space)
 {
     const ts_sample_kernel *kernel = kernels[sampler->isa];
-    bool padded = kernel->lanes && kernel->lanes(sampler, positives, block, out);
+    bool padded = !sampler->odds && kernel->lanes(sampler, block, out);
     for (int i = 0; i < sampler->layers; i++)
-        if (sampler->layer[i].negatives >= kernel->narrow)
-            padded |= draw_layer(sampler, &sampler->layer[i], part_of(positives, block), out, space);
+        if (sampler->odds || sampler->layer[i].negatives >= kernel->narrow)
+            padded |= draw_layer(sampler, &sampler->layer[i], block, out, space);
     return padded;
 }
 
-/* The loop has no branch, so the processor keeps many cache misses in flight. */
 static inline void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
 {
+    enum { AHEAD = 192 };
     for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            ts_prefetch((const char *)ids.data + (int64_t)numbers[i + AHEAD] * ids.width);
         const bool real = numbers[i] != 0;
         const int64_t id = ts_integers_at(ids, numbers[i] - real) & -(int64_t)real;
         if (width == 4)
@@ -222,11 +227,11 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
         write_models(sampler, &work, flag_width);
     const bool direct = !sampler->looks_up && samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.block) {
-        const ts_span span = {first, ts_min(work.block, positives.count - first)};
-        const ts_positives block = part_of(positives, span);
+        const ts_positives block = block_at(positives, first, work.block);
+        prefetch_paths(sampler, block_at(positives, first + block.count, work.block));
         const int64_t slot = first * sampler->width;
         void *out = (char *)samples->out + slot * samples->id_width;
-        const bool padded = draw_block(sampler, positives, span, direct ? out : work.numbers, work.draws);
+        const bool padded = draw_block(sampler, block, direct ? out : work.numbers, work.draws);
         if (!direct)
             write_ids(sampler, work.numbers, block.count * sampler->width, out, samples->id_width);
         if (samples->labels) {

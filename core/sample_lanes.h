@@ -16,6 +16,8 @@
 
 #include <string.h>
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
+
 enum { ROUNDS = 10, TOGETHER = 8 /* draws that walk back side by side, in registers */ };
 
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
@@ -215,15 +217,7 @@ static void write_tile(const group *entries, const lanes *tile, uint32_t columns
     }
 }
 
-static void prefetch_path(const ts_tree *tree, ts_positives positives, int64_t entry)
-{
-    const int32_t *path = tree->paths + (int64_t)positives.rows[ts_min(entry, positives.count - 1)] * tree->layers;
-    __builtin_prefetch(path);
-    __builtin_prefetch(path + tree->layers / 2);
-    __builtin_prefetch(path + tree->layers - 1);
-}
-
-static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, ts_span block, uint32_t *out)
+static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, uint32_t *out)
 {
     group entries;
     entries.sampler = sampler;
@@ -231,15 +225,10 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, ts_
     lanes tile[NARROW], padding = {0};
     for (int i = 0; i < LANES; i++)
         tile[i] = each(0); /* even a narrow tile is transposed as a whole square */
-    for (int64_t first = block.first; first < block.first + block.count;
-         first += LANES, out += LANES * sampler->width) {
+    for (int64_t first = 0; first < positives.count; first += LANES, out += LANES * sampler->width) {
         load_group(&entries, positives, first);
         uint32_t begin = 0, filled = 0;
-        int fetched = 0;
         for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++) {
-            /* The next group's paths are asked for a few at a time, which never stalls. */
-            if (fetched < LANES)
-                prefetch_path(&sampler->tree, positives, first + LANES + fetched++);
             if (layer->negatives >= NARROW)
                 continue;
             const uint32_t slots = sampler->is.positives + layer->negatives;
@@ -251,8 +240,6 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, ts_
             padding |= draw_layer(&entries, layer, tile + filled);
             filled += slots;
         }
-        while (fetched < LANES)
-            prefetch_path(&sampler->tree, positives, first + LANES + fetched++);
         write_tile(&entries, tile, filled, out + begin);
     }
     return memcmp(&padding, &(lanes){0}, sizeof padding) != 0;

@@ -252,6 +252,16 @@ static ts_status refuse_path(const path_packer *packer, int64_t row, int layer, 
                      : ts_error_append(error, "layer %" PRId64, layer_of(packer->arrays, index));
 }
 
+/* A hashed look-up reads a slot and then the id that it points to, so the slot is asked for earlier. */
+static inline void prefetch_nodes(const ts_lookup *nodes, int64_t soon, int64_t later)
+{
+    const ts_lookup_plan *plan = &nodes->plan;
+    ts_prefetch(&nodes->slots[ts_lookup_slot(plan, ts_clamp(later, plan->lowest, plan->highest))]);
+    if (plan->form == TS_LOOKUP_HASHED)
+        ts_prefetch((const char *)nodes->ids.data +
+                    ts_max(nodes->slots[ts_lookup_slot(plan, soon)], 0) * nodes->ids.width);
+}
+
 static ts_status place_by_lookup(const path_packer *packer, const int64_t *ids, ts_span rows, int32_t *places,
                                  ts_error *error)
 {
@@ -261,9 +271,8 @@ static ts_status place_by_lookup(const path_packer *packer, const int64_t *ids, 
     const int64_t last = rows.count * tree->layers - 1;
     for (int64_t row = 0, i = 0; row < rows.count; row++)
         for (int layer = 0; layer < tree->layers; layer++, i++) {
-            const int64_t later = ts_clamp(ids[ts_min(i + AHEAD, last)], nodes->plan.lowest, nodes->plan.highest);
             if (nodes->plan.slots)
-                __builtin_prefetch(&nodes->slots[ts_lookup_slot(&nodes->plan, later)]);
+                prefetch_nodes(nodes, ids[ts_min(i + AHEAD, last)], ids[ts_min(i + 2 * AHEAD, last)]);
             const int64_t place = ts_lookup_find(nodes, ids[i]) - tree->layer_offset[layer];
             if (ids[i] != 0 && (place < 0 || place >= ts_tree_layer_size(tree, layer)))
                 return refuse_path(packer, rows.first + row, layer, ids[i], error);

@@ -120,6 +120,12 @@ static void narrow(block *restrict to, ts_type type, const block *restrict wide,
         EACH(to->u8[i] = (uint8_t)wide->u64[i]);
 }
 
+/* The usual conversion, int32 to int64, in one pass. */
+static void widen_into(char *restrict to, const block *restrict from, int64_t count)
+{
+    EACH(memcpy(to + i * 8, &(int64_t){from->i32[i]}, 8));
+}
+
 void ts_convert(void *to, ts_type to_type, const void *from, ts_type from_type, int64_t count)
 {
     if (ts_type_equal(to_type, from_type)) {
@@ -135,6 +141,10 @@ void ts_convert(void *to, ts_type to_type, const void *from, ts_type from_type, 
         block stored;
         block wide;
         memcpy(&stored, (const char *)from + first * from_type.width, (size_t)(length * from_type.width));
+        if (ts_type_equal(from_type, TS_INT32) && ts_type_equal(to_type, TS_INT64)) {
+            widen_into((char *)to + first * to_type.width, &stored, length);
+            continue;
+        }
         if (from_type.swapped)
             swap_bytes(&stored, from_type.width, length);
         widen(&wide, &stored, from_type, length);
