@@ -8,6 +8,7 @@ typedef struct {
     int64_t rows, dim;
     int bits; /* 0 to 4, for 32 down to 2 */
     uint64_t seed;
+    ts_isa isa;
 } table_state;
 
 static const ts_option options[] = {
@@ -38,6 +39,13 @@ static ts_status declare(void *state, ts_run *run, ts_error *error)
     return TS_OK;
 }
 
+static ts_status choose_kernel(void *state, ts_run *run, ts_error *error)
+{
+    (void)error;
+    ((table_state *)state)->isa = run->isa;
+    return TS_OK;
+}
+
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const table_state *job = state;
@@ -54,7 +62,8 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
         for (int64_t i = 0; i < rows.count * shape.dim; i++)
             halves[i] = ts_half_from_float(values[i]);
     }
-    return ts_table_is_fused(shape.bits) ? ts_quantize(shape, values, rows.first, batch->out->data, error) : TS_OK;
+    return ts_table_is_fused(shape.bits) ? ts_quantize(job->isa, shape, values, rows.first, batch->out->data, error)
+                                         : TS_OK;
 }
 
 const ts_command ts_generate_table_command = {
@@ -64,5 +73,5 @@ const ts_command ts_generate_table_command = {
     .example = "treeslice generate table -o table.h5 --rows 1000000 --dim 64",
     .state_bytes = sizeof(table_state),
     .options = {{options}},
-    .job = {.open = declare, .common_bytes = sizeof(ts_even_cuts), .compute = compute},
+    .job = {.open = declare, .common_bytes = sizeof(ts_even_cuts), .prepare = choose_kernel, .compute = compute},
 };

@@ -17,6 +17,7 @@ typedef struct {
     ts_table_file table;
     ts_buffer mapping;
     ts_even_cuts cuts;
+    ts_isa isa;
 } quantize_state;
 
 static const ts_option options[] = {
@@ -49,6 +50,13 @@ static ts_status open_table(void *state, ts_run *run, ts_error *error)
     return TS_OK;
 }
 
+static ts_status choose_kernel(void *state, ts_run *run, ts_error *error)
+{
+    (void)error;
+    ((quantize_state *)state)->isa = run->isa;
+    return TS_OK;
+}
+
 static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
     const quantize_state *job = state;
@@ -60,15 +68,15 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
-    const quantize_common *common = state;
+    const quantize_state *job = state;
     if (ts_parcel_open(batch->in, TS_FLOAT32, batch->scratch, error))
         return TS_FAILED;
-    ts_table_shape shape = common->fused;
+    ts_table_shape shape = job->common.fused;
     shape.rows = batch->in->size / (int64_t)sizeof(float) / shape.dim;
     if (ts_buffer_resize(batch->out, shape.rows, ts_table_row_bytes(shape), error))
         return TS_FAILED;
-    if (ts_quantize(shape, batch->in->data, batch->note[FIRST_ROW], batch->out->data, error))
-        return ts_error_at(error, "%s", common->name);
+    if (ts_quantize(job->isa, shape, batch->in->data, batch->note[FIRST_ROW], batch->out->data, error))
+        return ts_error_at(error, "%s", job->common.name);
     return TS_OK;
 }
 
@@ -90,6 +98,7 @@ const ts_command ts_table_quantize_command = {
     .options = {{options}},
     .job = {.open = open_table,
             .common_bytes = sizeof(quantize_common),
+            .prepare = choose_kernel,
             .read = read_batch,
             .compute = compute,
             .close = close_table},

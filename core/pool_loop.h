@@ -21,7 +21,7 @@ enum { LINE = 64, GROUP_ROWS = 4, GROUP_VECTORS = 4 };
 
 /* A core can wait for several times as many lines of its second-level cache as of its first. So a distant table's rows
  * are prefetched only as far as the second, and long before they are used. */
-enum { NEAR_AHEAD = 16, DISTANT_AHEAD = 48 };
+enum { NEAR_AHEAD = 8, DISTANT_AHEAD = 48 };
 
 typedef struct {
     int bits;

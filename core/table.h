@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/half.h"
+#include "core/isa.h"
 #include "core/type.h"
 
 #define TS_MAX_TABLE_ROWS ((int64_t)INT32_MAX)
@@ -71,7 +72,8 @@ ts_status ts_quantize_check(ts_table_shape shape, ts_error *error);
 
 /* Writes shape.rows fused rows, byte for byte as PyTorch's prepack operators do. Refuses NaN, infinity, and a row whose
  * scale or bias would overflow. Messages count rows from `first`. */
-ts_status ts_quantize(ts_table_shape shape, const float *values, int64_t first, uint8_t *fused, ts_error *error);
+ts_status ts_quantize(ts_isa isa, ts_table_shape shape, const float *values, int64_t first, uint8_t *fused,
+                      ts_error *error);
 
 /* Checks that `count` entries of a mapping are TS_PRUNED or below `stored_rows`, and narrows them. Messages count
  * entries from `first`. */
