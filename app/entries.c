@@ -1,7 +1,10 @@
 /* Planning and reading batches of entries. */
 #include "app/entries.h"
 
-enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, CHUNKS_IN_A_BATCH = 16 };
+enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, MOST_DILUTION = 8 };
+
+/* A chunk at a batch's edge is inflated twice. This many, over all arrays in and out, keep that to a few percent. */
+enum { CHUNKS_IN_A_BATCH = 96 };
 
 /* The axes that number the rows of CSR or CSC. For CSC they are not consecutive, so they are copied. */
 static ts_axes row_axes(const ts_entries_plan *plan, ts_axis room[2])
@@ -57,19 +60,35 @@ static ts_status cut_rows(ts_entries *entries, ts_error *error)
     return failed ? TS_FAILED : ts_row_cuts_finish(&entries->rows, error);
 }
 
-/* Rows that are taken out of order make every batch inflate chunks all over the file, so those batches are few. */
-static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, ts_run *run, ts_error *error)
+/* Rows that are taken out of order would make each batch read offsets, and inflate chunks, from all over the file. So
+ * both are done once, in the file's order. */
+static ts_status cut_scattered_rows(ts_entries *entries, const ts_axis *rows, const ts_run *run, ts_error *error)
 {
-    ts_axis room[2];
-    const ts_axes axes = row_axes(entries->plan, room);
-    const ts_axis *rows = axes.axis + axes.count - 1;
-    if (!rows->increasing && ts_tensor_chunk_bytes(entries->tensor) > 0)
-        ts_run_fit_batches(run, INT64_MAX);
+    const ts_tensor *tensor = entries->tensor;
+    if (ts_buffer_resize(&entries->located, rows->count, sizeof(ts_span), error) ||
+        ts_rows_locate(&tensor->rows, rows->list, rows->count, entries->located.data, error) ||
+        ts_row_cuts_add(&entries->rows, entries->located.data, rows->count, error) ||
+        ts_row_cuts_finish(&entries->rows, error))
+        return TS_FAILED;
+    if (ts_tensor_chunk_bytes(tensor) == 0 || entries->rows.batches == 1 || run->dry_run)
+        return TS_OK;
+    return ts_spill_open(&entries->spill, tensor, entries->located.data, rows->count, ts_output_file(run->output),
+                         error);
+}
+
+static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, const ts_run *run, ts_error *error)
+{
+    const ts_tensor_shape *is = &entries->plan->is;
+    const ts_axis *rows = &entries->plan->selection.axis[ts_compressed_axis(is)];
+    const bool apart = rows->listed || rows->step > 1;
+    /* The rows between those that are selected lie in the same chunks, and are inflated with them. */
+    if (apart && rows->increasing && ts_tensor_chunk_bytes(entries->tensor) > 0)
+        cost = ts_size_multiply(cost, ts_clamp(rows->length / rows->count / 2, 1, MOST_DILUTION));
     entries->rows = (ts_row_cuts){.batch_bytes = run->batch_bytes,
-                                  .row_cost = rows->listed || rows->step > 1 ? LISTED_ROW_COST : ROW_COST,
+                                  .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
                                   .entry_cost = cost,
                                   .whole_rows = whole_rows};
-    if (cut_rows(entries, error))
+    if (is->rank == 2 && !rows->increasing ? cut_scattered_rows(entries, rows, run, error) : cut_rows(entries, error))
         return TS_FAILED;
     entries->batches = entries->rows.batches;
     entries->most = entries->rows.entries;
@@ -124,6 +143,8 @@ void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_
 void ts_entries_close(ts_entries *entries)
 {
     ts_row_cuts_free(&entries->rows);
+    ts_buffer_free(&entries->located);
+    ts_spill_close(&entries->spill);
 }
 
 static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error *error)
@@ -133,10 +154,12 @@ static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error 
     batch->note[TS_NOTE_FIRST_ROW] = cut.rows.first;
     batch->note[TS_NOTE_CONTINUES] = cut.skipped > 0;
     batch->note[TS_NOTE_OPEN_ENDED] = cut.open_ended;
-    if (locate_rows(entries, cut.rows, &batch->scratch[0], &batch->in[TS_IN_OFFSETS], error))
+    const ts_span *located = entries->located.data;
+    if (ts_buffer_resize(&batch->in[TS_IN_OFFSETS], cut.rows.count + 1, sizeof(int64_t), error) ||
+        (!located && locate_rows(entries, cut.rows, &batch->scratch[0], &batch->scratch[1], error)))
         return TS_FAILED;
 
-    const ts_span *rows = batch->scratch[0].data;
+    const ts_span *rows = located ? located + cut.rows.first : batch->scratch[0].data;
     int64_t *offsets = batch->in[TS_IN_OFFSETS].data;
     ts_span run = {0, 0};
     offsets[0] = 0;
@@ -171,6 +194,9 @@ ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *
         return TS_FAILED;
     const ts_span *spans = batch->in[TS_IN_SPANS].data;
     const int64_t count = batch->in[TS_IN_SPANS].size / (int64_t)sizeof *spans;
+    if (entries->spill.index.storage)
+        return ts_spill_fetch(&entries->spill, spans, count, &batch->in[ts_inner_axis(&plan->is)],
+                              &batch->in[TS_IN_VALUES], error);
     for (int axis = 0; axis < plan->axes; axis++)
         if (ts_entries_stores(plan, axis) &&
             ts_tensor_fetch_index(entries->tensor, axis, spans, count, &batch->in[axis], error))

@@ -10,7 +10,7 @@
 
 #include "app/command.h"
 #include "core/sieve.h"
-#include "io/tensor.h"
+#include "io/spill.h"
 #include "partition/cuts.h"
 
 /* What compute knows. */
@@ -33,6 +33,8 @@ typedef struct {
     int64_t batches; /* at least 1 */
     ts_even_cuts even;
     ts_row_cuts rows;
+    ts_buffer located; /* the ts_span of each row of a matrix, if they are taken out of order */
+    ts_spill spill;    /* those rows, if the matrix is compressed */
 } ts_entries;
 
 typedef struct {

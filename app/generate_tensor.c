@@ -95,7 +95,7 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
     ts_tensor_target *target = &self->common.target;
     ts_tensor_shape *is = &target->is;
     ts_tensor_recipe *recipe = &self->common.recipe;
-    *target = (ts_tensor_target){.is.value_type = value_types[self->dtype], .coalesced = 1};
+    *target = (ts_tensor_target){.is.value_type = value_types[self->dtype], .coalesced = 1, .exact = true};
     *recipe = (ts_tensor_recipe){.seed = self->seed, .skew = self->skew};
     snprintf(is->name, sizeof is->name, "%s", run->output_name);
     if (describe_axes(self, is, recipe, error) || count_entries(self, is, recipe, error))

@@ -8,12 +8,12 @@
 #define MEMBER(name) offsetof(ts_selection_options, name)
 
 const ts_option ts_selection_option_table[] = {
-    {"select", "RANGES", TS_OPTION_TEXT, MEMBER(select), .help = "ranges in NumPy's notation: '100:200,:,-5::2'"},
-    {"axes", "A,...", TS_OPTION_TEXT, MEMBER(axes), .help = "ranges in Paddle's notation: the axes to cut"},
-    {"starts", "N,...", TS_OPTION_TEXT, MEMBER(starts), .help = "where each of --axes starts"},
-    {"ends", "N,...", TS_OPTION_TEXT, MEMBER(ends), .help = "where each of --axes ends"},
+    {"select", "RANGES", TS_OPTION_TEXT, MEMBER(select), .help = "Ranges in NumPy's notation: '100:200,:,-5::2'"},
+    {"axes", "A,...", TS_OPTION_TEXT, MEMBER(axes), .help = "Ranges in Paddle's notation: the axes to cut"},
+    {"starts", "N,...", TS_OPTION_TEXT, MEMBER(starts), .help = "Where each of --axes starts"},
+    {"ends", "N,...", TS_OPTION_TEXT, MEMBER(ends), .help = "Where each of --axes ends"},
     {"take", "AXIS=INPUT", TS_OPTION_TEXTS, MEMBER(take),
-     .help = "a list of indices or a boolean mask, in HDF5, .npy or text; once for each axis"},
+     .help = "A list of indices or a boolean mask, in HDF5, .npy or text; once for each axis"},
     {0},
 };
 

@@ -50,6 +50,7 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, t
                         error))
         return error->status;
     is->nnz = slice->entries.most;
+    slice->target.exact = slice->entries.exact;
     return TS_OK;
 }
 

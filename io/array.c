@@ -56,7 +56,7 @@ static ts_status open_run(ts_array *array, const char *file, int64_t offset, ts_
 ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
                             const int64_t *shape, ts_error *error)
 {
-    if (ts_input_remember(file, error) || create_storage(array, file, error))
+    if (create_storage(array, file, error))
         return TS_FAILED;
     array->type = type;
     array->rank = rank;

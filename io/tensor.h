@@ -113,6 +113,7 @@ typedef struct {
     ts_tensor_shape is;
     ts_layout layout;
     int coalesced;
+    bool exact;              /* is.nnz is the count itself, so the arrays need not grow as they are written */
     const ts_tensor *source; /* gives the values' file type and what else is carried over; may be NULL */
 
     /* The source's position of an index of the target, which picks the names of an .h5ad. Called as the file is

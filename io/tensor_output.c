@@ -19,8 +19,8 @@ static ts_dataset values_of(const ts_tensor_target *target, const char *path)
 {
     const ts_tensor_shape *is = &target->is;
     const ts_tensor *source = target->source;
-    ts_dataset values = {.path = path, .type = is->value_type, .bounded = is->format != TS_DENSE};
-    if (values.bounded)
+    ts_dataset values = {.path = path, .type = is->value_type, .bounded = is->format != TS_DENSE && !target->exact};
+    if (is->format != TS_DENSE)
         values.shape[values.rank++] = is->nnz;
     for (int axis = is->rank - ts_dense_dim(is); axis < is->rank; axis++)
         values.shape[values.rank++] = is->shape[axis];
@@ -30,10 +30,12 @@ static ts_dataset values_of(const ts_tensor_target *target, const char *path)
     return values;
 }
 
-static void declare_index(ts_output *output, const ts_tensor_shape *is, const char *path, int axis,
+static void declare_index(ts_output *output, const ts_tensor_target *target, const char *path, int axis,
                           ts_tensor_columns *columns)
 {
-    ts_dataset index = {.path = path, .type = is->index_type[axis], .rank = 1, .shape = {is->nnz}, .bounded = true};
+    const ts_tensor_shape *is = &target->is;
+    ts_dataset index = {
+        .path = path, .type = is->index_type[axis], .rank = 1, .shape = {is->nnz}, .bounded = !target->exact};
     index.computed = columns->index_type[axis] = ts_type_working(index.type);
     columns->index[axis] = ts_output_stream(output, &index);
 }
@@ -47,9 +49,11 @@ static void declare_pointers(ts_output *output, const ts_tensor_shape *is, const
     columns->pointers = ts_output_stream(output, &pointers);
 }
 
-static void declare_stacked(ts_output *output, const ts_tensor_shape *is, ts_tensor_columns *columns)
+static void declare_stacked(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns)
 {
-    ts_dataset indices = {.path = "indices", .type = is->index_type[0], .rank = 2, .bounded = true, .striped = true};
+    const ts_tensor_shape *is = &target->is;
+    ts_dataset indices = {
+        .path = "indices", .type = is->index_type[0], .rank = 2, .bounded = !target->exact, .striped = true};
     indices.shape[0] = is->sparse_dim;
     indices.shape[1] = is->nnz;
     for (int axis = 1; axis < is->sparse_dim; axis++)
@@ -79,11 +83,11 @@ static void declare_plain(ts_output *output, const ts_tensor_target *target, ts_
                         target->source->fill);
     if (is_compressed(is)) {
         columns->pointers_restart = is->rank == 3;
-        declare_index(output, is, is->format == TS_CSR ? "cols" : "rows", ts_inner_axis(is), columns);
+        declare_index(output, target, is->format == TS_CSR ? "cols" : "rows", ts_inner_axis(is), columns);
         declare_pointers(output, is, is->format == TS_CSR ? "crows" : "ccols", columns);
         return;
     }
-    declare_stacked(output, is, columns);
+    declare_stacked(output, target, columns);
     bool row_major = true;
     for (int axis = 0; axis < is->sparse_dim; axis++)
         row_major = row_major && is->order[axis] == axis;
@@ -122,7 +126,7 @@ static ts_status declare_anndata(ts_output *output, const ts_tensor_target *targ
     if (is->format == TS_DENSE) {
         ts_anndata_mark(output, matrix, "array", "0.2.0");
     } else {
-        declare_index(output, is, whole_file ? "X/indices" : "indices", ts_inner_axis(is), columns);
+        declare_index(output, target, whole_file ? "X/indices" : "indices", ts_inner_axis(is), columns);
         declare_pointers(output, is, whole_file ? "X/indptr" : "indptr", columns);
         ts_anndata_mark(output, matrix, is->format == TS_CSR ? "csr_matrix" : "csc_matrix", "0.1.0");
         ts_output_integers(output, matrix, "shape", is->shape, 2);
@@ -152,7 +156,7 @@ static ts_status declare_binsparse(ts_output *output, const ts_tensor_target *ta
     const int end = is_compressed(is) ? is->rank : is->sparse_dim;
     for (int level = is_compressed(is) ? end - 1 : 0; level < end; level++) {
         ts_binsparse_index_name(name, level);
-        declare_index(output, is, name, is->order[level], columns);
+        declare_index(output, target, name, is->order[level], columns);
     }
     if (is_compressed(is)) {
         ts_binsparse_pointers_name(name, is->rank - 1);

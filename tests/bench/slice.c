@@ -5,7 +5,7 @@
  * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. */
 #include "core/codec.h"
 #include "core/sieve.h"
-#include "io/list.h"
+#include "io/npy.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -33,11 +33,13 @@ static int64_t integer(const array *held, int64_t i)
 
 static ts_status load(array *held, const char *file, ts_error *error)
 {
-    ts_list list = {0};
-    const bool failed = ts_list_open(&list, file, error) || ts_list_load(&list, list.type, &held->bytes, error);
-    held->count = list.count;
-    held->width = list.type.width;
-    ts_list_close(&list);
+    ts_npy npy;
+    ts_array stored = {0};
+    const bool failed =
+        ts_npy_open(&npy, &stored, file, error) || ts_array_load(&stored, npy.type, &held->bytes, error);
+    held->count = stored.count;
+    held->width = stored.type.width;
+    ts_array_close(&stored);
     return failed ? TS_FAILED : TS_OK;
 }
 

@@ -1,6 +1,7 @@
 """`slice` against NumPy on the dense form, SciPy, and a plain loop over entries for their order."""
 
 import itertools
+import os
 
 import h5py
 import numpy as np
@@ -226,6 +227,23 @@ def test_only_the_selected_rows_are_read(matrix):
     write_csr(matrix, cols=columns)
     assert (as_csr(sliced("--select", "10:20")) != matrix[10:20]).nnz == 0
     assert (as_csr(sliced(*take(0, [19, 10]))) != matrix[[19, 10]]).nnz == 0
+
+
+@pytest.mark.parametrize("compression", ["gzip", "lzf"])
+def test_rows_of_a_compressed_matrix_out_of_order(compression):
+    random = np.random.default_rng(0)
+    lengths = random.choice([0, 5, 2000], 1000)
+    pointers = np.cumsum([0, *lengths])
+    matrix = scipy.sparse.csr_array((np.arange(pointers[-1]), np.arange(pointers[-1]) % 3000, pointers), (1000, 3000))
+    with h5py.File(write("in.h5", {"shape": matrix.shape}), "r+") as file:
+        for name, array in [("crows", matrix.indptr), ("cols", matrix.indices), ("values", matrix.data)]:
+            file.create_dataset(name, data=array, compression=compression)
+    rows = random.integers(1000, size=700)
+    options = [*take(0, rows), "--select", ":,100:", "--batch-size", "64K"]
+    partitions = [(2, ["--io", "parallel" if compression == "lzf" else "root"])]
+    found = on_every_partition("slice", "in.h5", *options, partitions=partitions)
+    np.testing.assert_array_equal(found["values"], matrix[rows, 100:].data)
+    assert sorted(os.listdir()) == ["axis0.npy", "cut.h5", "in.h5", "whole.h5"]
 
 
 def test_one_huge_row_is_spread_over_batches():
