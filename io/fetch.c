@@ -133,7 +133,14 @@ static ts_status read_packed(const ts_array *array, ts_copy *copy, ts_buffer *pa
     copy->packed = (ts_span){packed->size, size};
     if (ts_buffer_resize(packed, packed->size + size, 1, error))
         return TS_FAILED;
-    if (H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, (char *)packed->data + copy->packed.first) < 0)
+    void *to = (char *)packed->data + copy->packed.first;
+#if H5_VERSION_GE(2, 0, 0)
+    size_t room = (size_t)copy->packed.count;
+    const herr_t read = H5Dread_chunk2(storage->dataset, H5P_DEFAULT, start, &skipped, to, &room);
+#else
+    const herr_t read = H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, to);
+#endif
+    if (read < 0)
         return ts_h5_fail(error, array->name, "read a chunk");
 
     /* A bit for each filter that was left out of this chunk, as lzf is where it gains nothing. */
