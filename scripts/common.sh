@@ -10,7 +10,7 @@ export TREESLICE_DATA=${TREESLICE_DATA:-$ROOT/../shared/data}
 
 BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev librandom123-dev
-    libdeflate-dev zlib1g-dev liblzf-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler libcsv-dev
+    libdeflate-dev zlib1g-dev liblzf-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler
 )
 TEST_PACKAGES=(libcunit1-dev libsimde-dev hdf5-tools python3-venv time)
 CLANG_PACKAGES=(clang libomp-dev)

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from jobs import Slurm, wait_until
 from program import LOOPBACK, PROGRAM, ROOT
+from scheduler import Slurm, wait_until
 
 CONFIGURATION = """
 ClusterName=treeslice

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from jobs import logs, wait_until
 from program import PROGRAM, assert_same_datasets, read, run, write
+from scheduler import logs, wait_until
 
 LAUNCHERS_AND_MODES = [("srun", "root"), ("srun", "parallel"), ("mpirun", "root"), ("mpirun", "parallel")]
 SAMPLING = {"INPUT": "the clicks.h5", "TREE": "the tree.h5", "NEGATIVES": 2}
