@@ -133,14 +133,13 @@ static ts_status enter(shard *in, ts_name *name, ts_error *error)
     return TS_OK;
 }
 
-static void prefetch_name(const shard *in, const ts_name *name)
+/* Where a name is most likely held, by its hash alone. */
+static const char *guess_place(const shard *in, const ts_name *name)
 {
     const slot *next = in->slots + (name->hash & (in->capacity - 1));
     while (next->place != 0 && next->hash != name->hash && next + 1 < in->slots + in->capacity)
         next++;
-    const char *held = (const char *)in->words.data + (int64_t)next->place * WORD;
-    __builtin_prefetch(held);
-    __builtin_prefetch(held + name->length);
+    return (const char *)in->words.data + (int64_t)next->place * WORD;
 }
 
 static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, int count, ts_error *error)
@@ -153,7 +152,7 @@ static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, 
         if (i + 2 * AHEAD < count)
             __builtin_prefetch(in->slots + (list[which[i + 2 * AHEAD]].hash & (in->capacity - 1)));
         if (i + AHEAD >= 0 && i + AHEAD < count && in->count > 0)
-            prefetch_name(in, list + which[i + AHEAD]);
+            __builtin_prefetch(guess_place(in, list + which[i + AHEAD]));
         if (i >= 0)
             status = enter(in, list + which[i], error);
     }
