@@ -71,7 +71,7 @@ static bool holds(const char *held, const char *text, int length)
     for (; at + WORD <= length; at += WORD)
         if (memcmp(held + at, text + at, WORD) != 0)
             return false;
-    int differs = held[length];
+    int differs = held[length] != '\0';
     for (; at < length; at++)
         differs |= held[at] ^ text[at];
     return differs == 0;
@@ -207,6 +207,7 @@ int64_t ts_names_number_of(const ts_names *names, int64_t code)
 }
 
 /* Sorts distinct names that agree in their first `depth` words, a word at a time. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has words */
 static ts_status sort_by_text(const ts_names *names, ts_pair *pairs, ts_pair *spare, int64_t count, int depth,
                               ts_error *error)
 {

@@ -85,6 +85,7 @@ static void insert_each(const ts_pair *from, ts_pair *to, int64_t count)
 }
 
 /* Sorts `pairs` into `result`, which is either `pairs` or `other`. Each level takes five bits or more off the range. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void sort_alone(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count)
 {
     const survey keys = count > FEW ? survey_keys(pairs, count) : (survey){.sorted = true};
@@ -131,6 +132,7 @@ static survey survey_together(const ts_pair *pairs, int64_t count)
 }
 
 /* As sort_alone. `next` has a row for each of `shares`, and is free again once the pairs are scattered. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
 static void sort_together(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count, int64_t (*next)[BUCKETS],
                           int shares)
 {

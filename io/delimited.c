@@ -238,6 +238,14 @@ ts_status ts_delimited_open(ts_delimited *file, const char *name, const ts_diale
     return ts_buffer_append(&file->pending, file->sample, end - file->sample, error);
 }
 
+bool ts_delimited_is_empty(const ts_delimited *file)
+{
+    ts_record record = {0};
+    for (const char *at = file->sample; at < file->sample_end && record.filled == 0;)
+        at = ts_record_split(&record, at, file->sample_end, file->separator);
+    return file->ended && record.filled == 0;
+}
+
 void ts_delimited_close(ts_delimited *file)
 {
     if (file->stream)

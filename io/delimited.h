@@ -38,6 +38,9 @@ typedef struct {
 /* Opens a file, and skips a byte order mark, a title and the header. Refuses one that is not text. */
 ts_status ts_delimited_open(ts_delimited *file, const char *name, const ts_dialect_hints *hints, ts_error *error);
 
+/* Whether a file that has just been opened has nothing but empty records below its header. */
+bool ts_delimited_is_empty(const ts_delimited *file);
+
 /* Fills `block` with about `bytes` of whole records, the last with its line end. It is empty at the end of the file. */
 ts_status ts_delimited_read(ts_delimited *file, int64_t bytes, ts_buffer *block, ts_error *error);
 

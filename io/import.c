@@ -163,7 +163,7 @@ static ts_status number_names(ts_import *import, ts_error *error)
     for (int64_t i = 0; i < import->log.rows.count; i++)
         visits[i].key = id_of(&ids[TS_USER], visits[i].key);
     const ts_log_rows *both[] = {&import->log.rows, &import->category_rows};
-    for (int which = 0; which < TS_COUNT(both); which++) {
+    for (int which = 0; which < 2; which++) {
         ts_pair *items = both[which]->items.data;
 #pragma omp parallel for
         for (int64_t i = 0; i < both[which]->count; i++)

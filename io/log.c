@@ -136,7 +136,7 @@ static ts_status read_file(reading *job, const char *name, const ts_log_options 
     const ts_dialect_hints hints = {options->separator, options->header, ts_is_column_name, options};
     job->columns = (ts_log_columns){.file = &job->file, .options = options, .catalogue = catalogue};
     ts_status status = ts_delimited_open(&job->file, name, &hints, error);
-    if (status == TS_OK && (job->file.pending.size > 0 || !job->file.ended)) {
+    if (status == TS_OK && !ts_delimited_is_empty(&job->file)) {
         if (ts_log_columns_find(&job->columns, job->log, error) || read_blocks(job, error))
             status = error->status;
         job->log->files++;

@@ -3,7 +3,7 @@
 
 /* A row whose ids are checked. Text ids are entered only once the whole row is known to be good and wanted. */
 typedef struct {
-    int64_t number[TS_ROLES];
+    int64_t *number[TS_ROLES]; /* in the place of the block's next row */
     bool wanted;
 } parsed_row;
 
@@ -131,8 +131,8 @@ static ts_status check_item(const ts_log_columns *columns, ts_field field, parse
 {
     const ts_log_ids *ids = &columns->ids[TS_ITEM];
     if (columns->catalogue)
-        row->wanted = ids->kind == TS_IDS_NUMBERS || is_known(ids, field, &row->number[TS_ITEM]);
-    else if (!is_known(ids, field, &row->number[TS_ITEM]))
+        row->wanted = ids->kind == TS_IDS_NUMBERS || is_known(ids, field, row->number[TS_ITEM]);
+    else if (!is_known(ids, field, row->number[TS_ITEM]))
         return ts_fail(error, "the item '%.*s' is not among those of %s", TS_SHOW_FIELD(field), ids->closed);
     return TS_OK;
 }
@@ -144,7 +144,6 @@ static inline ts_status read_row(const ts_log_columns *columns, ts_record *recor
     if (record->count < columns->needed || record->filled > columns->file->width)
         return ts_fail(error, "has %d field%s, but the file has %d columns", record->count,
                        record->count == 1 ? "" : "s", columns->file->width);
-    *row = (parsed_row){.number[TS_CATEGORY] = TS_NO_CATEGORY, .wanted = true};
     for (int i = 0; i < columns->filter_count && row->wanted; i++)
         if (apply_filter(columns, &columns->filter[i], record->field[columns->filter[i].column], &row->wanted, error))
             return TS_FAILED;
@@ -153,16 +152,16 @@ static inline ts_status read_row(const ts_log_columns *columns, ts_record *recor
 #pragma GCC unroll 3
     for (ts_role role = 0; role < TS_TIME; role++)
         if (columns->column[role] != TS_NO_COLUMN &&
-            read_id(&columns->ids[role], role, record->field[columns->column[role]], &row->number[role], error))
+            read_id(&columns->ids[role], role, record->field[columns->column[role]], row->number[role], error))
             return TS_FAILED;
     bool plain = true;
     if (columns->column[TS_TIME] != TS_NO_COLUMN &&
-        read_time(columns, record->field[columns->column[TS_TIME]], &row->number[TS_TIME], &plain, error))
+        read_time(columns, record->field[columns->column[TS_TIME]], row->number[TS_TIME], &plain, error))
         return TS_FAILED;
     if ((columns->catalogue || columns->ids[TS_ITEM].closed) &&
         check_item(columns, unquote(&record->field[columns->column[TS_ITEM]]), row, error))
         return TS_FAILED;
-    while (!plain && row->number[TS_TIME] % ts_time_ratio(*unit, columns->tick) != 0)
+    while (!plain && *row->number[TS_TIME] % ts_time_ratio(*unit, columns->tick) != 0)
         ++*unit;
     return TS_OK;
 }
@@ -252,7 +251,11 @@ static void parse_records(const ts_log_columns *columns, ts_log_block *block)
         next = ts_record_split(&record, at, end, columns->file->separator);
         if (record.filled == 0 || repeats_header(columns->file, at, next))
             continue;
-        parsed_row row;
+        ts_pair *visit = visits + block->rows.count;
+        ts_pair *item = items + block->rows.count;
+        *visit = (ts_pair){0, 0};
+        item->value = TS_NO_CATEGORY;
+        parsed_row row = {{&visit->key, &item->key, &item->value, &visit->value}, .wanted = true};
         if (read_row(columns, &record, &row, &block->unit, block->bad == 0 ? &block->cause : &later)) {
             if (block->bad++ == 0)
                 block->first_bad = block->lines;
@@ -264,9 +267,8 @@ static void parse_records(const ts_log_columns *columns, ts_log_block *block)
 #pragma GCC unroll 3
             for (ts_role role = 0; role < TS_TIME; role++)
                 if (text[role])
-                    row.number[role] = list_name(&block->names[role], unquote(&record.field[columns->column[role]]));
-            visits[block->rows.count] = (ts_pair){row.number[TS_USER], row.number[TS_TIME]};
-            items[block->rows.count++] = (ts_pair){row.number[TS_ITEM], row.number[TS_CATEGORY]};
+                    *row.number[role] = list_name(&block->names[role], unquote(&record.field[columns->column[role]]));
+            block->rows.count++;
         }
     }
 }

@@ -148,7 +148,8 @@ def test_columns_by_number(top):
 def test_several_files_each_in_its_own_way():
     first = save(lines([HEADER, *ROWS[:100]]), "a.csv")
     second = save(lines([row[::-1] for row in [HEADER, *dated(ROWS[100:], "%Y-%m-%d %H:%M")]], "\t"), "b.tsv")
-    assert imported(first, save("", "empty.csv"), second) == oracle(ROWS)
+    no_rows = save(lines([HEADER, []]), "no_rows.csv")
+    assert imported(no_rows, first, save("", "empty.csv"), second) == oracle(ROWS)
 
 
 def test_a_pipe():

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum { ANY, FEW_DISTINCT, MOSTLY_ONE, EVERY_MAGNITUDE, RISING, FALLING, SHAPES };
+enum { MOST = 90001 };
 
 static int64_t draw_key(int shape, int64_t i, ts_random *random)
 {
@@ -36,13 +37,12 @@ static int by_key_then_place(const void *a, const void *b)
 
 TS_TEST(pairs, sorting_is_stable_on_any_threads)
 {
-    static const int64_t counts[] = {0, 1, 2, 24, 25, 26, 300, 5000, 65537, 90001};
+    static const int64_t counts[] = {0, 1, 2, 24, 25, 26, 300, 5000, 65537, MOST};
     const int threads = omp_get_max_threads();
-    const int64_t most = counts[TS_COUNT(counts) - 1];
+    static ts_pair pairs[MOST];
+    static ts_pair spare[MOST];
+    static ts_pair expected[MOST];
     ts_error error;
-    ts_pair *pairs = ts_allocate(3 * most, sizeof *pairs, &error);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(pairs);
-    ts_pair *expected = pairs + 2 * most;
     for (int size = 0; size < TS_COUNT(counts); size++)
         for (int shape = 0; shape < SHAPES; shape++) {
             const int64_t count = counts[size];
@@ -51,9 +51,8 @@ TS_TEST(pairs, sorting_is_stable_on_any_threads)
                 pairs[i] = expected[i] = (ts_pair){draw_key(shape, i, &random), i};
             qsort(expected, (size_t)count, sizeof *expected, by_key_then_place);
             omp_set_num_threads(1 + (shape + size) % 3);
-            TS_ASSERT_OK(ts_pairs_sort(pairs, pairs + most, count, &error), error);
+            TS_ASSERT_OK(ts_pairs_sort(pairs, spare, count, &error), error);
             CU_ASSERT(memcmp(pairs, expected, (size_t)count * sizeof *pairs) == 0);
         }
     omp_set_num_threads(threads);
-    free(pairs);
 }
