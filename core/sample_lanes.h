@@ -18,7 +18,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
 
-enum { ROUNDS = 10, TOGETHER = 8 /* draws that walk back side by side, in registers */ };
+enum { TOGETHER = 8 /* draws that walk back side by side, in registers */ };
 
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
 
@@ -33,12 +33,12 @@ typedef struct {
 } blocks;
 
 typedef struct {
-    pairs key[ROUNDS][2];
+    pairs key[TS_ROUNDS][2];
 } schedule;
 
 static void schedule_keys(schedule *keys, philox4x32_key_t key)
 {
-    for (uint32_t round = 0; round < ROUNDS; round++) {
+    for (uint32_t round = 0; round < TS_ROUNDS; round++) {
         keys->key[round][0] = (pairs)each(key.v[0] + round * PHILOX_W32_0);
         keys->key[round][1] = (pairs)each(key.v[1] + round * PHILOX_W32_1);
     }
@@ -51,21 +51,45 @@ static inline blocks philox_round(blocks state, const pairs key[2])
     return (blocks){{second >> 32 ^ (state.word[1] ^ key[0]), second, first >> 32 ^ (state.word[3] ^ key[1]), first}};
 }
 
+/* What the first three rounds compute without the counter's last word: four of the fourteen products. An entry needs
+ * it once for all its layers. */
+typedef struct {
+    pairs first, second, third[3];
+} head_start;
+
+static inline head_start start_philox(pairs position, uint32_t epoch, const schedule *keys)
+{
+    const blocks one = philox_round((blocks){{position, position >> 32, (pairs)each(epoch)}}, keys->key[0]);
+    const blocks two = philox_round(one, keys->key[1]);
+    const pairs product = multiply(two.word[2], (pairs)each(PHILOX_M4x32_1));
+    return (head_start){one.word[2],
+                        one.word[1] ^ keys->key[1][0],
+                        {product >> 32 ^ keys->key[2][0], product, two.word[3] ^ keys->key[2][1]}};
+}
+
+static inline blocks finish_philox(const head_start *head, pairs last_word, const schedule *keys)
+{
+    const pairs second = multiply(head->first ^ last_word, (pairs)each(PHILOX_M4x32_1));
+    const pairs third = multiply(second >> 32 ^ head->second, (pairs)each(PHILOX_M4x32_0));
+    blocks state = {{head->third[0] ^ second, head->third[1], third >> 32 ^ head->third[2], third}};
+#pragma GCC unroll 4
+    for (int round = 3; round < TS_ROUNDS; round++)
+        state = philox_round(state, keys->key[round]);
+    return state;
+}
+
 static void fill_words(const ts_words *stream, uint32_t count, uint32_t *words)
 {
     schedule keys;
     schedule_keys(&keys, stream->key);
-    blocks counter;
-    for (int i = 0; i < 4; i++)
-        counter.word[i] = (pairs)each(stream->counter.v[i]);
+    const uint32_t *counter = stream->counter.v;
+    const head_start head = start_philox((pairs){0} + ((uint64_t)counter[1] << 32 | counter[0]), counter[2], &keys);
+    pairs last_word = (pairs)each(counter[3]);
     /* Blocks are dealt to the lanes so that zip leaves them in order. */
     for (uint32_t i = 0; i < LANES / 2; i++)
-        counter.word[3][i] += i / 2 + i % 2 * (LANES / 4);
-    for (uint32_t j = 0; j < count; j += 2 * LANES, counter.word[3] += LANES / 2) {
-        blocks state = counter;
-#pragma GCC unroll 10
-        for (int round = 0; round < ROUNDS; round++)
-            state = philox_round(state, keys.key[round]);
+        last_word[i] += i / 2 + i % 2 * (LANES / 4);
+    for (uint32_t j = 0; j < count; j += 2 * LANES, last_word += LANES / 2) {
+        const blocks state = finish_philox(&head, last_word, &keys);
         pairs both[2];
         zip((state.word[0] & UINT32_MAX) | state.word[1] << 32, (state.word[2] & UINT32_MAX) | state.word[3] << 32,
             both);
@@ -79,7 +103,7 @@ typedef struct {
     schedule keys;
     int count;
     int64_t position[LANES];
-    blocks even, odd; /* the lanes' counters, but for the last word */
+    head_start even, odd;
     lanes path[TS_MAX_LAYERS + 1];
 } group;
 
@@ -94,13 +118,13 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
         paths[lane] = sampler->tree.paths + (int64_t)positives.rows[i] * layers;
         entries->position[lane] = positives.positions[i];
     }
-    pairs even, odd;
+    pairs even = {0}, odd = {0};
     for (int lane = 0; lane < LANES; lane += 2) {
         even[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane]);
         odd[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane + 1]);
     }
-    entries->even = (blocks){{even, even >> 32, (pairs)each(sampler->is.epoch)}};
-    entries->odd = (blocks){{odd, odd >> 32, (pairs)each(sampler->is.epoch)}};
+    entries->even = start_philox(even, sampler->is.epoch, &entries->keys);
+    entries->odd = start_philox(odd, sampler->is.epoch, &entries->keys);
     for (int layer = 0; layer < layers; layer += LANES) {
         lanes square[LANES];
         for (int lane = 0; lane < LANES; lane++)
@@ -129,18 +153,14 @@ static inline void pick_steps(const group *entries, const ts_sampled_layer *laye
     const uint32_t steps = layer->negatives, others = layer->size - 1, tag = (layer->layer + 1) << TS_LAYER_SHIFT;
     lanes spent = {0};
     for (uint32_t j = 0; j < steps;) {
-        blocks even = entries->even, odd = entries->odd;
-        even.word[3] = odd.word[3] = (pairs)each(tag | j / 4);
-#pragma GCC unroll 10
-        for (int round = 0; round < ROUNDS; round++) {
-            even = philox_round(even, entries->keys.key[round]);
-            odd = philox_round(odd, entries->keys.key[round]);
-        }
+        const pairs last_word = (pairs)each(tag | j / 4);
+        const blocks even = finish_philox(&entries->even, last_word, &entries->keys);
+        const blocks odd = finish_philox(&entries->odd, last_word, &entries->keys);
 #pragma GCC unroll 4
         for (int w = 0; w < 4; w++) {
             const lanes range = each(others - j);
             const pairs low = multiply(even.word[w], (pairs)range), high = multiply(odd.word[w], (pairs)range);
-            const lanes picked = any_below(low, high, range)
+            const lanes picked = __builtin_expect(any_below(low, high, range), 0)
                                      ? pick_exactly(entries, layer, j, even.word[w], odd.word[w], &spent)
                                      : weave(low, high);
             picks[j] = picked + j;

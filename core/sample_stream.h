@@ -1,11 +1,11 @@
-/* The random words of one entry in one layer: Philox4x32-10, keyed by the seed. */
+/* The random words of one entry in one layer: Philox4x32-7, keyed by the seed. */
 #pragma once
 
 #include "core/sample.h"
 
 #include <Random123/philox.h>
 
-enum { TS_LAYER_SHIFT = 24 };
+enum { TS_ROUNDS = 7, TS_LAYER_SHIFT = 24 };
 
 typedef struct {
     philox4x32_key_t key;
@@ -33,7 +33,7 @@ static inline ts_words ts_spare_words(const ts_sampling *sampling, int64_t posit
 static inline uint32_t ts_next_word(ts_words *words)
 {
     if (words->used % 4 == 0) {
-        words->block = philox4x32(words->counter, words->key);
+        words->block = philox4x32_R(TS_ROUNDS, words->counter, words->key);
         words->counter.v[3]++;
     }
     return words->block.v[words->used++ % 4];

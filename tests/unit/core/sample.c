@@ -55,7 +55,7 @@ static uint32_t plain_word(const ts_sampling *sampling, int64_t position, int la
     const philox4x32_ctr_t counter = {
         {(uint32_t)at, (uint32_t)(at >> 32), sampling->epoch, (uint32_t)(layer + 1) * 0x1000000 + (uint32_t)(n / 4)}};
     const philox4x32_key_t key = {{(uint32_t)sampling->seed, (uint32_t)(sampling->seed >> 32)}};
-    return philox4x32(counter, key).v[n % 4];
+    return philox4x32_R(7, counter, key).v[n % 4];
 }
 
 typedef struct {
@@ -269,10 +269,10 @@ TS_TEST(sample, the_deepest_tree_and_every_count_up_to_a_whole_layer)
     ts_buffer_free(&block);
 }
 
-/* Philox4x32-10's published answer for a key and a counter of zeros. */
+/* Philox4x32-7's published answer for a key and a counter of zeros. */
 TS_TEST(sample, words_are_philox_in_order_from_any_start)
 {
-    const uint32_t known[] = {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8};
+    const uint32_t known[] = {0x5f6fb709, 0x0d893f64, 0x4f121f81, 0x4f730a48};
     ts_words words = {0};
     for (uint32_t n = 0; n < 11; n++) {
         ts_words skipped = {0};
