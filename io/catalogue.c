@@ -10,6 +10,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error)
 {
@@ -37,12 +39,7 @@ static ts_status load_ids(ts_catalogue *catalogue, const ts_list *list, ts_error
     if (list->count != catalogue->items)
         return ts_fail(error, "%s: has %" PRId64 " ids, but %s has %" PRId64 " rows", list->name, list->count,
                        catalogue->name, catalogue->items);
-    if (ts_list_check_integers(list, error) || ts_list_load(list, TS_INT64, &catalogue->ids, error))
-        return TS_FAILED;
-    for (int64_t row = 0; list->type.kind == TS_UNSIGNED && row < list->count; row++)
-        if (((const int64_t *)catalogue->ids.data)[row] < 0)
-            return ts_fail(error, "%s: id %" PRId64 " does not fit in int64", list->name, row);
-    return TS_OK;
+    return ts_list_load_ids(list, &catalogue->ids, error);
 }
 
 static ts_status add_line(ts_catalogue *catalogue, const ts_text *text, ts_error *error)
@@ -54,9 +51,9 @@ static ts_status add_line(ts_catalogue *catalogue, const ts_text *text, ts_error
         catalogue->dim = text->count - 1;
     const int64_t dim = catalogue->dim;
     if (text->count - 1 != dim)
-        return ts_fail(error,
-                       "%s: line %" PRId64 " has %" PRId64 " values after its id, but the lines before have %" PRId64,
-                       text->name, text->line, text->count - 1, dim);
+        return ts_fail(
+            error, "%s: line %" PRId64 " has %" PRId64 " values after its id, but the lines before have %" PRId64 "%s",
+            text->name, text->line, text->count - 1, dim, text->count - 1 < dim ? "; an empty field is no value" : "");
     int64_t id;
     if (ts_text_integer(text, 0, &id, error) || ts_buffer_append(&catalogue->ids, &id, sizeof id, error) ||
         ts_buffer_resize(&catalogue->vectors, (catalogue->items + 1) * dim, sizeof(float), error))
@@ -74,13 +71,58 @@ static ts_status add_line(ts_catalogue *catalogue, const ts_text *text, ts_error
     return TS_OK;
 }
 
+/* Whether the one line read so far is a header of numbers, judging by the line below it: word2vec's count and length of
+ * the vectors, or the 0,1,2,... that pandas gives to columns without names. */
+static bool follows_numeric_header(const ts_catalogue *catalogue, const ts_text *text)
+{
+    const float *first = catalogue->vectors.data;
+    const int64_t dim = text->count - 1;
+    if (catalogue->dim == 1 && dim > 1 && first[0] == (float)dim)
+        return true;
+    bool numbered = *(const int64_t *)catalogue->ids.data == 0;
+    for (int64_t i = 0; i < catalogue->dim; i++)
+        numbered &= first[i] == (float)(i + 1);
+    if (dim == catalogue->dim + 1)
+        return numbered;
+    /* As long as a line of data, it could be item 0, unless the data is spelled with decimals. */
+    for (int64_t i = 1; i <= dim; i++)
+        numbered &= strpbrk(ts_text_field(text, i), ".,eE") != NULL;
+    return numbered && dim == catalogue->dim && dim > 1;
+}
+
+/* Whether the ids count from 0 and every vector starts with a changing whole number, unlike what follows it. */
+static bool has_row_numbers(const ts_catalogue *catalogue)
+{
+    const int64_t *ids = catalogue->ids.data;
+    const float *vector = catalogue->vectors.data;
+    bool fractions = false;
+    for (int64_t row = 0; row < catalogue->items; row++, vector += catalogue->dim) {
+        if (ids[row] != row || vector[0] != floorf(vector[0]) || (row > 0 && vector[0] == vector[-catalogue->dim]))
+            return false;
+        for (int64_t i = 1; i < catalogue->dim; i++)
+            fractions |= vector[i] != floorf(vector[i]);
+    }
+    return fractions && catalogue->items > 1;
+}
+
 static ts_status read_text(ts_catalogue *catalogue, const char *file, ts_error *error)
 {
     ts_text text = {0};
     ts_status status = ts_text_open(&text, file, error);
-    while (status == TS_OK && text.count > 0)
+    bool headed = text.headings > 0;
+    for (int64_t line = 0; status == TS_OK && text.count > 0; line++) {
+        if (line == 1 && follows_numeric_header(catalogue, &text)) {
+            headed = true;
+            catalogue->items = catalogue->ids.size = 0;
+        }
         status = add_line(catalogue, &text, error) ? TS_FAILED : ts_text_next(&text, error);
+    }
     ts_text_close(&text);
+    if (status == TS_OK && headed && has_row_numbers(catalogue))
+        return ts_fail(error,
+                       "%s: its first column seems to number the rows, and its second to hold the ids; remove the "
+                       "first, or remove the header if it does hold the ids",
+                       file);
     return status;
 }
 
@@ -143,10 +185,10 @@ static ts_status take_leaves(ts_catalogue *catalogue, const ts_tree *tree, ts_er
     return TS_OK;
 }
 
-static ts_status read_leaves(ts_catalogue *catalogue, const ts_node *node, ts_error *error)
+static ts_status read_leaves(ts_catalogue *catalogue, const char *input, ts_error *error)
 {
     ts_buffer block = {0};
-    ts_status status = ts_tree_read_hdf5(&block, node, TS_TREE_WEIGHTS | TS_TREE_EMBEDDINGS, error);
+    ts_status status = ts_tree_read(&block, input, TS_TREE_WEIGHTS | TS_TREE_EMBEDDINGS, error);
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&block);
         status = take_leaves(catalogue, &tree, error);
@@ -173,16 +215,25 @@ static ts_status read_hdf5(ts_catalogue *catalogue, const char *input, const cha
     if (status == TS_OK && ts_node_is_dataset(&node))
         status = read_dataset(catalogue, &node, ids, error);
     else if (status == TS_OK)
-        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, &node, error);
+        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, node.name, error);
     ts_node_close(&node);
     return status;
+}
+
+static bool means_exported_tree(const char *input)
+{
+    struct stat found;
+    const char *extension = strrchr(input, '.');
+    return (extension && strcasecmp(extension, ".pb") == 0) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
 }
 
 ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error)
 {
     ts_status status;
     snprintf(catalogue->name, sizeof catalogue->name, "%s", input);
-    if (ts_input_means_hdf5(input))
+    if (means_exported_tree(input))
+        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, input, error);
+    else if (ts_input_means_hdf5(input))
         status = read_hdf5(catalogue, input, ids, error);
     else if (ts_is_npy(input))
         status = read_matrix(catalogue, input, ids, error);

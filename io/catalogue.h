@@ -10,7 +10,7 @@ ts_status ts_catalogue_read_events(ts_catalogue *catalogue, const char *input, t
 /* Items and their vectors, from one of:
  * - text, with `id,v1,v2,...` on each line;
  * - a .npy file or an HDF5 dataset, whose ids are the list `ids` if that is not NULL, or else any `item_ids` beside it;
- * - a tree in HDF5, whose leaves give their embeddings and weights. */
+ * - a tree, whose leaves give their embeddings and weights. */
 ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error);
 
 /* Reads a matrix with a row for each of a tree's nodes, the root first, as float32. */

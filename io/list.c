@@ -150,6 +150,18 @@ ts_status ts_list_load(const ts_list *list, ts_type type, ts_buffer *to, ts_erro
     return ts_list_read(list, (ts_span){0, list->count}, type, to->data, error);
 }
 
+ts_status ts_list_load_ids(const ts_list *list, ts_buffer *ids, ts_error *error)
+{
+    if (ts_list_check_integers(list, error) || ts_list_load(list, TS_INT64, ids, error))
+        return TS_FAILED;
+    const int64_t *id = ids->data;
+    for (int64_t row = 0; list->type.kind == TS_UNSIGNED && row < list->count; row++)
+        if (id[row] < 0)
+            return ts_fail(error, "%s: row %" PRId64 " has id %" PRIu64 ", which does not fit in int64", list->name,
+                           row, (uint64_t)id[row]);
+    return TS_OK;
+}
+
 ts_status ts_list_fetch(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error)
 {
     if (list->array.storage && list->count > 0)

@@ -38,3 +38,6 @@ ts_status ts_list_check_integers(const ts_list *list, ts_error *error);
 ts_status ts_list_read(const ts_list *list, ts_span span, ts_type type, void *to, ts_error *error);
 ts_status ts_list_load(const ts_list *list, ts_type type, ts_buffer *to, ts_error *error);
 ts_status ts_list_fetch(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error);
+
+/* Loads all of it as int64, and refuses a mask or an id that int64 cannot hold. */
+ts_status ts_list_load_ids(const ts_list *list, ts_buffer *ids, ts_error *error);

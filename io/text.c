@@ -57,7 +57,9 @@ static ts_status split(ts_text *text, char *line, ts_error *error)
         char *field = at;
         while (*at && !SEPARATES[(uint8_t)*at])
             at++;
-        while (*at == ',' && at > field && (quoted || decimal_commas) && isdigit((uint8_t)at[1]))
+        const bool may_take_comma =
+            (quoted || decimal_commas) && at > field && !memchr(field, '.', (size_t)(at - field));
+        while (*at == ',' && may_take_comma && isdigit((uint8_t)at[1]))
             at += 1 + strspn(at + 1, "0123456789.eE+-");
         if (at > field && ts_buffer_append(&text->fields, (const void *)&field, sizeof field, error))
             return TS_FAILED;
@@ -69,13 +71,39 @@ static ts_status split(ts_text *text, char *line, ts_error *error)
     return TS_OK;
 }
 
+static bool parse_real(const char *spelled, double *value)
+{
+    char pointed[128], *end;
+    const char *comma = strchr(spelled, ',');
+    if (comma && snprintf(pointed, sizeof pointed, "%s", spelled) < (int)sizeof pointed) {
+        pointed[comma - spelled] = '.';
+        spelled = pointed;
+    }
+    *value = strtod(spelled, &end);
+    return *end == '\0';
+}
+
+/* Two numbers or more after the first field, some with decimals, are a row of data whatever that field is. */
+static bool ends_in_vector(const ts_text *text)
+{
+    bool decimals = false;
+    for (int64_t i = 1; i < text->count; i++) {
+        const char *field = ts_text_field(text, i);
+        double value;
+        if (!parse_real(field, &value))
+            return false;
+        decimals |= strpbrk(field, ".,") != NULL;
+    }
+    return decimals && text->count > 2;
+}
+
 /* A mistyped number, such as 12x, still starts like one, so it is reported and not skipped. */
 static bool is_heading(const ts_text *text)
 {
     const char *field = ts_text_field(text, 0);
     char *end;
     const bool finite = isfinite(strtod(field, &end));
-    return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0;
+    return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0 && !ends_in_vector(text);
 }
 
 ts_status ts_text_next(ts_text *text, ts_error *error)
@@ -133,18 +161,6 @@ static ts_status refuse(const ts_text *text, int64_t field, const char *wanted, 
 {
     return ts_fail(error, "%s: line %" PRId64 ", field %" PRId64 ": '%.40s' is not %s", text->name, text->line,
                    field + 1, ts_text_field(text, field), wanted);
-}
-
-static bool parse_real(const char *spelled, double *value)
-{
-    char pointed[128], *end;
-    const char *comma = strchr(spelled, ',');
-    if (comma && snprintf(pointed, sizeof pointed, "%s", spelled) < (int)sizeof pointed) {
-        pointed[comma - spelled] = '.';
-        spelled = pointed;
-    }
-    *value = strtod(spelled, &end);
-    return *end == '\0';
 }
 
 ts_status ts_text_real(const ts_text *text, int64_t field, double *value, ts_error *error)

@@ -56,14 +56,7 @@ static ts_status load_item_ids(const ts_list *list, int64_t items, ts_buffer *id
     if (list->count != items)
         return ts_fail(error, "%s: has %" PRId64 " ids, but there are %" PRId64 " paths", list->name, list->count,
                        items);
-    if (ts_list_check_integers(list, error) || ts_list_load(list, TS_INT64, ids, error))
-        return TS_FAILED;
-    const int64_t *id = ids->data;
-    for (int64_t row = 0; list->type.kind == TS_UNSIGNED && row < items; row++)
-        if (id[row] < 0)
-            return ts_fail(error, "%s: row %" PRId64 " has id %" PRIu64 ", which does not fit in int64", list->name,
-                           row, (uint64_t)id[row]);
-    return TS_OK;
+    return ts_list_load_ids(list, ids, error);
 }
 
 ts_status ts_tree_pack_lists(ts_buffer *block, ts_tree_arrays arrays, const ts_list *travel, const ts_list *item_ids,

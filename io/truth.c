@@ -1,5 +1,6 @@
 #include "io/truth.h"
 
+#include <inttypes.h>
 #include <stddef.h>
 
 static bool holds_truth(const ts_node *node)
@@ -43,6 +44,9 @@ ts_status ts_truth_open(ts_truth *truth, const char *input, ts_error *error)
         truth->items = truth->ragged.values.count;
         return TS_OK;
     }
+    if (truth->list.uneven_line)
+        return ts_fail(error, "%s: line %" PRId64 " is not as long as the first; pad each query's items with -1",
+                       truth->list.name, truth->list.uneven_line);
     truth->name = truth->list.name;
     truth->queries = truth->list.rank > 0 ? truth->list.shape[0] : 1;
     truth->items = truth->list.count;

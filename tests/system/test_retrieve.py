@@ -1,6 +1,7 @@
 """`retrieve`, against brute force and a plain beam search."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,3 +102,5 @@ def test_inputs_that_do_not_fit_are_refused():
     write("tree.h5", **UNEVEN, embeddings=np.ones((10, 2)))
     assert "query 1 has NaN in column 1" in refused(*command)
     assert "3 queries, but queries.npy has 2" in refused(*command, "--truth", "truth.npy")
+    Path("truth.txt").write_text("1 2\n3\n")
+    assert "truth.txt: line 2 is not as long as the first" in refused(*command, "--truth", "truth.txt")

@@ -75,8 +75,22 @@ def test_every_form_of_embeddings_gives_the_same_tree():
     lines = [",".join(map(str, [item, *vector])) for item, vector in zip(ids, vectors, strict=True)]
     Path("plain.txt").write_text("\n".join(lines))
     Path("saved.csv").write_text("\ufeffid;a;b;c;d;e;f\r\n" + "\r\n\r\n".join(lines).replace(",", ";"))
-    for source in (["turned.npy", "--ids", "ids.npy"], ["plain.txt"], ["saved.csv"], ["tree.h5"]):
-        assert_same_datasets(build(*source, *KMEANS), expected)
+    Path("indexed.csv").write_text("\n".join([",0,1,2,3,4,5", *lines]))
+    Path("numbered.csv").write_text("\n".join(["0,1,2,3,4,5,6", *lines]))
+    Path("word2vec.txt").write_text("\n".join(["30 6", *lines]).replace(",", " "))
+    Path("quoted.csv").write_text("".join(line.replace(",", ',"', 1) + '"\n' for line in lines))
+    run("tree", "export", "tree.h5", "--format", "paddle", "-o", "paddle")
+    for source in ("plain.txt", "saved.csv", "indexed.csv", "numbered.csv", "word2vec.txt", "quoted.csv", "paddle"):
+        assert_same_datasets(build(source, *KMEANS), expected)
+    assert_same_datasets(build("turned.npy", "--ids", "ids.npy", *KMEANS), expected)
+    assert_same_datasets(build("tree.h5", *KMEANS), expected)
+    run("tree", "export", "tree.h5", "--format", "xdl-pb", "-o", "xdl.pb")
+    assert groups_of(build("xdl.pb", *KMEANS))[0] == groups_of(expected)[0]
+
+
+def test_a_first_line_that_only_resembles_a_header_is_an_item():
+    Path("items.txt").write_text("0,1,2\n1,3,4.5\n")
+    assert build("items.txt", *KMEANS)["item_ids"].tolist() == [0, 1]
 
 
 def test_a_category_tree_keeps_categories_together_and_sums_counts():
@@ -107,6 +121,8 @@ def test_counts_and_embeddings_are_matched_by_id():
         ("1,2\n1,3\n", "item 1 twice"),
         ("1\n2\n", "needs an id and then a vector"),
         ("0.5,2\n", "line 1"),
+        ("B001,0.5,0.25\n345,0.5,1\n", "line 1, field 1: 'B001' is not a whole number"),
+        (",id,x\n0,17,0.5\n1,12,0.25\n", "its first column seems to number the rows"),
     ],
 )
 def test_bad_text_is_refused(text, words):
