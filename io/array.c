@@ -188,14 +188,16 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
         return TS_FAILED;
     hid_t creation = H5Dget_create_plist(storage->dataset);
     const H5D_layout_t layout = H5Pget_layout(creation);
-    const bool elsewhere = layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0;
     ts_status status = TS_OK;
     if (layout == H5D_CHUNKED) {
         status = inspect_chunks(array, creation, cache, error);
+    } else if (layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0) {
+        storage->stored = true;
+        if (ts_storage_check_sources(creation, file, error))
+            status = ts_error_at(error, "%s: takes its data from elsewhere", array->name);
     } else {
-        storage->stored =
-            elsewhere || (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
-        if (layout == H5D_CONTIGUOUS && !elsewhere && storage->stored && array->count > 0)
+        storage->stored = (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
+        if (layout == H5D_CONTIGUOUS && storage->stored && array->count > 0)
             status = open_run(array, file, (int64_t)H5Dget_offset(storage->dataset), error);
     }
     ts_h5_close(&creation);
@@ -219,9 +221,8 @@ static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const
 ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
 {
     ts_node node = {0};
-    if (!path)
-        path = ts_node_path(parent);
-    if (ts_node_open(&node, parent, path, error) || create_storage(array, node.name, error)) {
+    if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
+        create_storage(array, node.name, error)) {
         ts_node_close(&node);
         return TS_FAILED;
     }
@@ -231,7 +232,7 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
     int64_t cache = 0;
     if (inspect_elements(array, error) || inspect_storage(array, &cache, error))
         return TS_FAILED;
-    return reopen_with_cache(array, parent, path, cache, error);
+    return reopen_with_cache(array, parent, path ? path : ".", cache, error);
 }
 
 ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error)

@@ -48,7 +48,8 @@ static bool exists(hid_t parent, const char *path)
     return strcmp(path, "/") == 0 || H5Lexists(parent, path, H5P_DEFAULT) > 0;
 }
 
-ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
+/* `from` is where HDF5 starts its search for `path`. */
+static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, const char *path, ts_error *error)
 {
     const bool absolute = path[0] == '/';
     const int kept = absolute ? parent->path_at : (int)strlen(parent->name);
@@ -59,9 +60,9 @@ ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, t
         return ts_fail(error, "%.200s...: the name is longer than %d bytes", node->name, TS_MAX_NAME - 1);
     while (length > node->path_at + 1 && node->name[length - 1] == '/')
         node->name[--length] = '\0';
-    if (!exists(parent->id, path))
+    if (!exists(from, path))
         return ts_fail(error, "%s: no such dataset or group", node->name);
-    node->id = H5Oopen(parent->id, path, H5P_DEFAULT);
+    node->id = H5Oopen(from, path, H5P_DEFAULT);
     if (node->id >= 0)
         return TS_OK;
     ts_h5_explain(error, node->name, "open it");
@@ -71,6 +72,20 @@ ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, t
                         "with libver='earliest' or build treeslice with a newer HDF5",
                         H5_VERS_MAJOR, H5_VERS_MINOR);
     return TS_FAILED;
+}
+
+/* Behind an external link, HDF5 would look for an absolute path in the file that the link led to. */
+ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
+{
+    char named[TS_MAX_NAME];
+    char actual[TS_MAX_NAME] = "";
+    snprintf(named, sizeof named, "%.*s", parent->path_at - 1, parent->name);
+    if (path[0] != '/' || (H5Fget_name(parent->id, actual, sizeof actual) > 0 && strcmp(named, actual) == 0))
+        return open_from(node, parent->id, parent, path, error);
+    ts_node root = {0};
+    const bool failed = open_root(&root, named, error) || open_from(node, root.id, parent, path, error);
+    ts_node_close(&root);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 ts_status ts_node_open_input(ts_node *node, const char *input, ts_error *error)
@@ -181,11 +196,17 @@ typedef struct {
     ts_error list;
 } choices;
 
+static bool holds_strings(const ts_node *node)
+{
+    return ts_node_is_dataset(node) && strcmp(ts_node_outline(node).type_name, "string") == 0;
+}
+
+/* Strings beside an object are its names, so they are taken only when asked for by their path. */
 static ts_status collect_choice(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     (void)error;
     choices *found = context;
-    if (!found->fits(node))
+    if (!found->fits(node) || holds_strings(node))
         return TS_OK;
     *descend = false;
     if (found->count++ == 0)

@@ -34,7 +34,7 @@ ts_status ts_node_find(ts_node *node, const char *input, ts_recogniser *fits, co
 /* Opens the path that `input` names, whatever it holds, or the root group if it names none. */
 ts_status ts_node_open_input(ts_node *node, const char *input, ts_error *error);
 
-/* Opens a path relative to `parent`, or an absolute one in the same file. */
+/* Opens a path relative to `parent`, or an absolute one in the file that `parent` is named by. */
 ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error);
 
 void ts_node_close(ts_node *node);

@@ -1,4 +1,4 @@
-/* How an array's elements lie in its file. Private to array.c, fetch.c and parcel.c. */
+/* How an array's elements lie in its file. Private to array.c, fetch.c, parcel.c and sources.c. */
 #pragma once
 
 #include "core/codec.h"
@@ -19,6 +19,10 @@ struct ts_storage {
     int64_t chunk[TS_MAX_RANK];
     int64_t chunk_count; /* elements in a chunk */
 };
+
+/* Counts among the inputs the files from which a virtual or external dataset of `file` takes its data, and refuses a
+ * source that is missing. `creation` is the dataset's creation property list. */
+ts_status ts_storage_check_sources(hid_t creation, const char *file, ts_error *error);
 
 /* Reads elements as stored, by pread or through HDF5's filters. Any thread. */
 ts_status ts_storage_read(const ts_array *array, ts_span span, void *to, ts_error *error);
