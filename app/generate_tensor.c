@@ -107,7 +107,7 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
 
     /* Asked about an empty tensor, this only looks at the option and the output's name. */
     ts_tensor empty = {0};
-    if (ts_tensor_choose_layout(&empty, run->output, self->layout, &target->layout, error) ||
+    if (ts_tensor_choose_layout(&empty, empty.is.shape, run->output, self->layout, &target->layout, error) ||
         ts_tensor_declare(run->output, target, &self->common.columns, error))
         return error->status;
     self->common.entries = ts_cut_evenly(is->nnz, cost, run->batch_bytes);

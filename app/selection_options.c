@@ -76,8 +76,9 @@ static ts_status read_mask(const ts_list *mask, ts_buffer *indices, ts_error *er
 static ts_status read_indices(const ts_list *list, int axis, int64_t length, ts_buffer *indices, ts_error *error)
 {
     for (int i = 0; i < list->rank; i++)
-        if (list->shape[i] != 1 && list->shape[i] != list->count && list->array.storage)
-            return ts_fail(error, "%s: has %d axes, but --take needs one row or column", list->name, list->rank);
+        if (list->uneven_line || (list->shape[i] != 1 && list->shape[i] != list->count))
+            return ts_fail(error, "%s: has several rows and columns, but --take needs one row or column%s", list->name,
+                           list->array.storage ? "" : "; pandas writes that with index=False, header=False");
     if (list->type.kind == TS_BOOL && list->count != length)
         return ts_fail(error, "%s: is a mask of length %" PRId64 ", but axis %d has length %" PRId64, list->name,
                        list->count, axis, length);

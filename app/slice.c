@@ -2,6 +2,8 @@
 
 #include "app/tensor_options.h"
 
+#include <string.h>
+
 static bool can_be_sliced(const ts_node *node)
 {
     return ts_is_ragged(node) || ts_is_tensor(node);
@@ -28,6 +30,14 @@ static int64_t source_position(const void *selection, int axis, int64_t index)
     return ts_axis_at(&((const ts_selection *)selection)->axis[axis], index);
 }
 
+static bool resembles_a_mask(const ts_axis *axis)
+{
+    bool resembles = axis->listed && axis->count == axis->length && axis->length > 2;
+    for (int64_t i = 0; resembles && i < axis->count; i++)
+        resembles = ts_axis_at(axis, i) <= 1;
+    return resembles;
+}
+
 static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, ts_error *error)
 {
     ts_tensor *tensor = &slice->tensor;
@@ -36,13 +46,19 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
     tensor->assumed = ts_assumed_format(slice->assume);
     if (ts_tensor_open(tensor, node, error) ||
         ts_selection_open(&selection, &slice->options, tensor->is.rank, tensor->is.shape, TS_LISTS_ARRANGE, run->shared,
-                          error) ||
-        ts_tensor_choose_layout(tensor, run->output, slice->layout, &target->layout, error))
+                          error))
+        return error->status;
+    int64_t shape[TS_MAX_RANK] = {0};
+    for (int axis = 0; axis < selection.rank; axis++) {
+        shape[axis] = selection.axis[axis].count;
+        if (resembles_a_mask(&selection.axis[axis]))
+            ts_run_say(run, "the 0s and 1s for axis %d are taken as indices; for a mask, save them as bools", axis);
+    }
+    if (ts_tensor_choose_layout(tensor, shape, run->output, slice->layout, &target->layout, error))
         return error->status;
 
     target->is = tensor->is;
-    for (int axis = 0; axis < selection.rank; axis++)
-        target->is.shape[axis] = selection.axis[axis].count;
+    memcpy(target->is.shape, shape, sizeof shape);
     target->coalesced = tensor->coalesced;
     target->source = tensor;
     target->position = source_position;

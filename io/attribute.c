@@ -36,6 +36,12 @@ bool ts_attribute_exists(const ts_node *node, const char *name)
     return H5Aexists(node->id, name) > 0;
 }
 
+bool ts_attribute_name(const ts_node *node, int index, char name[TS_MAX_NAME])
+{
+    return H5Aget_name_by_idx(node->id, ".", H5_INDEX_NAME, H5_ITER_INC, (hsize_t)index, name, TS_MAX_NAME,
+                              H5P_DEFAULT) >= 0;
+}
+
 /* False unless all are whole numbers. No stored number is wider than the int64 that it becomes. */
 static bool read_whole_numbers(const attribute *opened, int64_t *values)
 {
@@ -117,7 +123,7 @@ bool ts_attribute_is(const ts_node *node, const char *name, const char *text)
 {
     ts_buffer found = {0};
     ts_error ignored;
-    const bool same = ts_attribute_text(node, name, &found, &ignored) == TS_OK && strcmp(found.data, text) == 0;
+    const bool same = ts_attribute_text(node, name, &found, &ignored) == TS_OK && strcasecmp(found.data, text) == 0;
     ts_buffer_free(&found);
     return same;
 }

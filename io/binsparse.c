@@ -183,13 +183,16 @@ static ts_status read_descriptor(ts_description *description, const json_t *desc
 {
     const char *version = text_of(json_object_get(descriptor, "version"));
     const json_t *structure = json_object_get(descriptor, "structure");
+    const json_t *fill = json_object_get(descriptor, "fill");
     const json_t *stored = json_object_get(descriptor, "number_of_stored_values");
     if (strcmp(version, "0.1") != 0 && strncmp(version, "0.1.", 4) != 0)
         return ts_fail(error, "its version is '%.64s', but only 0.1 is read", version);
     if (structure && !json_is_null(structure) && strcmp(text_of(structure), "general") != 0)
         return ts_fail(error, "its structure is '%.64s', so only one triangle is stored; write the whole matrix",
                        text_of(structure));
-    if (json_is_true(json_object_get(descriptor, "fill")))
+    if (fill && !json_is_null(fill) && !json_is_boolean(fill))
+        return ts_fail(error, "'fill' must be true or false; the value belongs in the dataset 'fill_value'");
+    if (json_is_true(fill))
         snprintf(description->fill, TS_ARRAY_NAME, "fill_value");
     description->stored_values = json_is_integer(stored) ? json_integer_value(stored) : -1;
     description->flat = true;

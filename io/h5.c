@@ -107,6 +107,10 @@ ts_type ts_h5_describe(hid_t type)
         if (width == 1 && H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "TRUE") >= 0)
             return (ts_type){TS_BOOL, 1, false};
         break;
+    case H5T_BITFIELD: /* PyTables' bool */
+        if (width == 1)
+            return (ts_type){TS_BOOL, 1, false};
+        break;
     case H5T_COMPOUND:
         if ((width == 8 || width == 16) && H5Tget_nmembers(type) == 2 && H5Tget_member_class(type, 0) == H5T_FLOAT &&
             H5Tget_member_class(type, 1) == H5T_FLOAT && H5Tget_member_offset(type, 1) == (size_t)width / 2 &&

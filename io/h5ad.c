@@ -28,43 +28,40 @@ static const char *frame_of(const ts_tensor *source, int axis)
     return NULL;
 }
 
-/* A frame's attribute `_index` names its index: strings, or a group that has them as `values` beside a mask. */
-static ts_status open_index(ts_node *names, const ts_node *frame, ts_error *error)
+/* An index is strings, or a group that has them as `values` beside a mask. */
+static ts_status open_strings(ts_node *names, const ts_node *index, ts_error *error)
 {
-    ts_buffer name = {0};
-    ts_node index = {0};
-    const bool failed =
-        ts_attribute_text(frame, "_index", &name, error) || ts_node_open(&index, frame, name.data, error) ||
-        ts_node_open(names, &index, ts_node_has(&index, "values") ? "values" : ts_node_path(&index), error);
-    ts_node_close(&index);
-    ts_buffer_free(&name);
-    return failed ? TS_FAILED : TS_OK;
+    return ts_node_open(names, index, ts_node_has(index, "values") ? "values" : ts_node_path(index), error);
 }
 
-static ts_status check_names(ts_node *names, int64_t needed, ts_error *error)
+/* Closes an index that does not hold strings. */
+static ts_status check_index(ts_node *index, int64_t needed, ts_error *error)
 {
-    hid_t type = H5Dget_type(names->id);
-    hid_t space = H5Dget_space(names->id);
-    const bool strings = H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_ndims(space) == 1;
-    const int64_t count = H5Sget_simple_extent_npoints(space);
-    ts_h5_close(&space);
-    ts_h5_close(&type);
-    if (!strings)
-        ts_node_close(names);
-    else if (count != needed)
-        return ts_fail(error, "%s: has %" PRId64 " names, but the matrix needs %" PRId64, names->name, count, needed);
+    ts_node names = {0};
+    if (open_strings(&names, index, error))
+        return TS_FAILED;
+    const ts_outline outline = ts_node_is_dataset(&names) ? ts_node_outline(&names) : (ts_outline){0};
+    ts_node_close(&names);
+    if (outline.rank != 1 || strcmp(outline.type_name, "string") != 0)
+        ts_node_close(index);
+    else if (outline.shape[0] != needed)
+        return ts_fail(error, "%s: has %" PRId64 " names, but the matrix needs %" PRId64, names.name, outline.shape[0],
+                       needed);
     return TS_OK;
 }
 
-ts_status ts_h5ad_open_names(ts_node *names, const ts_tensor *source, int axis, ts_error *error)
+ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, ts_error *error)
 {
     const char *path = source && source->is.rank == 2 ? frame_of(source, axis) : NULL;
     ts_node frame = {0};
     ts_error absent;
     if (!path || ts_node_open(&frame, &source->node, path, &absent))
         return TS_OK;
-    const bool failed = ts_attribute_exists(&frame, "_index") &&
-                        (open_index(names, &frame, error) || check_names(names, source->is.shape[axis], error));
+    ts_buffer name = {0};
+    const bool failed = ts_attribute_exists(&frame, "_index") && (ts_attribute_text(&frame, "_index", &name, error) ||
+                                                                  ts_node_open(index, &frame, name.data, error) ||
+                                                                  check_index(index, source->is.shape[axis], error));
+    ts_buffer_free(&name);
     ts_node_close(&frame);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -137,13 +134,16 @@ static ts_status next_names(const ts_tensor_target *target, int axis, ts_span sp
     hsize_t *positions = ts_allocate(span.count, sizeof *positions, error);
     if (!positions)
         return TS_FAILED;
-    for (int64_t i = 0, index = span.first; i < span.count; i++, index++)
-        positions[i] = (hsize_t)(target->position ? target->position(target->context, axis, index) : index);
+    for (int64_t i = 0, place = span.first; i < span.count; i++, place++)
+        positions[i] = (hsize_t)(target->position ? target->position(target->context, axis, place) : place);
+    ts_node index = {0};
     ts_node names = {0};
-    const bool failed = ts_h5ad_open_names(&names, target->source, axis, error) ||
-                        (names.id > 0 ? read_names(&names, positions, span.count, text, error)
-                                      : spell_positions(positions, span.count, text, error));
+    const bool failed =
+        ts_h5ad_open_index(&index, target->source, axis, error) ||
+        (index.id > 0 ? open_strings(&names, &index, error) || read_names(&names, positions, span.count, text, error)
+                      : spell_positions(positions, span.count, text, error));
     ts_node_close(&names);
+    ts_node_close(&index);
     free(positions);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -167,9 +167,9 @@ void ts_anndata_mark(ts_output *output, const char *path, const char *type, cons
 ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_error *error)
 {
     static const struct {
-        const char *frame, *index;
+        const char *frame;
         ts_string_source *next;
-    } axes[] = {{"obs", "obs/_index", next_row_names}, {"var", "var/_index", next_column_names}};
+    } axes[] = {{"obs", next_row_names}, {"var", next_column_names}};
     ts_anndata_mark(output, "", "anndata", "0.1.0");
     for (int axis = 0; axis < 2; axis++) {
         if (target->is.shape[axis] > INT32_MAX)
@@ -177,15 +177,18 @@ ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_
                            "%s: an .h5ad names every row and column, and %" PRId64 " is past the limit of 2^31 - 1",
                            ts_output_file(output), target->is.shape[axis]);
         /* Names are read last of all, so a fault in them is looked for here, before the work. */
-        ts_node names = {0};
-        const ts_status status = ts_h5ad_open_names(&names, target->source, axis, error);
-        ts_node_close(&names);
+        ts_node index = {0};
+        const ts_status status = ts_h5ad_open_index(&index, target->source, axis, error);
+        const char *name = index.id > 0 ? strrchr(index.name, '/') + 1 : "_index";
+        ts_node_close(&index);
         if (status)
             return status;
-        ts_output_strings(output, axes[axis].index, target->is.shape[axis], axes[axis].next, (void *)target);
-        ts_anndata_mark(output, axes[axis].index, "string-array", "0.2.0");
+        char path[TS_MAX_NAME + sizeof "obs/"];
+        snprintf(path, sizeof path, "%s/%s", axes[axis].frame, name);
+        ts_output_strings(output, path, target->is.shape[axis], axes[axis].next, (void *)target);
+        ts_anndata_mark(output, path, "string-array", "0.2.0");
         ts_anndata_mark(output, axes[axis].frame, "dataframe", "0.2.0");
-        ts_output_text(output, axes[axis].frame, "_index", "_index");
+        ts_output_text(output, axes[axis].frame, "_index", name);
         ts_output_texts(output, axes[axis].frame, "column-order", NULL, 0);
     }
     return TS_OK;

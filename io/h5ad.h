@@ -6,9 +6,9 @@
 /* Declares everything but /X. */
 ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_error *error);
 
-/* Opens the strings that name the positions along an axis of a matrix in an .h5ad. Leaves `names` closed if there are
- * none. */
-ts_status ts_h5ad_open_names(ts_node *names, const ts_tensor *source, int axis, ts_error *error);
+/* Opens the index that names the positions along an axis of a matrix in an .h5ad. Leaves it closed if there is none,
+ * or it holds no strings. */
+ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, ts_error *error);
 
 /* Declares the two attributes by which AnnData knows an element. */
 void ts_anndata_mark(ts_output *output, const char *path, const char *type, const char *version);

@@ -152,11 +152,18 @@ static ts_status biom_matrix(ts_description *description, const ts_node *node, t
     return failed ? TS_FAILED : scipy_matrix(description, node, format, error);
 }
 
+static void find_fill(ts_description *description, const ts_node *node)
+{
+    if (ts_node_has(node, "fill_value"))
+        name_array(description->fill, "fill_value");
+}
+
 static ts_status home_made(ts_description *description, const ts_node *node, ts_error *error)
 {
     int64_t pointers;
     if (read_shape(description, node, error) || count_elements(node, "indptr", &pointers, error))
         return TS_FAILED;
+    find_fill(description, node);
     const int64_t *shape = description->shape;
     ts_format format = pointers - 1 == shape[1] && shape[0] != shape[1] ? TS_CSC : TS_CSR;
     if (ts_attribute_is(node, "format", "csr") || ts_attribute_is(node, "format", "csc"))
@@ -189,8 +196,7 @@ static ts_status plain(ts_description *description, const ts_node *node, ts_erro
         return TS_FAILED;
     description->coalesced = coalesced < 0 ? -1 : coalesced != 0;
     description->pointers_restart = description->rank == 3;
-    if (ts_node_has(node, "fill_value"))
-        name_array(description->fill, "fill_value");
+    find_fill(description, node);
     if (ts_node_has(node, "ccols")) {
         ts_describe_compressed(description, TS_CSC, "ccols", "rows", "values");
     } else if (ts_node_has(node, "crows") || ts_node_has(node, "cols")) {

@@ -1,5 +1,6 @@
 #include "io/list.h"
 
+#include "io/attribute.h"
 #include "io/npy.h"
 #include "io/text.h"
 
@@ -47,6 +48,8 @@ static ts_status open_hdf5(ts_list *list, const char *input, ts_error *error)
     ts_node node = {0};
     const bool failed = ts_node_find(&node, input, ts_is_list, "a dataset of integers", error) ||
                         ts_list_open_node(list, &node, NULL, error);
+    if (!failed && list->type.width == 1 && ts_attribute_is(&node, "MATLAB_class", "logical"))
+        list->type.kind = TS_BOOL;
     ts_node_close(&node);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -176,6 +176,7 @@ static ts_status open_values(ts_tensor *tensor, const ts_description *descriptio
         return ts_fail(error, "%s: holds %s, but is declared as %s", values->name, ts_type_name(values->type),
                        kind == TS_BOOL ? "bools of one byte" : "pairs of floats");
     }
+    tensor->packing.iso = tensor->packing.iso && (is->nnz > 0 || values->count > 0); /* no entries need no value */
     if (description->rank > 0)
         return check_values(tensor, description, error);
     is->nnz = values->count;

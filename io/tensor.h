@@ -101,10 +101,11 @@ ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries
  * none is compressed. */
 int64_t ts_tensor_chunk_bytes(const ts_tensor *tensor);
 
-/* Chooses the layout in which `tensor` is written to `output`: `asked` (a ts_layout, or -1), AnnData for an .h5ad, or
- * else its own. AnnData has no COO, so a sorted COO matrix bound for it becomes CSR here: call this before planning. */
-ts_status ts_tensor_choose_layout(ts_tensor *tensor, const ts_output *output, int asked, ts_layout *layout,
-                                  ts_error *error);
+/* Chooses the layout in which a part of `tensor`, of this `shape`, is written to `output`: `asked` (a ts_layout, or
+ * -1), AnnData for an .h5ad, or else its own. AnnData has no COO, so a sorted COO matrix bound for it becomes CSR here:
+ * call this before planning. */
+ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const ts_output *output, int asked,
+                                  ts_layout *layout, ts_error *error);
 
 /* A tensor to be written. For a sparse one, `is.nnz` is an upper bound; `is.pointer_type` is widened to hold it. It
  * must stay where it is, and its source open, until the job's close step. Binsparse promises entries that are unique

@@ -225,16 +225,15 @@ ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, co
 }
 
 /* Sorted COO is compressed as it lies: only its pointers are missing, and those are counted from its coordinates. */
-static ts_status compress(ts_tensor *tensor, ts_error *error)
+static ts_status compress(ts_tensor *tensor, const int64_t *written, ts_error *error)
 {
     ts_tensor_shape *is = &tensor->is;
     const int outer = is->order[0];
-    if (is->shape[outer] > UINT32_MAX)
-        return ts_fail(
-            error,
-            "%s: AnnData needs a pointer for each of the %" PRId64
-            " positions of axis %d, and the limit is 2^32 - 1; slice it to fewer first, or use another layout",
-            is->name, is->shape[outer], outer);
+    if (written[outer] > UINT32_MAX)
+        return ts_fail(error,
+                       "%s: AnnData needs a pointer for each of the %" PRId64
+                       " positions of axis %d, and the limit is 2^32 - 1; select fewer, or use another layout",
+                       is->name, written[outer], outer);
     is->format = outer == 0 ? TS_CSR : TS_CSC;
     is->pointer_type = ts_type_working(is->index_type[outer]);
     tensor->rows = (ts_rows){.array = &tensor->index[outer],
@@ -245,8 +244,8 @@ static ts_status compress(ts_tensor *tensor, ts_error *error)
     return ts_rows_open(&tensor->rows, error);
 }
 
-ts_status ts_tensor_choose_layout(ts_tensor *tensor, const ts_output *output, int asked, ts_layout *layout,
-                                  ts_error *error)
+ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const ts_output *output, int asked,
+                                  ts_layout *layout, ts_error *error)
 {
     const char *file = ts_output_file(output);
     *layout = asked < 0 ? tensor->layout : (ts_layout)asked;
@@ -260,6 +259,6 @@ ts_status ts_tensor_choose_layout(ts_tensor *tensor, const ts_output *output, in
     }
     const ts_tensor_shape *is = &tensor->is;
     return *layout == TS_ANNDATA && is->format == TS_COO && is->rank == 2 && is->sparse_dim == 2
-               ? compress(tensor, error)
+               ? compress(tensor, shape, error)
                : TS_OK;
 }

@@ -126,6 +126,7 @@ def test_a_fill_value_is_carried_over_or_refused():
         ({"shape": [9, -7]}, "negative"),
         ({"shape": "big"}, "'shape' must be a list"),
         ({"number_of_stored_values": 3}, "says that it stores 3 values"),
+        ({"fill": 1}, "'fill' must be true or false"),
         ({"fill": True}, "fill_value: no such dataset"),
         ({"data_types": {"values": "quaternion[float32]"}}, "quaternion"),
         ({"data_types": {"values": "iso[float32]"}}, "need [1]"),
@@ -164,6 +165,31 @@ def test_a_layout_refuses_what_it_cannot_hold(dense, layout, words):
 def test_coo_with_too_many_rows_for_pointers_is_refused():
     write("in.h5", {"shape": [10**12, 10**12]}, indices=[[5], [7]], values=[1.0])
     assert "the limit is 2^32 - 1" in refused("slice", "in.h5", "--layout", "anndata", "-o", "out.h5")
+    run("slice", "in.h5", "--select", "4:7", "--layout", "anndata", "-o", "out.h5")
+    assert (read("out.h5")["indptr"].tolist(), read("out.h5")["indices"].tolist()) == ([0, 0, 1, 1], [7])
+
+
+def test_iso_without_entries_needs_no_value():
+    write_binsparse("in.h5", MATRIX.shape, compressed(0 * MATRIX), "iso[float32]", format="CSR")
+    assert_slices("in.h5", 0 * MATRIX, SELECT, "binsparse")
+
+
+def test_a_fill_value_is_never_dropped_in_silence():
+    write("in.h5", shape=MATRIX.shape, fill_value=np.float32(2), **scipy_arrays(MATRIX))
+    assert "fill value" in refused("slice", "in.h5", "-o", "out.h5")
+    assert "not carried over" not in run("slice", "in.h5", "--layout", "plain", "-o", "out.h5").stderr
+    assert read("out.h5")["fill_value"] == 2
+    with h5py.File(write_anndata("in.h5", MATRIX, fill_value=2), "a") as file:
+        file.attrs["units"] = "m"
+    done = run("slice", "in.h5", "-o", "other.h5")
+    assert "not carried over: /fill_value, attribute 'units'\n" in done.stderr
+
+
+def test_names_beside_a_matrix_need_no_path():
+    with h5py.File("in.h5", "w") as file, h5py.File(write_anndata("x.h5", MATRIX)) as matrix:
+        file.copy(matrix["/"], "matrix")
+        file.update(rows=list("abcdefghi"), columns=np.array(list("abcdefg"), "S"))
+    assert_slices("in.h5", MATRIX, SELECT, "anndata")
 
 
 def write_string(node, name, text, length, encoding, pad=h5py.h5t.STR_NULLPAD):
@@ -260,7 +286,7 @@ def test_home_made_groups(format):
     write("square.h5", {"shape": square.shape}, **scipy_arrays(square, format))
     assert "--assume csr" in refused("slice", "square.h5", "-o", "no.h5")
     assert_slices("square.h5", square, SELECT, "anndata", "--assume", format)
-    write("told.h5", {"shape": square.shape, "format": format}, **scipy_arrays(square, format))
+    write("told.h5", {"shape": square.shape, "format": format.upper()}, **scipy_arrays(square, format))
     assert_slices("told.h5", square, SELECT, "anndata")
 
 
@@ -284,6 +310,7 @@ def write_h5ad(path, rows, columns):
         for name in ("X", "layers/counts"):
             file.copy(matrix["/"], name)
         file.update({"obs/cell": rows, "obs/age": np.arange(9), "var/_index/values": columns})
+        file["var/_index/mask"] = np.zeros(7, bool)
         file["obs"].attrs["_index"] = "cell"
         file["var"].attrs["_index"] = "_index"
         file.create_group("uns")
@@ -291,7 +318,8 @@ def write_h5ad(path, rows, columns):
 
 
 def names_of(path):
-    return [[name.decode() for name in read(path)[f"{frame}/_index"]] for frame in ("obs", "var")]
+    with h5py.File(path) as file:
+        return [list(frame[frame.attrs["_index"]].asstr()) for frame in (file["obs"], file["var"])]
 
 
 def test_h5ad_gets_the_selected_names_and_says_what_is_left():
@@ -301,6 +329,7 @@ def test_h5ad_gets_the_selected_names_and_says_what_is_left():
     done = run("slice", "in.h5ad", "--take", "0=rows.npy", "--select", ":,2::4", "-o", "out.h5ad")
     assert names_of("out.h5ad") == [list(rows[[8, 0, 8, 3]]), ["ggg", "ggggggg"]]
     np.testing.assert_array_equal(load("out.h5ad", "X")[1], MATRIX[[8, 0, 8, 3], 2::4])
+    assert "obs/cell" in read("out.h5ad")
     assert "not carried over: /layers, /obs/age\n" in done.stderr
     done = run("slice", "in.h5ad:/layers/counts", "-o", "out.h5")
     assert "not carried over: /X, /obs, /var\n" in done.stderr
@@ -380,4 +409,4 @@ def test_a_biom_table_needs_no_path(real_data):
     done = run("slice", path, "-o", "out.h5")
     with h5py.File(path) as file:
         np.testing.assert_array_equal(load("out.h5")[1], scipy_reads(file["sample/matrix"]).toarray())
-    assert "not carried over: /observation/ids, /observation/metadata, /sample\n" in done.stderr
+    assert "not carried over: /observation/ids, /observation/metadata, /sample, attribute" in done.stderr

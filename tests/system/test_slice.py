@@ -187,6 +187,24 @@ def test_lists_from_text_and_hdf5(matrix, tmp_path):
     np.testing.assert_array_equal(found.toarray(), matrix.toarray()[np.ix_([59, 0, 3, 3], [9, 8, 2])])
 
 
+@pytest.mark.parametrize("text", [",0\n0,3\n1,5\n", ",row\n0,3\n1,5\n"])
+def test_a_table_is_not_flattened_into_a_list(matrix, tmp_path, text):
+    (tmp_path / "rows.csv").write_text(text)
+    assert "one row or column" in refused("slice", "in.h5", "--take", "0=rows.csv", "-o", "out.h5")
+
+
+def test_masks_of_matlab_and_pytables_and_what_only_resembles_one(matrix):
+    mask = np.uint8(np.arange(60) % 3 == 1)
+    with h5py.File(write("masks.h5", matlab=mask[None], numbers=mask), "a") as file:
+        file["matlab"].attrs["MATLAB_class"] = np.bytes_("logical")
+        bits = h5py.h5d.create(file.id, b"pytables", h5py.h5t.STD_B8LE, h5py.h5s.create_simple(mask.shape))
+        bits.write(h5py.h5s.ALL, h5py.h5s.ALL, mask, h5py.h5t.STD_B8LE)
+    for name in ("matlab", "pytables"):
+        found = as_csr(sliced("--take", f"0=masks.h5:/{name}"))
+        np.testing.assert_array_equal(found.toarray(), matrix.toarray()[1::3])
+    assert "taken as indices" in run("slice", "in.h5", "--take", "0=masks.h5:/numbers", "-o", "numbers.h5").stderr
+
+
 @pytest.mark.parametrize("dtype", ["i1", "i8", "bool", "f2", ">f8", "c8", "S3", [("a", "i2"), ("b", "f8")]])
 def test_values_of_any_type_are_unchanged(matrix, dtype):
     values = np.arange(matrix.nnz).astype(dtype)
