@@ -13,9 +13,15 @@
 
 #include "core/pool_kernel.h"
 
-/* Inlined with a constant `variant`, these make a loop for each. */
+/* Inlined with a constant `variant`, these make a loop for each. Instrumented, so many would take minutes to compile.
+ */
+#if defined(__SANITIZE_ADDRESS__) || defined(TS_EMULATED_AVX512)
+#define SPECIALISED static inline
+#define UNROLLED
+#else
 #define SPECIALISED static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 enum { LINE = 64, GROUP_ROWS = 4, GROUP_VECTORS = 4 };
 

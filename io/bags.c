@@ -49,7 +49,7 @@ static ts_status open_matrix(ts_bags_file *bags, const ts_node *node, bool use_w
         return TS_FAILED;
     if (matrix->is.format != TS_CSR)
         return ts_fail(error, "%s: is %s, but only the rows of a CSR matrix can be pooled", node->name,
-                       matrix->is.format == TS_CSC ? "CSC" : "COO");
+                       matrix->is.format == TS_CSC ? "CSC" : "COO or doubly compressed");
     bags->rows = &matrix->rows;
     bags->indices = &matrix->index[matrix->is.rank - 1];
     bags->weighted = use_weights;

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
         load_repeated(&work, argv[2], strtoll(argv[3], NULL, 10), &error) ||
         time_passes(&work, strtoll(argv[4], NULL, 10), &seconds, &error)) {
         fprintf(stderr, "%s\n", error.message);
-        return error.status;
+        return (int)error.status;
     }
     printf("{\"seconds\": %.9f, \"digest\": %" PRIu32 "}\n", seconds, ts_crc32(0, work.out.data, work.out.size));
     return TS_OK;

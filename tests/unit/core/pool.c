@@ -3,9 +3,7 @@
 #include "check.h"
 #include "core/random.h"
 
-#include <stdlib.h>
-
-enum { STORED = 23, ORIGINAL = 40, BAGS = 6, LONGEST = 75, MOST = BAGS * LONGEST };
+enum { STORED = 23, ORIGINAL = 40, BAGS = 6, LONGEST = 75, MOST = BAGS * LONGEST, WIDEST = 520 };
 enum { UNWEIGHTED, PER_INDEX, POSITIONAL, WEIGHTINGS };
 
 typedef struct {
@@ -123,8 +121,7 @@ static void check_on_every_isa(problem *p)
 {
     ts_error error;
     const int64_t dim = p->pooling.table.is.dim;
-    float *expected = ts_allocate(BAGS * dim, sizeof(float), &error);
-    CU_ASSERT_PTR_NOT_NULL_FATAL(expected);
+    float expected[BAGS * WIDEST];
     for (int64_t i = 0; i < BAGS * dim; i++)
         expected[i] = expected_at(p, (int)(i / dim), i % dim);
     ts_buffer out = {0};
@@ -133,7 +130,6 @@ static void check_on_every_isa(problem *p)
         CU_ASSERT_FATAL(memcmp(out.data, expected, (size_t)out.size) == 0);
     }
     ts_buffer_free(&out);
-    free(expected);
 }
 
 TS_TEST(pool, agrees_with_the_oracle_at_every_dimension)
@@ -155,7 +151,7 @@ TS_TEST(pool, agrees_with_the_oracle_under_every_option)
     problem p = {0};
     for (int bits = 32; bits >= 2; bits /= 2) {
         for (int variant = 0; variant < 2 * 8 * WEIGHTINGS; variant++) {
-            draw_problem(&p, (ts_table_shape){bits, STORED, variant < 8 * WEIGHTINGS ? 20 : 520}, variant);
+            draw_problem(&p, (ts_table_shape){bits, STORED, variant < 8 * WEIGHTINGS ? 20 : WIDEST}, variant);
             check_on_every_isa(&p);
         }
     }
