@@ -39,7 +39,8 @@ static ts_status open_examples(void *context, ts_run *run, ts_error *error)
     if (ts_windows_open(state, run, error) || ts_windows_visit_users(state->users, measure_user, &plan, error))
         return TS_FAILED;
     if (plan.sizes.examples == 0)
-        ts_run_say(run, "no event has %" PRId64 " before it, so there are no examples", state->rule.min_history);
+        ts_run_say(run, "no event%s has %" PRId64 " before it, so there are no examples",
+                   state->test_users > 0 ? " outside the test users" : "", state->rule.min_history);
     ts_windows_declare_list(run->output, "target", state->item_type, plan.sizes.examples);
     ts_windows_declare_list(run->output, "user", TS_INT64, plan.sizes.examples);
     ts_windows_declare_ragged(state, run->output, "history", "history/values", plan.sizes.examples, plan.sizes.entries);

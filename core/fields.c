@@ -56,6 +56,18 @@ static const char *find_closing_quote(const char *open, const char *end, bool *c
     return NULL;
 }
 
+/* Files with tabs are often written without quoting, and then two stray quotes would swallow the rows between them. */
+static bool encloses_rows(const char *open, const char *close, ts_separator separator)
+{
+    int tabs = 0;
+    bool line_end = false;
+    for (const char *at = open; separator.byte == '\t' && at < close; at++) {
+        tabs += *at == '\t';
+        line_end |= is_line_end(*at);
+    }
+    return line_end && tabs >= 3;
+}
+
 /* A field that may have blanks or quotes around it. Returns its end. */
 static const char *take_dressed(ts_record *record, const char *at, const char *end, ts_separator separator,
                                 ts_field *field)
@@ -63,7 +75,7 @@ static const char *take_dressed(ts_record *record, const char *at, const char *e
     while (*at == ' ' || (*at == '\t' && separator.byte != '\t'))
         at++;
     const char *close = *at == '"' ? find_closing_quote(at, end, &record->cut_short) : NULL;
-    if (close) {
+    if (close && !encloses_rows(at, close, separator)) {
         const char *stop = find_field_end(close + 1, end, separator);
         if (trimmed(close + 1, stop, TS_BARE).length == 0) {
             for (const char *inside = at; inside < close; inside++)
@@ -83,7 +95,7 @@ const char *ts_record_split(ts_record *record, const char *at, const char *end, 
     int filled = 0;
     record->lines = 1;
     record->cut_short = false;
-    for (;; at += 1 + separator.doubled) {
+    for (at = ts_skip_mark(at);; at += 1 + separator.doubled) {
         const char *stop = find_field_end(at, end, separator);
         ts_field field = {at, (int)(stop - at), TS_BARE};
         if ((unsigned char)*at <= '"' || (stop > at && (unsigned char)stop[-1] <= ' '))

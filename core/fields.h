@@ -43,6 +43,12 @@ static inline ts_field ts_field_of(const char *text)
 /* The arguments for "%.*s". */
 #define TS_SHOW_FIELD(field) (int)ts_min((field).length, TS_MAX_FIELD_SHOWN), (field).at
 
+/* Past any byte order mark. Files that were joined end to end have one at the start of each. */
+static inline const char *ts_skip_mark(const char *at)
+{
+    return memcmp(at, "\xef\xbb\xbf", 3) == 0 ? at + 3 : at;
+}
+
 /* Splits the record at `at` and returns where the next starts. The text's last byte, end[-1], is LF or CR. */
 const char *ts_record_split(ts_record *record, const char *at, const char *end, ts_separator separator);
 

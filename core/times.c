@@ -55,6 +55,9 @@ static bool take_clock(cursor *text, ts_decimal *time)
     int second = 0;
     if (!take_number(text, 1, 2, 24, &hour))
         return false;
+    time->whole += (int64_t)hour * HOUR;
+    if (text->at == text->end || strchr("Zz+-", *text->at))
+        return true;
     const bool colons = take(text, ":");
     if (!take_number(text, 2, 2, 59, &minute))
         return false;
@@ -65,7 +68,7 @@ static bool take_clock(cursor *text, ts_decimal *time)
             for (int64_t place = 100000000; text->at < text->end && ts_is_digit(*text->at); place /= 10)
                 time->billionths += place * (*text->at++ - '0');
     }
-    time->whole += hour * HOUR + minute * MINUTE + second;
+    time->whole += minute * MINUTE + second;
     return hour < 24 || minute + second == 0;
 }
 

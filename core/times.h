@@ -23,6 +23,12 @@ static inline ts_time_unit ts_time_unit_of(int64_t number)
     return (ts_time_unit)((number >= 100000000000) + (number >= 100000000000000) + (number >= 100000000000000000));
 }
 
+/* Whether a number is large enough for its size to tell its unit: as seconds, it is from 1973 on. */
+static inline bool ts_time_is_dated(int64_t number)
+{
+    return number >= 100000000;
+}
+
 /* Reads an ISO 8601 date, with or without a time and a zone, as seconds since 1970. A time without a zone is UTC.
  * Also takes slashes or points between year, month and day, a blank for the T, and "UTC" for the Z. */
 bool ts_field_date(ts_field field, ts_decimal *seconds);

@@ -96,8 +96,10 @@ static ts_status read_start(ts_delimited *file, ts_error *error)
         return refuse_long_record(file, error);
     file->sample = file->start.data;
     file->sample_end = file->sample + whole;
-    if (whole > 3 && memcmp(file->sample, "\xef\xbb\xbf", 3) == 0)
-        file->sample += 3;
+    if (whole > 3)
+        file->sample = ts_skip_mark(file->sample);
+    if (whole > 3 && memcmp(file->sample, "{\"", 2) == 0)
+        return ts_fail(error, "%s: is JSON, but a log must be delimited text such as CSV", file->name);
     return TS_OK;
 }
 
@@ -122,8 +124,8 @@ static int count_regular(const ts_delimited *file, ts_separator separator, int *
  * Bars and blanks are common within fields, so they must fit far better. */
 static void choose_separator(ts_delimited *file)
 {
-    static const ts_separator choices[] = {{'\t', false}, {':', true},  {';', false},
-                                           {',', false},  {'|', false}, {' ', false}};
+    static const ts_separator choices[] = {{'\t', false}, {':', true},  {';', false}, {',', false},
+                                           {'\1', false}, {'|', false}, {' ', false}};
     int best = -1;
     for (int i = 0; i < TS_COUNT(choices); i++) {
         int width;
@@ -196,6 +198,26 @@ static bool starts_with_words(const ts_delimited *file)
     return count_numbers(&record) > 0;
 }
 
+/* Whether the sample starts with the 0,1,2,... that pandas gives to columns without names. That could be a row of a log
+ * of small numbers, so the next record must have a field as long as a time. */
+static bool starts_with_column_numbers(const ts_delimited *file)
+{
+    ts_record record;
+    const char *at = ts_record_split(&record, file->sample, file->sample_end, file->separator);
+    const int first = record.field[0].length == 0; /* above the index */
+    if (record.count - first < 3 || record.count > TS_MAX_FIELDS || at == file->sample_end)
+        return false;
+    int64_t number;
+    for (int i = first; i < record.count; i++)
+        if (!ts_field_digits(record.field[i], &number) || number != i - first)
+            return false;
+    ts_record_split(&record, at, file->sample_end, file->separator);
+    for (int i = 0; i < ts_min(record.filled, TS_MAX_FIELDS); i++)
+        if (record.field[i].length >= 8)
+            return true;
+    return false;
+}
+
 static void skip_to_rows(ts_delimited *file, const ts_dialect_hints *hints)
 {
     const char *named = hints->header == TS_HEADER_NO ? NULL : find_named_header(file, hints);
@@ -208,7 +230,7 @@ static void skip_to_rows(ts_delimited *file, const ts_dialect_hints *hints)
         skip_record(file, &record);
     }
     if (file->sample < file->sample_end && hints->header != TS_HEADER_NO &&
-        (named || hints->header == TS_HEADER_YES || starts_with_words(file))) {
+        (named || hints->header == TS_HEADER_YES || starts_with_words(file) || starts_with_column_numbers(file))) {
         const char *line = file->sample;
         skip_record(file, &file->header);
         file->header_line = (ts_field){line, (int)(file->sample - line), TS_BARE};

@@ -13,7 +13,8 @@ static const char *const usual_names[TS_ROLES][MOST_USUAL_NAMES] = {
     [TS_ITEM] = {"item_id", "item", "iid", "movie_id", "product_id", "parent_asin", "asin", "article_id", "video_id",
                  "book_id", "track_id", "sku", "isbn", "movie", "product"},
     [TS_CATEGORY] = {"category_id", "category", "cate_id", "cat_id", "item_category", "categories", "genres", "genre"},
-    [TS_TIME] = {"timestamp", "time", "ts", "event_time", "datetime", "unix_review_time", "created_at", "date"},
+    [TS_TIME] = {"timestamp", "time", "ts", "event_time", "datetime", "unix_review_time", "time_ms", "timestamp_ms",
+                 "created_at", "date", "t_dat"},
 };
 
 const char *ts_role_name(ts_role role)
@@ -131,7 +132,20 @@ typedef struct {
     int numbers;
     int codes; /* digits that no number keeps: with leading zeros, or too many */
     int in_unit[TS_NANOSECONDS + 1];
+    int clocks;             /* times of day, as 8:30 or 830 */
+    int dates, timed_dates; /* as digits alone */
 } column_survey;
+
+#define DATE "%Y%m%d"
+#define TIMED_DATE "%Y%m%d%H%M%S"
+
+static bool is_digit_date(ts_field field, int digits, const char *format)
+{
+    ts_decimal seconds;
+    return field.length == digits && is_number(field) &&
+           (memcmp(field.at, "19", 2) == 0 || memcmp(field.at, "20", 2) == 0) &&
+           ts_field_formatted_date(field, format, &seconds);
+}
 
 static column_survey survey_column(const ts_delimited *file, int column)
 {
@@ -153,6 +167,9 @@ static column_survey survey_column(const ts_delimited *file, int column)
                           !memchr(field.at + 1, '-', (size_t)field.length - 1);
         if (ts_field_decimal(field, &number))
             survey.in_unit[ts_time_unit_of(number.whole)]++;
+        survey.clocks += field.length <= 6 || field.at[1] == ':' || field.at[2] == ':';
+        survey.dates += is_digit_date(field, 8, DATE);
+        survey.timed_dates += is_digit_date(field, 14, TIMED_DATE);
     }
     return survey;
 }
@@ -178,17 +195,48 @@ static ts_status settle_ids(const ts_log_columns *columns, ts_role role, ts_erro
     return TS_OK;
 }
 
+/* Times of day would put the events of different days in the wrong order. */
+static ts_status check_time_of_day(const ts_log_columns *columns, ts_error *error)
+{
+    const ts_delimited *file = columns->file;
+    const int time = columns->column[TS_TIME];
+    int date;
+    if (columns->options->column[TS_TIME] || time == TS_NO_COLUMN)
+        return TS_OK;
+    if (find_name(file, ts_field_of("date"), &date, error))
+        return TS_FAILED;
+    if (date == TS_NO_COLUMN || date == time)
+        return TS_OK;
+    const column_survey survey = survey_column(file, time);
+    if (2 * survey.clocks <= survey.filled)
+        return TS_OK;
+    return ts_fail(error,
+                   "%s: has dates in column %d and times of day in column %d; join them, or choose one with --time",
+                   file->name, date + 1, time + 1);
+}
+
+static void guess_time_form(ts_log_columns *columns)
+{
+    const column_survey survey = survey_column(columns->file, columns->column[TS_TIME]);
+    if (2 * ts_max(survey.dates, survey.timed_dates) > survey.filled) {
+        columns->time_format = survey.dates > survey.timed_dates ? DATE : TIMED_DATE;
+        return;
+    }
+    for (ts_time_unit unit = TS_MILLISECONDS; unit <= TS_NANOSECONDS; unit++)
+        if (survey.in_unit[unit] >= ts_max(survey.in_unit[columns->unit], 1))
+            columns->unit = unit;
+}
+
 static ts_status settle_times(ts_log_columns *columns, ts_log *log, ts_error *error)
 {
     const ts_log_options *options = columns->options;
-    if (options->time_unit >= 0) {
+    if (check_time_of_day(columns, error))
+        return TS_FAILED;
+    columns->time_format = options->time_format;
+    if (options->time_unit >= 0)
         columns->unit = (ts_time_unit)options->time_unit;
-    } else if (columns->column[TS_TIME] != TS_NO_COLUMN && !options->time_format) {
-        const column_survey survey = survey_column(columns->file, columns->column[TS_TIME]);
-        for (ts_time_unit unit = TS_MILLISECONDS; unit <= TS_NANOSECONDS; unit++)
-            if (survey.in_unit[unit] >= ts_max(survey.in_unit[columns->unit], 1))
-                columns->unit = unit;
-    }
+    else if (columns->column[TS_TIME] != TS_NO_COLUMN && !options->time_format)
+        guess_time_form(columns);
     if (log->files == 0)
         log->tick = columns->unit == TS_NANOSECONDS ? TS_NANOSECONDS : TS_MICROSECONDS;
     if (columns->unit > log->tick)
@@ -204,6 +252,21 @@ static ts_field without_blanks(const char *at, const char *end)
     while (at < end && end[-1] == ' ')
         end--;
     return (ts_field){at, (int)(end - at), TS_BARE};
+}
+
+/* A bound need not be spelled as the column is: it may be a date, or a number whose size tells another unit. */
+static ts_status parse_time_bound(const ts_log_columns *columns, ts_field bound, int64_t *ticks, ts_error *error)
+{
+    ts_decimal time;
+    if (ts_field_decimal(bound, &time)) {
+        const ts_time_unit unit = ts_time_unit_of(time.whole);
+        if (columns->options->time_unit < 0 && !columns->time_format && ts_time_is_dated(time.whole) &&
+            unit <= columns->tick && ts_time_ticks(time, unit, columns->tick, ticks))
+            return TS_OK;
+    } else if (ts_field_date(bound, &time) && ts_time_ticks(time, TS_SECONDS, columns->tick, ticks)) {
+        return TS_OK;
+    }
+    return ts_log_parse_time(columns, bound, ticks, error);
 }
 
 static ts_status parse_filter(const ts_log_columns *columns, const char *text, ts_filter *filter, ts_error *error)
@@ -226,10 +289,7 @@ static ts_status parse_filter(const ts_log_columns *columns, const char *text, t
         return ts_field_decimal(bound, &filter->bound)
                    ? TS_OK
                    : ts_usage(error, "--where %s: '%.*s' is not a number", text, TS_SHOW_FIELD(bound));
-    ts_decimal seconds;
-    if ((!is_number(bound) && ts_field_date(bound, &seconds) &&
-         ts_time_ticks(seconds, TS_SECONDS, columns->tick, &filter->bound.whole)) ||
-        ts_log_parse_time(columns, bound, &filter->bound.whole, error) == TS_OK)
+    if (parse_time_bound(columns, bound, &filter->bound.whole, error) == TS_OK)
         return TS_OK;
     error->status = TS_USAGE;
     return ts_error_at(error, "--where %s", text);
@@ -250,9 +310,31 @@ static ts_status check_roles(const ts_log_columns *columns, ts_log *log, ts_erro
     return TS_OK;
 }
 
+/* The fields that every row should have. Some programs leave out the empty fields at the end of a row, so a short row
+ * counts as damaged only if the sample has no second one. */
+static int usual_fields(const ts_delimited *file)
+{
+    int fullest = 0;
+    int fewest = file->width;
+    int next_fewest = file->width;
+    ts_record record;
+    const char *at = file->sample;
+    for (int seen = 0; at < file->sample_end && seen < TS_SAMPLE_RECORDS;) {
+        at = ts_record_split(&record, at, file->sample_end, file->separator);
+        if (record.filled == 0)
+            continue;
+        seen++;
+        fullest = (int)ts_max(fullest, record.filled);
+        next_fewest = (int)ts_clamp(record.count, fewest, next_fewest);
+        fewest = (int)ts_min(fewest, record.count);
+    }
+    return (int)ts_min(fullest, next_fewest);
+}
+
 ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *error)
 {
     columns->ids = log->ids;
+    columns->needed = usual_fields(columns->file);
     for (ts_role role = 0; role < TS_ROLES; role++) {
         if (find_role(columns, role, error) || (role < TS_TIME && settle_ids(columns, role, error)))
             return TS_FAILED;

@@ -21,6 +21,7 @@ typedef struct {
     int column[TS_ROLES];
     int needed; /* fields that a record must have */
     ts_time_unit unit, tick;
+    const char *time_format; /* the user's, or that of dates written as digits alone; otherwise NULL */
     int filter_count;
     ts_filter filter[TS_MAX_FILTERS];
 } ts_log_columns;

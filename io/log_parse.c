@@ -9,7 +9,7 @@ typedef struct {
 
 ts_status ts_log_parse_time(const ts_log_columns *columns, ts_field field, int64_t *ticks, ts_error *error)
 {
-    const char *format = columns->options->time_format;
+    const char *format = columns->time_format;
     ts_time_unit unit = TS_SECONDS;
     ts_decimal time;
     if (field.length == 0)
@@ -19,9 +19,10 @@ ts_status ts_log_parse_time(const ts_log_columns *columns, ts_field field, int64
             return ts_fail(error, "the time '%.*s' does not fit the format '%s'", TS_SHOW_FIELD(field), format);
     } else if (ts_field_decimal(field, &time)) {
         unit = columns->unit;
-        if (columns->options->time_unit < 0 && ts_time_unit_of(time.whole) > unit)
-            return ts_fail(error, "the time %.*s is too large for the unit of the first rows (%s); give --time-unit",
-                           TS_SHOW_FIELD(field), ts_time_unit_name(unit));
+        if (columns->options->time_unit < 0 && ts_time_is_dated(time.whole) && ts_time_unit_of(time.whole) != unit)
+            return ts_fail(error, "the time %.*s is too %s for the unit of the first rows (%s); give --time-unit",
+                           TS_SHOW_FIELD(field), ts_time_unit_of(time.whole) > unit ? "large" : "small",
+                           ts_time_unit_name(unit));
     } else if (!ts_field_date(field, &time)) {
         return ts_fail(error,
                        "the time '%.*s' is neither a plain number nor an ISO 8601 date; other dates need "
@@ -37,10 +38,19 @@ static inline ts_status read_time(const ts_log_columns *columns, ts_field field,
                                   ts_error *error)
 {
     int64_t number;
-    *plain = !columns->options->time_format && ts_field_digits(field, &number) &&
-             ts_time_unit_of(number) <= columns->unit &&
+    *plain = !columns->time_format && ts_field_digits(field, &number) && ts_time_unit_of(number) == columns->unit &&
              ts_time_ticks((ts_decimal){number, 0}, columns->unit, columns->tick, ticks);
     return *plain ? TS_OK : ts_log_parse_time(columns, field, ticks, error);
+}
+
+/* As R, pandas and databases write an absent value. */
+static bool means_absent(ts_field field)
+{
+    static const char *const words[] = {"NA", "NaN", "NULL", "None", "\\N"};
+    for (int i = 0; i < TS_COUNT(words); i++)
+        if (ts_field_equals(field, ts_field_of(words[i])))
+            return true;
+    return false;
 }
 
 static ts_status read_unusual_id(const ts_log_ids *ids, ts_role role, ts_field field, int64_t *id, ts_error *error)
@@ -52,7 +62,7 @@ static ts_status read_unusual_id(const ts_log_ids *ids, ts_role role, ts_field f
     if (field.quoting == TS_UNCLOSED)
         return ts_fail(error, "the %s %.*s has a quote that does not close at its end", name, TS_SHOW_FIELD(field));
     if (ids->kind == TS_IDS_NUMBERS)
-        return ts_field_id(field, id)
+        return (role == TS_CATEGORY && means_absent(field)) || ts_field_id(field, id)
                    ? TS_OK
                    : ts_fail(error, "the %s '%.*s' is not a plain whole number; if these ids are text, give --text %s",
                              name, TS_SHOW_FIELD(field), name);
@@ -82,6 +92,8 @@ static bool is_among(ts_field field, const char *values)
         at += value.length;
         while (value.length > 0 && value.at[value.length - 1] == ' ')
             value.length--;
+        if (value.length >= 2 && strchr("'\"", value.at[0]) && value.at[value.length - 1] == value.at[0])
+            value = (ts_field){value.at + 1, value.length - 2, TS_BARE};
         if (numeric && ts_field_decimal(value, &wanted) ? ts_decimal_compare(number, wanted) == 0
                                                         : ts_field_equals(field, value))
             return true;
@@ -249,7 +261,7 @@ static void parse_records(const ts_log_columns *columns, ts_log_block *block)
     ts_error later;
     for (const char *at = block->text.data, *next; at < end; at = next, block->lines += record.lines) {
         next = ts_record_split(&record, at, end, columns->file->separator);
-        if (record.filled == 0 || repeats_header(columns->file, at, next))
+        if (record.filled == 0 || repeats_header(columns->file, ts_skip_mark(at), next))
             continue;
         ts_pair *visit = visits + block->rows.count;
         ts_pair *item = items + block->rows.count;

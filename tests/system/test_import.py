@@ -127,6 +127,11 @@ SPELLINGS = {
     "other names": lines([("USER ID", "movieId", "Genres", "type", "Time"), *ROWS]),
     "other order": lines([row[::-1] for row in [HEADER, *ROWS]]),
     "joined files": lines([HEADER, *ROWS[:100], HEADER, *ROWS[100:]]),
+    "joined files with marks": "".join("\ufeff" + lines([HEADER, *part]) for part in (ROWS[:100], ROWS[100:])),
+    "Hive": lines([HEADER, *ROWS], "\x01"),
+    "stray quotes": lines([HEADER, *[(*row[:3], ['"a', '12"'][i % 2], row[4]) for i, row in enumerate(ROWS)]], "\t"),
+    "empty last fields left out": lines([(*HEADER, "note"), (*ROWS[0], "x"), *ROWS[1:]]),
+    "dates as digits": lines([HEADER, *dated(ROWS, "%Y%m%d%H%M%S")]),
     "floats": lines([HEADER, *[(f"{a}.0", f"{b}.0", c, d, f"{e}.0") for a, b, c, d, e in ROWS]]),
     "numpy.savetxt": lines([HEADER, *[(f"{a:.18e}", f"{b:.18e}", c, d, f"{e:.18e}") for a, b, c, d, e in ROWS]]),
     "dates": lines([HEADER, *dated(ROWS, "%Y-%m-%dT%H:%M:%SZ")]),
@@ -140,7 +145,7 @@ def test_spellings_of_one_log(spelling):
     assert imported(save(SPELLINGS[spelling])) == oracle(ROWS)
 
 
-@pytest.mark.parametrize("top", ["", "Clicks\n\n", "a,b,c,d,e\n", "# made by hand, 2017\n"])
+@pytest.mark.parametrize("top", ["", "Clicks\n\n", "a,b,c,d,e\n", "0,1,2,3,4\n", "# made by hand, 2017\n"])
 def test_columns_by_number(top):
     assert imported(save(top + lines(ROWS)), *NUMBERED) == oracle(ROWS)
 
@@ -211,6 +216,8 @@ def test_ids_that_a_number_would_change_are_text():
     [
         (["behavior=BUY, cart"], lambda row: row[3] != "pv"),
         (["4!=pv", "category_id >= 3.5"], lambda row: row[3] != "pv" and row[2] >= 4),
+        (["behavior!='pv'"], lambda row: row[3] != "pv"),
+        (["timestamp>=1511654400000"], lambda row: row[4] >= 1511654400),
         (["3=2.0"], lambda row: row[2] == 2),
         (["timestamp<2017-11-26", "timestamp>1511539200"], lambda row: 1511539200 < row[4] < 1511654400),
     ],
@@ -269,10 +276,13 @@ def test_counts():
 
 
 def test_buckets_of_dates_that_look_like_numbers():
-    arguments = ["import", save("user,item,date\n1,1,20171130\n1,1,20171201\n"), "--counts", "--bucket", "1d"]
-    assert "before 1973" in run(*arguments, "-o", "seconds.h5").stderr
-    assert "before 1973" not in run(*arguments, "--time-format", "%Y%m%d", "-o", "days.h5").stderr
-    assert read("days.h5")["indices"][2].tolist() == [0, 1]
+    counts = ["--counts", "--bucket", "1d"]
+    assert imported(save("user,item,date\n1,1,20171130\n1,1,20171201\n"), *counts)["indices"][2] == [0, 1]
+    assert "before 1973" in run("import", save("user,item,date\n1,1,43064\n"), *counts, "-o", "out.h5").stderr
+
+
+def test_an_absent_category_may_be_a_word():
+    assert imported(save("user,item,category\n1,1,\\N\n1,2,7\n1,3,8\n1,4,NA\n"))["item_categories"] == [-1, 7, 8, -1]
 
 
 BAD_LINES = {
@@ -325,6 +335,10 @@ def test_bad_lines_are_skipped_and_counted():
         ("user,item\n1,2\n", ["--min-events", 2], 1, "leave no user"),
         ("user,item\n1,2\n", ["--counts", "--bucket", "1d"], 2, "needs a --time column"),
         ("user,item\n1,-2\n", ["--counts"], 1, "the item -2 cannot be a coordinate"),
+        ("user,item,ts,type\n1,2,1500000000,pv\n1,3,15000", [], 1, "line 3: has 3 fields, but the file has 4"),
+        ("user,item,ts\n1,2,1500000000000\n1,3,1500000000\n", [], 1, "line 3: the time 1500000000 is too small"),
+        ("user,item,date,time\n1,2,20171125,830\n", [], 1, "dates in column 3 and times of day in column 4"),
+        ('{"user": 1, "item": 2}\n', [], 1, "is JSON"),
         ("user,item\n1,2\n".encode("utf-16"), [], 1, "is UTF-16"),
         (SPELLINGS["gzip"][:-30], [], 1, "the gzip data is cut short"),
         (gzip.compress(b"user,item\n1,2\n" + b"9" * (17 << 20), 1), [], 1, "a line longer than the limit"),

@@ -31,6 +31,8 @@ TS_TEST(times, dates_agree_with_gmtime)
         CU_ASSERT_FATAL(time.whole == moment - 7200);
     }
     CU_ASSERT(is_date("1970-1-2", 86400, 0));
+    CU_ASSERT(is_date("1970-01-01 02", 7200, 0));
+    CU_ASSERT(is_date("1970-01-01T02+01", 3600, 0));
     CU_ASSERT(is_date("1970-01-01 24:00 UTC", 86400, 0));
 }
 
