@@ -58,10 +58,10 @@ ts_status ts_staging_open(ts_staging *staging, const char *file, bool force, ts_
     if (staging->descriptor < 0)
         return fail_to(staging, "create it", error);
     staging->open = true;
-    /* This kind of lock outlives HDF5's own opening and closing of the file. The name is looked up again, in case the
-     * job that held the lock has just committed. */
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    const bool held = fcntl(staging->descriptor, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES);
+    /* This kind of lock outlives HDF5's own opening and closing of the file. It is on a byte far past any data, which
+     * MPI-IO locks for itself. The name is looked up again, in case the job that held the lock has just committed. */
+    struct flock claim = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)1 << 62, .l_len = 1};
+    const bool held = fcntl(staging->descriptor, F_OFD_SETLK, &claim) != 0 && (errno == EAGAIN || errno == EACCES);
     if (held || fstat(staging->descriptor, &locked) != 0 || stat(staging->partial, &named) != 0 ||
         named.st_ino != locked.st_ino)
         return ts_fail(error, "%s: another job is writing it", file);

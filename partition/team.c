@@ -43,6 +43,8 @@ ts_status ts_team_start(ts_team *team, ts_error *error)
         return TS_FAILED;
     /* No shared file pointer is used, and this way of keeping one leaves lock files beside the output. */
     setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
+    /* Lock ranges only. On NFS Open MPI would lock the whole file, and wait for ever for the output's own lock. */
+    setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 1);
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
     links->all = MPI_COMM_WORLD;

@@ -10,7 +10,7 @@ import zlib
 import h5py
 import pytest
 from jobs import sample_job, slice_job, under_way
-from program import LOOPBACK, PROGRAM, command_line, on_every_partition, run
+from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, on_every_partition, read, run
 
 EVERY_WAY = [
     (1, ["--threads", 2, "--batch-size", "5K"]),
@@ -95,3 +95,11 @@ def test_a_terminal_gets_a_bar():
         process.terminate()
     os.close(ours)
     assert re.match(r"\r\[[= ]+\] +\d+% .*/s .* left", shown)
+
+
+def test_mpi_io_s_locks_do_not_wait_for_the_output_s_own():
+    as_on_nfs = {"OMPI_MCA_fs_ufs_lock_algorithm": "2"}
+    job = sample_job()
+    run(*job, "-o", "whole.h5")
+    run(*job, "--io", "parallel", "-o", "cut.h5", ranks=2, env=as_on_nfs)
+    assert_same_datasets(read("cut.h5"), read("whole.h5"))
