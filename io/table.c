@@ -4,6 +4,8 @@
 #include "io/npy.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { MAPPING_BLOCK = 1 << 20 };
 
@@ -93,13 +95,35 @@ ts_status ts_table_open_node(ts_table_file *table, const ts_node *node, ts_error
     return table->rows.array.type.kind == TS_FLOAT ? describe_floats(table, error) : describe_fused(table, node, error);
 }
 
+static bool is_named_rows(const ts_node *node)
+{
+    return ts_node_is_dataset(node) && strcmp(strrchr(node->name, '/'), "/rows") == 0;
+}
+
+static bool is_table_or_its_rows(const ts_node *node)
+{
+    return ts_is_table(node) || (is_named_rows(node) && ts_node_outline(node).rank == 2);
+}
+
+/* A dataset `rows` stands for its group, whose mapping and attributes say what the rows mean. */
+static ts_status find_table(ts_node *node, const char *input, ts_error *error)
+{
+    if (ts_node_find(node, input, is_table_or_its_rows, "a table", error))
+        return TS_FAILED;
+    if (!is_named_rows(node))
+        return TS_OK;
+    char group[TS_MAX_NAME];
+    snprintf(group, sizeof group, "%.*s", (int)(strlen(node->name) - strlen("rows")), node->name);
+    ts_node_close(node);
+    return ts_node_find(node, group, ts_is_table_group, "a table", error);
+}
+
 ts_status ts_table_open(ts_table_file *table, const char *input, ts_error *error)
 {
     if (ts_is_npy(input))
         return ts_matrix_open(&table->rows, input, error) ? TS_FAILED : describe_floats(table, error);
     ts_node node = {0};
-    const bool failed =
-        ts_node_find(&node, input, ts_is_table, "a table", error) || ts_table_open_node(table, &node, error);
+    const bool failed = find_table(&node, input, error) || ts_table_open_node(table, &node, error);
     ts_node_close(&node);
     return failed ? error->status : TS_OK;
 }

@@ -115,3 +115,15 @@ def test_bad_mappings(mapping, words):
 def test_a_table_is_pruned_once():
     write("table.h5", rows=TABLE, mapping=[0, 1, 2])
     assert "already pruned" in refused("table", "prune", "table.h5", "--mapping", "table.h5", "-o", "out.h5")
+
+
+@pytest.mark.parametrize("name", ["pruned.h5", "fused.h5"])
+def test_naming_the_rows_of_a_table_keeps_its_mapping_and_bits(name):
+    write("pruned.h5", **{"user/rows": TABLE, "user/mapping": [2, -1, 0, 1]})
+    table("quantize", "pruned.h5", "--bits", 8, output="quantised.h5")
+    write("fused.h5", **{f"user/{path}": data for path, data in read("quantised.h5").items()})
+    with h5py.File("fused.h5", "a") as file:
+        file["user"].attrs["bits"] = 8
+    write("bags.h5", indices=[0, 1], lengths=[1, 1])
+    run("pool", "bags.h5", "--table", f"{name}:/user/rows", "-o", "out.h5")
+    np.testing.assert_allclose(read("out.h5")["out"], [TABLE[2], np.zeros(4)], atol=0.01)
