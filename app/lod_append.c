@@ -1,6 +1,7 @@
 #include "app/ragged_copy.h"
 
 #include "io/attribute.h"
+#include "io/checksum.h"
 
 #include <limits.h>
 
@@ -10,6 +11,9 @@ enum { MOST_INPUTS = 512 };
 typedef struct {
     ts_ragged_copy copy;
     int to; /* a ts_level_form, or -1 */
+
+    const char *named; /* the first input that has `item_names`, and their checksum */
+    ts_checksum names;
 } appending;
 
 static const ts_option options[] = {
@@ -24,6 +28,29 @@ static bool is_appendable(const ts_node *node)
     return ts_is_ragged(node) || (ts_node_has(node, "values") && !ts_attribute_exists(node, "shape"));
 }
 
+/* Each import numbers text items afresh, so a number means one item only under the same names. */
+static ts_status check_item_names(appending *self, const ts_node *node, const char *input, ts_error *error)
+{
+    if (!ts_node_has(node, "item_names"))
+        return TS_OK;
+    ts_node names = {0};
+    ts_checksum found;
+    const bool failed = ts_node_open(&names, node, "item_names", error) || ts_dataset_checksum(&names, &found, error);
+    ts_node_close(&names);
+    if (failed)
+        return TS_FAILED;
+    if (!self->named) {
+        self->named = input;
+        self->names = found;
+    }
+    if (found.crc != self->names.crc || found.bytes != self->names.bytes)
+        return ts_fail(error,
+                       "%s: are not those of %s, so the two number their items differently; import the logs "
+                       "together, or the later one with --ids-from",
+                       names.name, self->named);
+    return TS_OK;
+}
+
 static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
 {
     appending *self = state;
@@ -33,6 +60,7 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
     for (int i = 0; i < run->input_count; i++) {
         ts_node node = {0};
         const bool failed = ts_node_find(&node, run->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||
+                            check_item_names(self, &node, run->inputs[i], error) ||
                             ts_ragged_copy_add(&self->copy, &node, NULL, error);
         ts_node_close(&node);
         if (failed)

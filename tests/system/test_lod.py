@@ -1,6 +1,7 @@
 """lod convert and lod append, against nested Python lists."""
 
 import json
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -147,3 +148,15 @@ def test_info_shows_the_lengths_at_each_level():
 
 def test_too_many_inputs_are_refused_at_once():
     assert "512" in refused("lod", "append", *[write("a.h5", **EXAMPLE)] * 513, "-o", "out.h5", status=2)
+
+
+def test_events_append_only_under_one_numbering_of_their_items():
+    Path("monday.csv").write_text("user,item,time\n1,hat,1\n2,shoe,2\n")
+    Path("tuesday.csv").write_text("user,item,time\n3,shoe,3\n")
+    run("import", "monday.csv", "-o", "monday.h5")
+    run("import", "tuesday.csv", "-o", "tuesday.h5")
+    append = ["lod", "append", "monday.h5", "tuesday.h5", "-o", "both.h5"]
+    assert "tuesday.h5:/item_names: are not those of monday.h5" in refused(*append)
+    run("import", "tuesday.csv", "-o", "tuesday.h5", "--ids-from", "monday.h5", "--force")
+    run(*append)
+    assert read("both.h5")["values"].tolist() == [1, 2, 2]
