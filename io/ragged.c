@@ -20,21 +20,21 @@ const char *ts_level_form_name(ts_level_form form)
     return names[form];
 }
 
-static level_name name_level(bool bags, int level, ts_level_form form)
+static level_name name_level(bool unnumbered, int level, ts_level_form form)
 {
     level_name name;
-    if (bags)
+    if (unnumbered)
         snprintf(name.text, sizeof name.text, "%s", ts_level_form_name(form));
     else
         snprintf(name.text, sizeof name.text, "%s_%d", ts_level_form_name(form), level);
     return name;
 }
 
-static unsigned stored_forms(const ts_node *node, bool bags, int level)
+static unsigned stored_forms(const ts_node *node, bool unnumbered, int level)
 {
     unsigned forms = 0;
-    for (ts_level_form form = 0; form < (bags ? TS_LEVEL_ABSOLUTE : TS_LEVEL_FORMS); form++)
-        if (ts_node_has(node, name_level(bags, level, form).text))
+    for (ts_level_form form = 0; form < (unnumbered ? TS_LEVEL_ABSOLUTE : TS_LEVEL_FORMS); form++)
+        if (ts_node_has(node, name_level(unnumbered, level, form).text))
             forms |= 1u << form;
     return forms;
 }
@@ -43,14 +43,15 @@ bool ts_ragged_has_level_named(const ts_ragged *ragged, const char *name)
 {
     for (int level = 0; level < ragged->depth; level++)
         for (ts_level_form form = 0; form < TS_LEVEL_FORMS; form++)
-            if (strcmp(name, name_level(ragged->bags, level, form).text) == 0)
+            if (strcmp(name, name_level(ragged->unnumbered, level, form).text) == 0)
                 return true;
     return false;
 }
 
+/* Levels that start at 1 count, so that opening them can say what is missing. */
 bool ts_has_levels(const ts_node *node)
 {
-    return stored_forms(node, false, 0) != 0;
+    return stored_forms(node, false, 0) != 0 || stored_forms(node, false, 1) != 0;
 }
 
 bool ts_is_bags(const ts_node *node)
@@ -60,13 +61,14 @@ bool ts_is_bags(const ts_node *node)
 
 bool ts_is_ragged(const ts_node *node)
 {
-    return (ts_node_has(node, "values") && ts_has_levels(node)) || ts_is_bags(node);
+    return (ts_node_has(node, "values") && (ts_has_levels(node) || stored_forms(node, true, 0) != 0)) ||
+           ts_is_bags(node);
 }
 
 static ts_status count_levels(ts_ragged *ragged, const ts_node *node, ts_error *error)
 {
-    for (int level = 0; level <= (ragged->bags ? 0 : TS_MAX_LEVELS); level++) {
-        const unsigned forms = stored_forms(node, ragged->bags, level);
+    for (int level = 0; level <= (ragged->unnumbered ? 0 : TS_MAX_LEVELS); level++) {
+        const unsigned forms = stored_forms(node, ragged->unnumbered, level);
         if (forms == 0)
             continue;
         if (level > ragged->depth)
@@ -82,7 +84,7 @@ static ts_status count_levels(ts_ragged *ragged, const ts_node *node, ts_error *
 static ts_status open_form(ts_array *array, const ts_ragged *ragged, const ts_node *node, int level, ts_level_form form,
                            ts_error *error)
 {
-    if (ts_array_open_integers(array, node, name_level(ragged->bags, level, form).text, 1, error))
+    if (ts_array_open_integers(array, node, name_level(ragged->unnumbered, level, form).text, 1, error))
         return TS_FAILED;
     if (array->count == 0 && form != TS_LEVEL_LENGTHS)
         return ts_fail(error, "%s: is empty, but offsets must start at 0 even if there is no sequence", array->name);
@@ -206,6 +208,7 @@ ts_status ts_ragged_open_over(ts_ragged *ragged, const ts_node *node, const char
 ts_status ts_ragged_open(ts_ragged *ragged, const ts_node *node, ts_error *error)
 {
     ragged->bags = ts_is_bags(node);
+    ragged->unnumbered = ragged->bags || !ts_has_levels(node);
     if (!ragged->bags)
         return ts_ragged_open_over(ragged, node, "values", error);
     if (ts_array_open_integers(&ragged->values, node, "indices", 1, error) ||

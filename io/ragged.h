@@ -27,7 +27,8 @@ typedef struct {
 /* Starts zeroed, and must not move once it is open. */
 typedef struct {
     char name[TS_MAX_NAME]; /* "FILE:/path" */
-    bool bags;              /* its datasets are `indices`, `offsets` and `lengths` */
+    bool bags;              /* its values are `indices` */
+    bool unnumbered;        /* its one level is `offsets` or `lengths`, as that of bags always is */
     int depth;
     ts_level level[TS_MAX_LEVELS];
     ts_array values;  /* [n, ...] */

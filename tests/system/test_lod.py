@@ -110,6 +110,7 @@ def test_append_refuses_inputs_that_differ(other, words):
     ("change", "words"),
     [
         ({"offsets_0": [1, 2, 3]}, "/offsets_0: offset 0 is 1, but offsets must start at 0"),
+        ({"offsets_0": None}, "has level 1, but none of offsets_0"),
         ({"offsets_0": []}, "/offsets_0: is empty"),
         ({"offsets_0": [0, 2, 4]}, "is 4, but there are 3 entries (level 0 must nest the sequences of level 1)"),
         ({"offsets_1": [0, 5, 2, 9]}, "/offsets_1: offsets decrease: offset 2 is 2, after 5"),
@@ -160,3 +161,9 @@ def test_events_append_only_under_one_numbering_of_their_items():
     run("import", "tuesday.csv", "-o", "tuesday.h5", "--ids-from", "monday.h5", "--force")
     run(*append)
     assert read("both.h5")["values"].tolist() == [1, 2, 2]
+
+
+@pytest.mark.parametrize("level", [{"offsets": [0, 1, 1, 3]}, {"lengths": [1, 0, 2]}])
+def test_a_single_level_needs_no_number(level):
+    run("lod", "convert", write("in.h5", values=[0.5, 6, 7], **level), "--to", "offsets", "-o", "out.h5")
+    assert_same_datasets(read("out.h5"), {"values": np.array([0.5, 6, 7]), "offsets_0": np.array([0, 1, 1, 3])})
