@@ -91,6 +91,11 @@ static ts_status open_form(ts_array *array, const ts_ragged *ragged, const ts_no
     return ts_array_check_stored(array, error);
 }
 
+static const char *noun_of(const ts_ragged *ragged)
+{
+    return ragged->bags ? "bag" : "sequence";
+}
+
 static ts_status compare_lengths(const ts_array *offsets, const ts_array *lengths, const char *noun, ts_error *error)
 {
     if (lengths->count != offsets->count - 1)
@@ -126,14 +131,16 @@ static ts_status open_rows(ts_ragged *ragged, int k, const ts_array *array, ts_r
     *rows = (ts_rows){.array = array,
                       .form = form == TS_LEVEL_LENGTHS ? TS_ROWS_LENGTHS : TS_ROWS_OFFSETS,
                       .count = array->count - (form != TS_LEVEL_LENGTHS),
-                      .entries = ts_ragged_count(ragged, below)};
+                      .entries = ts_ragged_count(ragged, below),
+                      .noun = noun_of(ragged)};
     if (ts_rows_open(rows, error) == TS_OK)
         return TS_OK;
     if (below < ragged->depth)
         return ts_error_append(error, " (level %d must nest the sequences of level %d)", k, below);
-    return ts_error_append(error, " (the %s must cover %s)",
-                           form == TS_LEVEL_LENGTHS ? "lengths" : "offsets, one more than there are lengths,",
-                           ragged->values.name);
+    if (form == TS_LEVEL_LENGTHS)
+        return TS_FAILED;
+    return ts_error_append(error, " (there is an offset for the start of each %s, and a last one for the end of %s)",
+                           rows->noun, ragged->values.name);
 }
 
 /* The levels below it are open. */
@@ -148,7 +155,7 @@ static ts_status open_level(ts_ragged *ragged, const ts_node *node, int k, ts_er
     bool failed = open_form(&level->array, ragged, node, k, level->form, error);
     if (!failed && others & 1u << TS_LEVEL_LENGTHS)
         failed = open_form(&lengths, ragged, node, k, TS_LEVEL_LENGTHS, error) ||
-                 compare_lengths(&level->array, &lengths, ragged->bags ? "bag" : "sequence", error) ||
+                 compare_lengths(&level->array, &lengths, noun_of(ragged), error) ||
                  open_rows(ragged, k, &lengths, &summed, TS_LEVEL_LENGTHS, error);
     failed = failed || open_rows(ragged, k, &level->array, &level->rows, level->form, error);
     if (!failed && level->form == TS_LEVEL_ABSOLUTE && k + 1 < ragged->depth)

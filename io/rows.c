@@ -7,6 +7,11 @@
 /* Forms that store no running offsets are read as lengths, summed from the landmark before. */
 enum { LANDMARK_ROWS = 4096, SCAN_ROWS = 32 * LANDMARK_ROWS };
 
+static const char *noun_of(const ts_rows *rows)
+{
+    return rows->noun ? rows->noun : "row";
+}
+
 static ts_status read_integers(const ts_rows *rows, int64_t first, int64_t count, int64_t *to, ts_error *error)
 {
     return ts_array_read(rows->array, (ts_span){first, count}, TS_INT64, to, error);
@@ -29,8 +34,8 @@ static ts_status stored_lengths(const ts_rows *rows, ts_span span, ts_buffer *le
     const int64_t *length = lengths->data;
     for (int64_t i = 0; i < span.count; i++)
         if (length[i] < 0)
-            return ts_fail(error, "%s: length %" PRId64 " is %" PRId64 ", which is negative", rows->array->name,
-                           span.first + i, length[i]);
+            return ts_fail(error, "%s: %s %" PRId64 " has length %" PRId64 ", which is negative", rows->array->name,
+                           noun_of(rows), span.first + i, length[i]);
     return TS_OK;
 }
 
@@ -81,9 +86,9 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
             total = ts_size_add(total, length);
             if (total > rows->entries)
                 failed = ts_fail(error,
-                                 "%s: with length %" PRId64 ", which is %" PRId64 ", the lengths add up to %" PRId64
+                                 "%s: %s %" PRId64 " has length %" PRId64 ", and with it the lengths add up to %" PRId64
                                  ", but there are %" PRId64 " entries",
-                                 rows->array->name, first + i, length, total, rows->entries);
+                                 rows->array->name, noun_of(rows), first + i, length, total, rows->entries);
             else if ((i + 1) % LANDMARK_ROWS == 0)
                 failed = ts_buffer_append(&rows->landmarks, &total, sizeof total, error);
         }

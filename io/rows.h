@@ -18,6 +18,7 @@ typedef struct ts_rows {
     int64_t count;   /* rows, over all matrices */
     int64_t entries; /* what the rows must add up to */
     int64_t period;
+    const char *noun;           /* what messages about lengths call a row, if not "row" */
     const struct ts_rows *runs; /* if set, a coordinate stands for a run of entries, one of these; borrowed */
     ts_buffer landmarks;        /* the offset of every few thousandth row, for the forms that do not store it */
 } ts_rows;
