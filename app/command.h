@@ -15,7 +15,7 @@ typedef struct {
     const char *output_name; /* -o as typed */
     ts_isa isa;
     int threads; /* this rank's; OpenMP's default is set to it */
-    bool dry_run, json, force;
+    bool dry_run, json, force, quiet;
 
     /* Bytes that a batch should read and write together. Unless --batch-size fixed it, ts_run_fit_batches adjusts it.
      */

@@ -134,7 +134,7 @@ static ts_status verify(void *state, ts_run *run, ts_error *error)
         status = check_file(self, run->inputs[0], error);
     if (status == TS_OK && run->json)
         status = print_json(self, error);
-    else if (status == TS_OK)
+    else if (status == TS_OK && !run->quiet)
         print_text(self, run->inputs[0]);
     self->tree = NULL;
     json_decref(self->objects);
@@ -144,7 +144,7 @@ static ts_status verify(void *state, ts_run *run, ts_error *error)
 
 const ts_command ts_verify_command = {
     .name = "verify",
-    .arguments = "FILE [TREE]",
+    .arguments = "FILE [--tree FILE|DIR]",
     .summary = "Re-read a file and check its checksums, its structure and the rules of samples",
     .example = "treeslice verify week.h5\ntreeslice verify samples.h5 --tree tree.h5",
     .min_inputs = 1,

@@ -209,3 +209,9 @@ def test_what_the_other_commands_write_passes():
         run(*command.split(), "-o", f"{output}.h5")
         assert [each["kind"] for each in report(f"{output}.h5")["objects"]] == kinds
     assert [each["kind"] for each in report("test.h5")["objects"]] == ["examples", "ragged", "ragged"]
+
+
+def test_quiet_prints_faults_only():
+    done = run("verify", write_some(EXAMPLE), "--quiet")
+    assert done.stdout + done.stderr == ""
+    assert "must start at 0" in refused("verify", write_some(EXAMPLE | {"offsets_0": [1, 3]}), "--quiet")
