@@ -26,6 +26,7 @@ typedef enum {
 } ts_option_kind;
 
 /* A table ends with {0}. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): tables are written in this order */
 typedef struct {
     const char *name;  /* without the dashes */
     const char *value; /* its argument in --help; NULL for a flag */

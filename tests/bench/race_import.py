@@ -55,6 +55,7 @@ def duckdb_text(database: Any) -> tuple[int, int]:
 
 def races(bench: Bench) -> None:
     rows = bench.size(10_000_000, quick=2_000_000)
+    memory = None if bench.quick else AtMost(64)  # on few rows, what any process takes would count
     treeslice("generate", "log", "--rows", rows, "-o", "log.csv")
     for ids, options, id_type, summary in (
         ("whole-number", [], "BIGINT", duckdb_numbers),
@@ -64,4 +65,4 @@ def races(bench: Bench) -> None:
         ours = Program(["import", "log.csv", *COLUMNS, *options], threads=2, summary=our_events)
         peer = Peer("DuckDB", duckdb_order, ["log.csv", id_type], threads=2, summary=summary)
         for row in bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2)):
-            bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", AtMost(64))
+            bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", memory)

@@ -46,6 +46,7 @@ def races(bench: Bench) -> None:
         bench.figure(f"{work}: {name}", timing.seconds[0], "s")
         return timing.seconds[0], timing.peak_bytes, made
 
+    memory = None if bench.quick else AtMost(64)  # on few rows, what any process takes would count
     treeslice("generate", "log", "--rows", rows, "-o", "log.csv")
     importing, peak_bytes, events = step("`import`", ["import", "log.csv", *COLUMNS], "events.h5", events_summary)
     Path("log.csv").unlink()
@@ -64,5 +65,5 @@ def races(bench: Bench) -> None:
     if events != {"events": rows, "items": items, "examples": examples}:
         raise AssertionError(f"{work}: {rows} rows gave {events}, a tree of {items} and the examples {examples}")
     bench.figure(f"{work}: `windows` writes", Path("examples.h5").stat().st_size / cutting / 1e6, "MB/s")
-    bench.figure(f"{work}: peak memory of `import`", peak_bytes / rows, "bytes a row", AtMost(64))
+    bench.figure(f"{work}: peak memory of `import`", peak_bytes / rows, "bytes a row", memory)
     bench.figure(f"{work}: all three", importing + building + cutting, "s", None if bench.quick else AtMost(120))
