@@ -50,11 +50,8 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
     const ts_array *values = &ragged->values;
     plan->kind = TS_ITEMS_RAGGED;
     snprintf(plan->name, sizeof plan->name, "%s", values->name);
-    if (!ts_type_is_integer(values->type))
-        return ts_fail(error, "%s: holds %s values, not integers", values->name, ts_type_name(values->type));
-    if (values->count != values->shape[0])
-        return ts_fail(error, "%s: has %" PRId64 " values in each row, but a row must be one item", values->name,
-                       values->count / values->shape[0]);
+    if (ts_ragged_check_ids(&items->ragged, "item", error))
+        return TS_FAILED;
     if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
         return error->status;
     const ts_axis *axis = &items->selection.axis[0];

@@ -235,15 +235,20 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
     return reopen_with_cache(array, parent, path ? path : ".", cache, error);
 }
 
-ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error)
+ts_status ts_array_check_integers(ts_array *array, ts_error *error)
 {
-    if (ts_array_open(array, parent, path, error))
-        return TS_FAILED;
     /* NumPy makes an empty list float64. */
     if (array->count == 0 && array->type.kind == TS_FLOAT)
         array->type = TS_INT64;
     if (!ts_type_is_integer(array->type))
         return ts_fail(error, "%s: holds %s, not integers", array->name, ts_type_name(array->type));
+    return TS_OK;
+}
+
+ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error)
+{
+    if (ts_array_open(array, parent, path, error) || ts_array_check_integers(array, error))
+        return TS_FAILED;
     if (rank >= 0 && array->rank != rank)
         return ts_fail(error, "%s: has %d axes, not %d", array->name, array->rank, rank);
     return TS_OK;

@@ -25,6 +25,9 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
 /* The same, and refuses a dataset that does not hold integers or, unless `rank` is -1, has another rank. */
 ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error);
 
+/* Refuses an open array that does not hold integers. An empty one of floats becomes int64. */
+ts_status ts_array_check_integers(ts_array *array, ts_error *error);
+
 /* Opens elements that lie uncompressed, in row-major order, from byte `offset` of a file that is not HDF5. */
 ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
                             const int64_t *shape, ts_error *error);

@@ -7,11 +7,11 @@ static bool holds_bags(const ts_node *node)
     return ts_is_ragged(node) || ts_is_sparse_tensor(node);
 }
 
-static ts_status check_one_each(const ts_array *array, const char *what, ts_error *error)
+static ts_status check_one_each(const ts_array *array, ts_error *error)
 {
     if (array->count != array->shape[0])
-        return ts_fail(error, "%s: has %" PRId64 " numbers for each entry, but pooling needs one %s", array->name,
-                       ts_size_product(array->shape + 1, array->rank - 1), what);
+        return ts_fail(error, "%s: has %" PRId64 " numbers for each entry, but pooling needs one weight", array->name,
+                       ts_size_product(array->shape + 1, array->rank - 1));
     return TS_OK;
 }
 
@@ -31,12 +31,9 @@ static ts_status open_ragged(ts_bags_file *bags, const ts_node *node, bool use_w
     bags->rows = &ragged->level[ragged->depth - 1].rows;
     bags->indices = &ragged->values;
     bags->weighted = use_weights && ragged->weights.storage;
-    if (!ts_type_is_integer(ragged->values.type))
-        return ts_fail(error, "%s: holds %s, but row numbers must be integers", ragged->values.name,
-                       ts_type_name(ragged->values.type));
-    if (check_one_each(&ragged->values, "row number", error))
+    if (ts_ragged_check_ids(ragged, "row number", error))
         return TS_FAILED;
-    if (bags->weighted && (check_one_each(&ragged->weights, "weight", error) ||
+    if (bags->weighted && (check_one_each(&ragged->weights, error) ||
                            check_weight_type(ragged->weights.name, ragged->weights.type, error)))
         return TS_FAILED;
     return TS_OK;

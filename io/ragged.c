@@ -195,6 +195,17 @@ ts_status ts_ragged_open_beside(ts_array *array, const ts_ragged *ragged, const 
     return TS_OK;
 }
 
+ts_status ts_ragged_check_ids(ts_ragged *ragged, const char *what, ts_error *error)
+{
+    ts_array *values = &ragged->values;
+    if (ts_array_check_integers(values, error))
+        return TS_FAILED;
+    if (values->count != values->shape[0])
+        return ts_fail(error, "%s: has %" PRId64 " values in each row, but a row must be one %s", values->name,
+                       values->count / values->shape[0], what);
+    return TS_OK;
+}
+
 /* The values are open. */
 static ts_status open_levels(ts_ragged *ragged, const ts_node *node, ts_error *error)
 {

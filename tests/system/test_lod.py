@@ -169,3 +169,12 @@ def test_events_append_only_under_one_numbering_of_their_items():
 def test_a_single_level_needs_no_number(level):
     run("lod", "convert", write("in.h5", values=[0.5, 6, 7], **level), "--to", "offsets", "-o", "out.h5")
     assert_same_datasets(read("out.h5"), {"values": np.array([0.5, 6, 7]), "offsets_0": np.array([0, 1, 1, 3])})
+
+
+def test_values_saved_as_an_empty_list_are_items_and_row_numbers():
+    write("in.h5", values=[], offsets_0=[0, 0, 0])
+    run("pool", "in.h5", "--table", write("table.h5", rows=np.ones((3, 1))), "-o", "pooled.h5")
+    assert read("pooled.h5")["out"].tolist() == [[0], [0]]
+    run("generate", "tree", "--items", 4, "-o", "tree.h5")
+    run("sample", "in.h5", "--tree", "tree.h5", "--negatives", 1, "-o", "samples.h5")
+    assert levels_of(read("samples.h5")) == {"offsets_0": [0, 0, 0]}

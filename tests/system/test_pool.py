@@ -181,7 +181,7 @@ def test_the_generated_unmatched_lengths():
         ({"indices": [0, 1, 2], "lengths": [3], "weights": [1.0, 2.0]}, ["/weights", "2", "3"]),
         ({"indices": [0], "lengths": [1], "weights": [1j]}, ["weights must be real"]),
         ({"values": [0.5], "lengths_0": [1]}, ["/values", "integers"]),
-        ({"values": [[0, 1]], "lengths_0": [1]}, ["/values", "2 numbers for each entry"]),
+        ({"values": [[0, 1]], "lengths_0": [1]}, ["/values", "2 values in each row"]),
         ({"values": [0, 1], "offsets_0": [0, 3], "offsets_1": [0, 1, 2]}, ["/offsets_0", "3"]),
         ({"numbers": [0, 1]}, ["bags, a ragged tensor or a CSR matrix"]),
     ],
