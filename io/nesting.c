@@ -20,16 +20,10 @@ static bool are_consecutive(const int64_t *bounds, int64_t count)
     return true;
 }
 
-ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error)
+static ts_status look_up_held(const ts_buffer *held, int64_t *bounds, int64_t count)
 {
-    for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {
-        const ts_span all = {0, level->rows.count};
-        if (all.count / HELD_PER_LISTED >= count)
-            continue;
-        if (ts_buffer_resize(&level->held, all.count + 1, sizeof(int64_t), error) ||
-            ts_rows_offsets(&level->rows, all, level->held.data, error))
-            return TS_FAILED;
-    }
+    for (int64_t i = 0; i < count; i++)
+        bounds[i] = ((const int64_t *)held->data)[bounds[i]];
     return TS_OK;
 }
 
@@ -37,14 +31,10 @@ ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error)
 static ts_status look_up(const ts_level *level, int64_t *bounds, int64_t count, ts_error *error)
 {
     const ts_rows *rows = &level->rows;
-    const int64_t *held = level->held.data;
     if (count == 0 || rows->count == 0)
         return TS_OK;
-    if (held) {
-        for (int64_t i = 0; i < count; i++)
-            bounds[i] = held[bounds[i]];
-        return TS_OK;
-    }
+    if (level->held.data)
+        return look_up_held(&level->held, bounds, count);
     if (are_consecutive(bounds, count))
         return ts_rows_offsets(rows, (ts_span){bounds[0], count - 1}, bounds, error);
 
@@ -113,6 +103,8 @@ static ts_status find_row(window *seen, int64_t row, ts_span *found, ts_error *e
 static ts_status descend_absolute(const ts_ragged *ragged, int from, int64_t *bounds, int64_t count, ts_error *error)
 {
     const ts_level *level = &ragged->level[from];
+    if (level->nested.data)
+        return look_up_held(&level->nested, bounds, count);
     window below = {.ragged = ragged, .level = from + 1};
     ts_buffer rows = {0};
     bool failed = ts_buffer_append(&rows, bounds, count * (int64_t)sizeof *bounds, error) ||
@@ -131,6 +123,34 @@ static ts_status descend_absolute(const ts_ragged *ragged, int from, int64_t *bo
     }
     ts_buffer_free(&rows);
     return failed ? TS_FAILED : TS_OK;
+}
+
+/* Bounds in order share their searches of the next level, which shuffled ones would each repeat. */
+static ts_status hold_nested(ts_ragged *ragged, int level, ts_error *error)
+{
+    const ts_span all = {0, ts_ragged_count(ragged, level) + 1};
+    ts_buffer bounds = {0};
+    if (ts_buffer_resize(&bounds, all.count, sizeof(int64_t), error))
+        return TS_FAILED;
+    count_up(bounds.data, all);
+    const ts_status status = descend_absolute(ragged, level, bounds.data, all.count, error);
+    ragged->level[level].nested = bounds;
+    return status;
+}
+
+ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error)
+{
+    for (int k = ragged->depth - 1; k >= 0; k--) {
+        ts_level *level = &ragged->level[k];
+        const ts_span all = {0, level->rows.count};
+        if (all.count / HELD_PER_LISTED >= count)
+            continue;
+        const bool searches = level->form == TS_LEVEL_ABSOLUTE && k + 1 < ragged->depth && !level->ambiguous;
+        if (ts_buffer_resize(&level->held, all.count + 1, sizeof(int64_t), error) ||
+            ts_rows_offsets(&level->rows, all, level->held.data, error) || (searches && hold_nested(ragged, k, error)))
+            return TS_FAILED;
+    }
+    return TS_OK;
 }
 
 ts_status ts_ragged_descend(const ts_ragged *ragged, int from, int to, int64_t *bounds, int64_t count, ts_error *error)

@@ -247,6 +247,7 @@ ts_status ts_ragged_open_input(ts_ragged *ragged, const char *input, ts_error *e
 void ts_ragged_close(ts_ragged *ragged)
 {
     for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {
+        ts_buffer_free(&level->nested);
         ts_buffer_free(&level->held);
         ts_buffer_free(&level->landmarks);
         ts_rows_free(&level->rows);

@@ -22,6 +22,7 @@ typedef struct {
     bool ambiguous;      /* absolute offsets that do not say which sequence owns some empty one below */
     ts_buffer landmarks; /* below absolute offsets: where every few hundredth sequence starts in the values */
     ts_buffer held;      /* all of `rows` as int64 offsets, if ts_ragged_expect chose so */
+    ts_buffer nested;    /* likewise, absolute offsets that are not ambiguous, as offsets into the next level */
 } ts_level;
 
 /* Starts zeroed, and must not move once it is open. */
