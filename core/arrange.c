@@ -143,7 +143,7 @@ ts_status ts_cut_blocks(ts_buffer *blocks, int64_t count, ts_axes axes, int64_t 
                         ts_error *error)
 {
     while (axes.count > 0 && ts_axis_is_whole(axes.axis + axes.count - 1))
-        width *= axes.axis[--axes.count].length;
+        width = ts_size_multiply(width, axes.axis[--axes.count].length);
     if (axes.count == 0)
         return TS_OK;
     scratch->size = 0;
