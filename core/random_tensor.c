@@ -2,6 +2,8 @@
 
 #include "core/random.h"
 
+#include <string.h>
+
 enum { VALUE, COORDINATE, PHASE, JITTER = PHASE + TS_MAX_RANK }; /* purposes; the last two have one for each axis */
 
 /* How entries that agree on the axes before `axis` are dealt among its indices: evenly, from a random phase, and then
@@ -16,8 +18,6 @@ typedef struct {
 static deal deal_out(const ts_tensor_recipe *recipe, int axis, ts_span entries)
 {
     const int64_t length = recipe->shape[axis];
-    if (entries.count == 0)
-        return (deal){recipe, axis, entries};
     const int64_t room = ts_size_product(recipe->shape + axis + 1, recipe->rank - axis - 1);
     ts_random random = ts_random_at(recipe->seed, (uint32_t)(PHASE + axis), (uint64_t)entries.first);
     return (deal){recipe, axis, entries, ts_random_below(&random, length),
@@ -83,19 +83,23 @@ void ts_random_coordinates(const ts_tensor_recipe *recipe, ts_span entries, int6
 
 void ts_random_pointers(const ts_tensor_recipe *recipe, ts_span span, bool restart, int64_t *pointers)
 {
+    if (recipe->nnz == 0) {
+        memset(pointers, 0, (size_t)span.count * sizeof *pointers);
+        return;
+    }
     const bool batched = recipe->rank == 3;
     const int64_t period = recipe->shape[batched] + restart;
     const deal outermost = deal_out(recipe, 0, (ts_span){0, recipe->nnz});
     deal rows = outermost;
     for (int64_t i = 0; i < span.count; i++) {
         int64_t row = span.first + i;
-        if (batched && recipe->nnz > 0) {
+        if (batched) {
             const int64_t matrix = ts_min(row / period, recipe->shape[0] - 1);
             row -= matrix * period;
             if (i == 0 || row == 0)
                 rows = deal_out(recipe, 1, share_of(&outermost, matrix));
         }
-        pointers[i] = recipe->nnz == 0 ? 0 : boundary(&rows, row) + (restart ? 0 : rows.entries.first);
+        pointers[i] = boundary(&rows, row) + (restart ? 0 : rows.entries.first);
     }
 }
 

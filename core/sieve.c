@@ -153,7 +153,8 @@ static void pack_shifted(const ts_sieve *sieve, char *to, const char *from, int6
     }
     const int size = __builtin_ctzll((uint64_t)width);
     /* Where few are kept, most cache lines hold none, and the portable kernel does not load those. */
-    kernels[sieve->kept < sieve->count / 32 ? TS_PORTABLE : sieve->isa]->pack[size](to, from, sieve->marks, full, shift);
+    kernels[sieve->kept < sieve->count / 32 ? TS_PORTABLE : sieve->isa]->pack[size](to, from, sieve->marks, full,
+                                                                                    shift);
     portable.pack[size](to + sieve->before[full] * width, from + full * 64 * width, sieve->marks + full, 1, shift);
 }
 

@@ -69,6 +69,12 @@ def test_value_types_and_dense_dimensions(dtype):
     assert made["values"].all()
 
 
+@pytest.mark.parametrize(("shape", "nnz", "pointers"), [("0,5", 0, 1), ("3,0,5", 0, 3), ("9,4,5", 2, 45)])
+def test_matrices_without_entries(shape, nnz, pointers):
+    crows = generate("--shape", shape, "--nnz", nnz, "--format", "csr")["crows"]
+    assert (len(crows), np.diff(crows).clip(0).sum()) == (pointers, nnz)
+
+
 def test_dense_and_other_layouts():
     assert generate("--shape", "20,30", "--format", "dense")["values"].shape == (20, 30)
     run("generate", "tensor", "--shape", "20,30", "--nnz", 50, "--format", "csr", "-o", "made.h5ad")
