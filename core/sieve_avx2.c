@@ -84,12 +84,13 @@ TS_SPECIALISED void pack_vector(char *to, const char *from, __m128i order, uint6
 TS_SPECIALISED void pack(char *to, const char *from, const uint64_t *marks, int64_t words, uint64_t shift, int width)
 {
     const int lanes = width == 8 ? 4 : 8;
+    const int parts = 64 / lanes;
     uint64_t orders[256];
     list_lanes(orders, lanes);
     for (int64_t word = 0; word < words; word++) {
         uint64_t left = marks[word];
 #pragma GCC unroll 16
-        for (int part = 0; part < 64 / lanes; part++, left >>= lanes, from += lanes * width) {
+        for (int part = 0; part < parts; part++, left >>= lanes, from += lanes * width) {
             const uint64_t mask = left & ((1U << lanes) - 1);
             pack_vector(to, from, _mm_loadl_epi64((const __m128i *)(orders + mask)), shift, width);
             to += _mm_popcnt_u64(mask) * width;
