@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { ITEMS, OUT, LABELS, MASK, SEEN }; /* a thread's buffers */
+enum { ITEMS, OUT, LABELS, MASK, COORDS, SEEN }; /* a thread's buffers */
 
 /* Starts zeroed. An array that the file lacks has a NULL `storage`. */
 typedef struct {
@@ -92,7 +92,17 @@ static ts_status check_rows(void *context, ts_span rows, ts_buffer *work, ts_err
     if (file->mask.storage && (ts_verify_read(&file->labels, slots, &work[LABELS], error) ||
                                ts_verify_read(&file->mask, slots, &work[MASK], error)))
         return TS_FAILED;
-    const ts_sample_block block = {rows, work[ITEMS].data, work[OUT].data, work[LABELS].data, work[MASK].data};
+    const int64_t axes = file->coords.shape[1];
+    if (file->coords.storage &&
+        ts_verify_read(&file->coords, (ts_span){rows.first * axes, rows.count * axes}, &work[COORDS], error))
+        return TS_FAILED;
+    const ts_sample_block block = {.rows = rows,
+                                   .items = work[ITEMS].data,
+                                   .out = work[OUT].data,
+                                   .labels = work[LABELS].data,
+                                   .mask = work[MASK].data,
+                                   .coords = work[COORDS].data,
+                                   .axes = axes};
     if (ts_check_sample_rows(&file->rules, &block, &work[SEEN], error))
         return ts_error_at(error, "%s", file->out.name);
     return TS_OK;

@@ -174,6 +174,17 @@ static ts_status check_flags(const ts_sample_rules *rules, const int64_t *out, c
     return TS_OK;
 }
 
+static ts_status check_coordinates(int64_t item, const int64_t *coords, int64_t axes, ts_error *error)
+{
+    bool found = false;
+    for (int64_t axis = 0; axis < axes; axis++) {
+        if (coords[axis] < 0)
+            return ts_fail(error, "its entry in `coords` is %" PRId64 " on axis %" PRId64, coords[axis], axis);
+        found |= coords[axis] == item;
+    }
+    return found ? TS_OK : ts_fail(error, "its item %" PRId64 " is none of its `coords`", item);
+}
+
 static void prefetch_path(const ts_tree *tree, int64_t item)
 {
     const int32_t *path = tree->paths + ts_max(ts_tree_row(tree, item), 0) * tree->layers;
@@ -191,7 +202,8 @@ ts_status ts_check_sample_rows(const ts_sample_rules *rules, const ts_sample_blo
         if (rules->tree && i + ROWS_AHEAD < block->rows.count)
             prefetch_path(rules->tree, block->items[i + ROWS_AHEAD]);
         if (check_nodes(rules, block->items[i], block->out + at, work->data, error) ||
-            (block->mask && check_flags(rules, block->out + at, block->labels + at, block->mask + at, error)))
+            (block->mask && check_flags(rules, block->out + at, block->labels + at, block->mask + at, error)) ||
+            (block->coords && check_coordinates(block->items[i], block->coords + i * block->axes, block->axes, error)))
             return ts_error_at(error, "row %" PRId64, block->rows.first + i);
     }
     return TS_OK;

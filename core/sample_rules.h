@@ -19,10 +19,11 @@ ts_status ts_sample_rules_take_tree(ts_sample_rules *rules, const ts_tree *tree,
 
 void ts_sample_rules_free(ts_sample_rules *rules);
 
-/* Consecutive rows. `labels` and `mask` are NULL if the samples are compact. */
+/* Consecutive rows. `labels` and `mask` are NULL if the samples are compact, and `coords` if they have none. */
 typedef struct {
     ts_span rows;
-    const int64_t *items, *out, *labels, *mask;
+    const int64_t *items, *out, *labels, *mask, *coords;
+    int64_t axes; /* of `coords` */
 } ts_sample_block;
 
 /* Checks that the columns are as ts_sample_rules describes them, with a positive in every layer or in none. */

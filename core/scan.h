@@ -3,7 +3,7 @@
 
 #include "core/memory.h"
 
-enum { TS_SCAN_BUFFERS = 5 };
+enum { TS_SCAN_BUFFERS = 6 };
 
 /* Looks at one block. `work` is TS_SCAN_BUFFERS buffers that its thread keeps from block to block. */
 typedef ts_status ts_block_visitor(void *context, ts_span block, ts_buffer *work, ts_error *error);

@@ -20,6 +20,7 @@ COMPACT = {
     "column_layer": [1, 1, 2, 2, 2],
     "column_label": [1, 0, 1, 0, 0],
 }
+COORDS = {"coords": [[0, 7], [3, 1], [2, 2]]}
 MASK = (np.array(COMPACT["out"]) != 0).astype(np.uint8)
 FULL = COMPACT | {"mask": MASK, "labels": MASK & np.uint8(COMPACT["column_label"])}
 
@@ -35,7 +36,7 @@ def changed(name, place, value):
     return {name: array}
 
 
-@pytest.mark.parametrize("datasets", [FULL, COMPACT, COMPACT | {"offsets_0": [0, 0, 3]}])
+@pytest.mark.parametrize("datasets", [FULL, COMPACT, COMPACT | {"offsets_0": [0, 0, 3]}, FULL | COORDS])
 def test_good_samples_pass(with_tree, datasets):
     write("in.h5", **datasets)
     assert "every rule holds" in run(*with_tree).stdout
@@ -75,6 +76,8 @@ def test_rules_that_need_the_tree(with_tree, change, words):
         ({"items": [0, 3]}, "/items: has 2 rows, but in.h5:/out has 3"),
         ({"mask": MASK[:, :4]}, "/mask: has 4 columns"),
         ({"coords": [[0, 0]]}, "/coords: has 1 rows"),
+        ({"coords": [[0, 0], [0, 3], [1, 3]]}, "row 2: its item 2 is none of its `coords`"),
+        ({"coords": [[0, 0], [-1, 3], [1, 2]]}, "row 1: its entry in `coords` is -1 on axis 0"),
         ({"column_label": [1, 0]}, "/column_label: has length 2"),
         ({"offsets_0": [0, 4, 3]}, "/offsets_0: "),
     ],
