@@ -45,9 +45,23 @@ static bool has_decimal_commas(const char *line)
     return strchr(line, ';') || (tab && strchr(tab + 1, '\t'));
 }
 
+/* Whether text starts with what R, Python or a spreadsheet writes where a number is missing. That is neither a
+ * heading nor a comment: skipping it would shift every number after it. */
+static bool marks_a_gap(const char *text)
+{
+    static const char *const marks[] = {"NA", "N/A", "<NA>", "None", "null", "#N/A", "#DIV/0!", "#REF!", "#VALUE!"};
+    const size_t length = strcspn(text, ",;|\t\r\n\"");
+    for (int i = 0; i < TS_COUNT(marks); i++)
+        if (length == strlen(marks[i]) && strncasecmp(text, marks[i], length) == 0)
+            return true;
+    return false;
+}
+
 static ts_status split(ts_text *text, char *line, ts_error *error)
 {
-    line[strcspn(line, "#")] = '\0';
+    char *comment = strchr(line, '#');
+    if (comment && !marks_a_gap(comment))
+        *comment = '\0';
     for (char *space = strstr(line, "\xc2\xa0"); space; space = strstr(space, "\xc2\xa0"))
         space[0] = space[1] = ' ';
     const bool decimal_commas = has_decimal_commas(line);
@@ -103,7 +117,8 @@ static bool is_heading(const ts_text *text)
     const char *field = ts_text_field(text, 0);
     char *end;
     const bool finite = isfinite(strtod(field, &end));
-    return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0 && !ends_in_vector(text);
+    return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0 && !marks_a_gap(field) &&
+           !ends_in_vector(text);
 }
 
 ts_status ts_text_next(ts_text *text, ts_error *error)

@@ -193,6 +193,12 @@ def test_a_table_is_not_flattened_into_a_list(matrix, tmp_path, text):
     assert "one row or column" in refused("slice", "in.h5", "--take", "0=rows.csv", "-o", "out.h5")
 
 
+@pytest.mark.parametrize("gap", ["NA", "n/a", "#DIV/0!"])
+def test_a_missing_first_index_is_not_taken_for_a_header(matrix, tmp_path, gap):
+    (tmp_path / "rows.csv").write_text(f"row\n{gap}\n3\n")
+    assert "rows.csv: line 2" in refused("slice", "in.h5", "--take", "0=rows.csv", "-o", "out.h5")
+
+
 def test_masks_of_matlab_and_pytables_and_what_only_resembles_one(matrix):
     mask = np.uint8(np.arange(60) % 3 == 1)
     with h5py.File(write("masks.h5", matlab=mask[None], numbers=mask), "a") as file:
