@@ -25,7 +25,7 @@ static int bit_length(uint64_t value)
 /* Gives at most `size` stretches. */
 static int stretch_shift(uint64_t total, uint32_t size)
 {
-    return bit_length(total / size);
+    return bit_length(total / (uint64_t)ts_max(size, 1));
 }
 
 static void lay_line(line made, const double *weights, uint32_t size)

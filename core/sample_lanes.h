@@ -99,12 +99,12 @@ static void fill_words(const ts_words *stream, uint32_t count, uint32_t *words)
 
 /* Up to LANES entries. Lanes past the last repeat it. */
 typedef struct {
-    const ts_sampler *sampler;
     schedule keys;
-    int count;
-    int64_t position[LANES];
     head_start even, odd;
     lanes path[TS_MAX_LAYERS + 1];
+    int64_t position[LANES];
+    const ts_sampler *sampler;
+    int count;
 } group;
 
 static void load_group(group *entries, ts_positives positives, int64_t first)
@@ -183,10 +183,11 @@ static inline void walk_back(lanes *picks, uint32_t steps)
             for (int j = i + 1; j < TOGETHER; j++)
                 at[j] = replace(at[j], at[i], step);
         }
-        for (uint32_t i = first; i-- > 0; step -= 1)
+        for (uint32_t i = first; i-- > 0; step -= 1) {
 #pragma GCC unroll 8
             for (int j = 0; j < TOGETHER; j++)
                 at[j] = replace(at[j], picks[i], step);
+        }
 #pragma GCC unroll 8
         for (uint32_t j = 0; j < TOGETHER; j++)
             picks[first + j] = at[j];
@@ -262,5 +263,8 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, uin
         }
         write_tile(&entries, tile, filled, out + begin);
     }
-    return memcmp(&padding, &(lanes){0}, sizeof padding) != 0;
+    bool padded = false;
+    for (int lane = 0; lane < LANES; lane++)
+        padded |= padding[lane] != 0;
+    return padded;
 }

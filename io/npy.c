@@ -128,7 +128,7 @@ ts_status ts_npy_open(ts_npy *npy, ts_array *array, const char *file, ts_error *
 /* Gathers column-major elements into row-major order. */
 static void transpose(const ts_npy *npy, const char *from, char *to, int64_t width)
 {
-    int64_t stride[TS_MAX_RANK], index[TS_MAX_RANK] = {0}, source = 0;
+    int64_t stride[TS_MAX_RANK] = {0}, index[TS_MAX_RANK] = {0}, source = 0;
     for (int axis = 0; axis < npy->rank; axis++)
         stride[axis] = ts_size_product(npy->shape, axis);
     for (int64_t i = 0; i < npy->count; i++) {

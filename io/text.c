@@ -115,6 +115,9 @@ static bool ends_in_vector(const ts_text *text)
 static bool is_heading(const ts_text *text)
 {
     const char *field = ts_text_field(text, 0);
+    const uint8_t *bytes = (const uint8_t *)field;
+    if (bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] >= 0x90 && bytes[2] <= 0x99) /* a full-width digit */
+        return false;
     char *end;
     const bool finite = isfinite(strtod(field, &end));
     return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0 && !marks_a_gap(field) &&

@@ -126,7 +126,7 @@ def generate_items(case: Case, count: int) -> None:
 
 def kernel(bench: Bench, case: Case) -> Kernel:
     """Also makes its items."""
-    count = bench.size(100_000_000, quick=10_000_000) // case.width
+    count = bench.size(50_000_000, quick=5_000_000) // case.width
     generate_items(case, count)
     arguments = [case.tree, "items.h5", case.counts, case.batch, "dump.bin"]
     return Kernel("sample", arguments, summary=case.check_dump, amount=count * case.width)

@@ -222,10 +222,11 @@ def test_options_that_do_not_fit_are_refused(options, status, words):
     [
         (b"1\n2x\n", "line 2, field 1: '2x' is not a whole number"),
         (b"1\n2.5\n", "is not a whole number"),
+        ("item\n\uff13\n1\n".encode(), "line 2, field 1"),
         (b"true\nfalse\n", "holds bool values"),
         (b"1 -1", "entry 1 has item -1"),
         ("1\n2\n".encode("utf-16"), "UTF-16"),
-        (b"\x93NUMPY\x01\x00\x76\x00{'descr'", "bad"),
+        (b"\x93NUMPY\x01\x00\x76\x00{'descr'", "header is truncated"),
     ],
 )
 def test_a_bad_list_is_refused(content, words, tmp_path):

@@ -104,7 +104,7 @@ static void plain_weighted(oracle *plain, int64_t position, int layer, int64_t p
         const double scaled = floor(ldexp(weights[i], 60 - ilogb((double)size) - ilogb(heaviest)));
         total += lengths[i] = i == positive || weights[i] == 0 ? 0 : (int64_t)fmax(scaled, 1);
     }
-    for (int64_t j = 0; j < plain->sampling->negatives[layer]; j++) {
+    for (int64_t j = 0; j < plain->sampling->negatives[layer] && total > 0; j++) {
         __uint128_t product;
         do {
             product = (plain_word(plain->sampling, position, layer, false, n) +
