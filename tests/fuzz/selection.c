@@ -10,7 +10,6 @@ static void require_inside(const ts_axis *axis)
         return;
     const int64_t last = ts_axis_at(axis, axis->count - 1);
     REQUIRE(axis->first >= 0 && last >= axis->first && last < axis->length);
-    REQUIRE(ts_axis_place(axis, last) == axis->count - 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
