@@ -2,8 +2,11 @@
 # shellcheck shell=bash source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
+# libFuzzer learns from compared addresses too, so a seed repeats a run only if those stay put.
+launch=(setarch --addr-no-randomize)
 effort=(-seed=1 -runs=10000 -reload=0)
 if [[ ${1-} =~ ^[1-9][0-9]*$ ]]; then
+    launch=()
     effort=("-max_total_time=$1")
     shift
 fi
@@ -25,7 +28,7 @@ for name in "${names[@]}"; do
     rm -rf "corpus/$name"
     mkdir -p "corpus/$name"
     # Inputs are tiny, so a large allocation means that a declared size was believed.
-    if ! OMP_NUM_THREADS=1 "./fuzz_$name" "${effort[@]}" -max_len=2048 -timeout=60 -malloc_limit_mb=512 \
+    if ! OMP_NUM_THREADS=1 "${launch[@]}" "./fuzz_$name" "${effort[@]}" -max_len=2048 -timeout=60 -malloc_limit_mb=512 \
         "-artifact_prefix=$PWD/$name-" "corpus/$name" "$ROOT/tests/fuzz/seeds/$name" 2>"$name.log"; then
         tail -n 60 "$name.log" >&2
         fail "fuzz_$name failed; pass it the input named above to see that again"
