@@ -4,9 +4,9 @@ set -euo pipefail
 shopt -s inherit_errexit
 program=$1
 
-# With no right margin, argp leaves each option on one line. The build may itself run inside a Slurm step.
+# Prints the help with each option's wrapped lines joined. The build may itself run inside a Slurm step.
 help() {
-    env -u SLURM_STEP_NUM_TASKS -u PMIX_RANK -u PMI_RANK ARGP_HELP_FMT=rmargin=1000,opt-doc-col=80 "$program" "$@"
+    env -u SLURM_STEP_NUM_TASKS -u PMIX_RANK -u PMI_RANK "$program" "$@" | sed -zE 's/\n {20,}/ /g'
 }
 
 # shellcheck disable=SC2016 # the backquotes are the help's own
