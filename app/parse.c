@@ -12,12 +12,25 @@ enum { MOST_OPTIONS = 64, FIRST_KEY = 256 };
 
 #define SETTING(member) offsetof(ts_settings, member)
 
-static const ts_option output_options[] = {
+static const ts_option hdf5_output[] = {
     {"output", "OUT", TS_OPTION_TEXT, SETTING(output), "Where to write: FILE, or FILE:/path for a group",
      .required = true, .letter = 'o'},
+    {0},
+};
+
+static const ts_option other_output[] = {
+    {"output", "OUT", TS_OPTION_TEXT, SETTING(output), "Where to write", .required = true, .letter = 'o'},
+    {0},
+};
+
+static const ts_option writing_options[] = {
     {"force", NULL, TS_OPTION_FLAG, SETTING(force), "Replace an output that exists"},
-    {"compress", NULL, TS_OPTION_FLAG, SETTING(compress), "Write gzip chunks, which any HDF5 reads"},
     {"dry-run", NULL, TS_OPTION_FLAG, SETTING(dry_run), "Check the inputs and print the output's shape and size"},
+    {0},
+};
+
+static const ts_option job_writing_options[] = {
+    {"compress", NULL, TS_OPTION_FLAG, SETTING(compress), "Write gzip chunks, which any HDF5 reads"},
     {"resume", NULL, TS_OPTION_FLAG, SETTING(resume), "Go on from a stopped run's checkpoint, if there is one"},
     {"checkpoint-every", "SECONDS", TS_OPTION_REAL, SETTING(checkpoint_every),
      "The longest time between checkpoints; early ones come sooner", "60", 0, 1000000},
@@ -27,13 +40,17 @@ static const ts_option output_options[] = {
 static const ts_option running_options[] = {
     {"threads", "N", TS_OPTION_INTEGER, SETTING(threads), "Threads in each rank (default: the cores it was given)",
      .low = 1, .high = 1024, .optional = true},
+    {"quiet", NULL, TS_OPTION_FLAG, SETTING(quiet), "Print errors only", .letter = 'q'},
+    {"json", NULL, TS_OPTION_FLAG, SETTING(json), "Print one JSON object on standard output"},
+    {"help", NULL, TS_OPTION_FLAG, SETTING(help), "Show this help", .letter = 'h'},
+    {0},
+};
+
+static const ts_option job_running_options[] = {
     {"batch-size", "BYTES", TS_OPTION_BYTES, SETTING(batch_bytes),
      "Bytes that a batch reads and writes, such as 64K or 8M (default: 2M or as the input needs)", .low = 1,
      .high = TS_GIB, .optional = true},
     {"io", "root|parallel", TS_OPTION_CHOICE, SETTING(io), "Whether the root or every rank reads and writes", "root"},
-    {"quiet", NULL, TS_OPTION_FLAG, SETTING(quiet), "Print errors only", .letter = 'q'},
-    {"json", NULL, TS_OPTION_FLAG, SETTING(json), "Print one JSON object on standard output"},
-    {"help", NULL, TS_OPTION_FLAG, SETTING(help), "Show this help", .letter = 'h'},
     {0},
 };
 
@@ -57,9 +74,12 @@ static int key_of(const table *all, int i)
     return all->entry[i].option->letter ? all->entry[i].option->letter : FIRST_KEY + i;
 }
 
+/* Starts a group of options. One that is all hidden has no heading. */
 static void add_heading(table *all, const char *heading)
 {
-    all->argp[all->rows++] = (struct argp_option){.doc = heading, .group = ++all->group};
+    all->group++;
+    if (heading)
+        all->argp[all->rows++] = (struct argp_option){.doc = heading, .group = all->group};
 }
 
 static void add_options(table *all, const ts_option *options, char *members, int flags)
@@ -87,11 +107,17 @@ static table *make_table(const ts_command *command, void *state, ts_settings *se
     add_heading(all, "Options:");
     for (int i = 0; i < TS_MAX_OPTION_GROUPS; i++)
         add_options(all, command->options[i].table, (char *)state + command->options[i].offset, 0);
-    /* A command that only prints has no -o, but lets a script pass it the flags that it passes to the others. */
-    add_heading(all, "Output:");
-    add_options(all, output_options + command->prints, (char *)settings, command->prints ? OPTION_HIDDEN : 0);
+
+    /* Help leaves out what a command has no use for, but a script may pass the same flags to every command. */
+    const int unless_it_writes = command->prints ? OPTION_HIDDEN : 0;
+    const int unless_a_job = command->alone ? OPTION_HIDDEN : 0;
+    add_heading(all, command->prints ? NULL : "Output:");
+    add_options(all, command->prints ? NULL : command->alone ? other_output : hdf5_output, (char *)settings, 0);
+    add_options(all, writing_options, (char *)settings, unless_it_writes);
+    add_options(all, job_writing_options, (char *)settings, unless_a_job);
     add_heading(all, "Running:");
     add_options(all, running_options, (char *)settings, 0);
+    add_options(all, job_running_options, (char *)settings, unless_a_job);
     return all;
 }
 

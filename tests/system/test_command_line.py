@@ -16,6 +16,13 @@ def test_every_command_has_help_with_an_example():
         text = run(*command.split(), "--help").stdout
         assert text.startswith(f"Usage: treeslice {command} ")
         assert f"treeslice {command} " in text.split("\nExample:\n")[1]
+        assert not re.search(r":\n\n", text), "a heading has no options"
+
+
+def test_help_leaves_out_flags_that_a_command_only_tolerates():
+    for command in (["info"], ["verify"], ["generate", "log"], ["tree", "export"]):
+        assert not re.search("--compress|--resume|--batch-size|--io", run(*command, "--help").stdout)
+    run("info", slice_job()[1], "--force", "--compress", "--resume", "--batch-size", "1K", "--io", "parallel")
 
 
 def test_only_the_root_prints_the_version():
