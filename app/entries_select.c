@@ -1,8 +1,6 @@
 /* Finding the selected entries of a batch that has been read. */
 #include "app/entries.h"
 
-#include <inttypes.h>
-
 int64_t ts_entries_position(const ts_batch *batch, int64_t entry)
 {
     const ts_span *span = batch->in[TS_IN_SPANS].data;
@@ -31,11 +29,8 @@ ts_status ts_entries_sift(const ts_entries_plan *plan, ts_batch *batch, ts_sieve
         const ts_integers coordinates = {batch->in[axis].data, sieve->count, plan->working[axis].width};
         const int64_t outside = ts_sieve_mark(sieve, &plan->selection.axis[axis], coordinates.data, coordinates.width);
         if (outside >= 0)
-            return ts_fail(error,
-                           "%s: entry %" PRId64 " has coordinate %" PRId64 " on axis %d, outside the shape, where that "
-                           "axis has length %" PRId64,
-                           plan->is.index_name, ts_entries_position(batch, outside),
-                           ts_integers_at(coordinates, outside), axis, plan->is.shape[axis]);
+            return ts_tensor_refuse_coordinate(&plan->is, axis, ts_entries_position(batch, outside),
+                                               ts_integers_at(coordinates, outside), error);
     }
     if (plan->overlaps && batch->index > 0)
         ts_sieve_drop(sieve, 0);

@@ -17,6 +17,7 @@ typedef struct {
     bool mapped, weighted;
     ts_type index_type;
     char index_name[TS_MAX_NAME];
+    ts_tensor_shape matrix; /* of rank 0 unless the bags are its rows */
 } pool_common;
 
 typedef struct {
@@ -85,6 +86,7 @@ static ts_status open_bags(void *state, ts_run *run, ts_error *error)
     if (ts_bags_open(&pool->bags, run->inputs[0], !pool->no_weights && !pool->positional, error))
         return error->status;
     common->weighted = bags->weighted;
+    common->matrix = bags->matrix.is;
     common->index_type = ts_type_working(bags->indices->type);
     snprintf(common->index_name, sizeof common->index_name, "%s", bags->indices->name);
 
@@ -143,6 +145,22 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     return ts_bags_fetch(&pool->bags, entries, &batch->in[INDICES], &batch->in[WEIGHTS], error);
 }
 
+/* The kernel holds indices to the table's rows, which is enough unless the matrix has fewer columns than that. */
+static ts_status check_columns(const pool_state *pool, ts_bags bags, ts_error *error)
+{
+    const ts_tensor_shape *matrix = &pool->common.matrix;
+    const ts_table *table = &pool->pooling.table;
+    const int axis = matrix->rank - 1;
+    if (axis < 0 || matrix->shape[axis] >= (table->mapped ? table->original_rows : table->is.rows))
+        return TS_OK;
+    for (int64_t i = 0; i < bags.indices.count; i++) {
+        const int64_t column = ts_integers_at(bags.indices, i);
+        if (column < 0 || column >= matrix->shape[axis])
+            return ts_tensor_refuse_coordinate(matrix, axis, bags.offsets.at[0] + i, column, error);
+    }
+    return TS_OK;
+}
+
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     if (ts_levels_own(batch))
@@ -160,6 +178,8 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
                           .indices = {in[INDICES].data, in[INDICES].size / width, width},
                           .weights = common->weighted ? in[WEIGHTS].data : NULL,
                           .first = batch->note[FIRST_BAG]};
+    if (check_columns(pool, bags, error))
+        return TS_FAILED;
     if (ts_pool(&pool->pooling, bags, batch->out[OUT].data, batch->scratch, error))
         return ts_error_at(error, "%s", common->index_name);
     return TS_OK;

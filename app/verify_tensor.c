@@ -31,9 +31,7 @@ static ts_status check_axis(const ts_tensor *tensor, int axis, ts_span entries, 
     const int64_t length = tensor->is.shape[axis];
     for (int64_t i = 0; i < entries.count; i++)
         if ((uint64_t)coordinate[i] >= (uint64_t)length)
-            return ts_fail(error,
-                           "%s: entry %" PRId64 " has coordinate %" PRId64 " on axis %d, whose length is %" PRId64,
-                           tensor->is.index_name, entries.first + i, coordinate[i], axis, length);
+            return ts_tensor_refuse_coordinate(&tensor->is, axis, entries.first + i, coordinate[i], error);
     return TS_OK;
 }
 

@@ -5,6 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
+ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64_t entry, int64_t coordinate,
+                                      ts_error *error)
+{
+    return ts_fail(error,
+                   "%s: entry %" PRId64 " has coordinate %" PRId64 " on axis %d, outside the shape, where that "
+                   "axis has length %" PRId64,
+                   is->index_name, entry, coordinate, axis, is->shape[axis]);
+}
+
 const char *ts_format_name(ts_format format)
 {
     static const char *const names[] = {"coo", "csr", "csc", "dense"};

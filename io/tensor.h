@@ -60,12 +60,19 @@ bool ts_is_tensor(const ts_node *node);
 /* Whether a node is a BIOM table, which holds its matrix twice. As a tensor it stands for the CSR copy. */
 bool ts_is_biom_table(const ts_node *node);
 
+/* Refuses the root of an .h5ad that treeslice wrote if it has lost X, obs or var. Any other node passes. */
+ts_status ts_h5ad_check_whole(const ts_node *node, ts_error *error);
+
 /* Opens a tensor and checks everything that needs no pass over its entries. */
 ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error);
 void ts_tensor_close(ts_tensor *tensor);
 
 /* Finds the tensor that `input` names, sparse or dense, and opens it. */
 ts_status ts_tensor_open_input(ts_tensor *tensor, const char *input, ts_error *error);
+
+/* Fails for an entry whose coordinate on an axis lies outside the shape. */
+ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64_t entry, int64_t coordinate,
+                                      ts_error *error);
 
 /* "coo", "csr", "csc" or "dense". */
 const char *ts_format_name(ts_format format);

@@ -108,6 +108,14 @@ def test_a_csr_matrix_times_a_table():
     assert_same_bits(pool("csr.h5", "--no-weights"), pooled_plainly(rows, matrix.indices, matrix.indptr))
 
 
+@pytest.mark.parametrize("options", [[], ["--batch-size", 1]])
+def test_a_column_outside_the_matrix_is_refused_though_the_table_has_that_row(options):
+    write("csr.h5", {"shape": (2, 3)}, crows=[0, 2, 4], cols=[0, 2, 1, 3], values=np.ones(4))
+    np.save("table.npy", TABLE)
+    message = refused("pool", "csr.h5", "--table", "table.npy", "-o", "out.h5", *options)
+    assert "csr.h5:/cols: entry 3 has coordinate 3 on axis 1, outside the shape" in message
+
+
 def test_a_compressed_h5ad(real_data):
     source = real_data / "sparse" / "anndataR_example.h5ad"
     with h5py.File(source) as file:
