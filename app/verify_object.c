@@ -81,6 +81,8 @@ static const object_kind kinds[] = {
 
 ts_status ts_verify_object(const ts_node *node, const ts_tree *tree, const char **kind, ts_error *error)
 {
+    if (ts_h5ad_check_whole(node, error))
+        return TS_FAILED;
     const object_kind *found = NULL;
     for (const object_kind *each = kinds; each < kinds + TS_COUNT(kinds); each++)
         if (each->fits(node))

@@ -1,7 +1,7 @@
 #include "io/h5ad.h"
 
 #include "io/attribute.h"
-#include "io/h5.h"
+#include "io/strings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,13 +40,12 @@ static ts_status check_index(ts_node *index, int64_t needed, ts_error *error)
     ts_node names = {0};
     if (open_strings(&names, index, error))
         return TS_FAILED;
-    const ts_outline outline = ts_node_is_dataset(&names) ? ts_node_outline(&names) : (ts_outline){0};
+    const int64_t count = ts_strings_count(&names);
     ts_node_close(&names);
-    if (outline.rank != 1 || strcmp(outline.type_name, "string") != 0)
+    if (count < 0)
         ts_node_close(index);
-    else if (outline.shape[0] != needed)
-        return ts_fail(error, "%s: has %" PRId64 " names, but the matrix needs %" PRId64, names.name, outline.shape[0],
-                       needed);
+    else if (count != needed)
+        return ts_fail(error, "%s: has %" PRId64 " names, but the matrix needs %" PRId64, names.name, count, needed);
     return TS_OK;
 }
 
@@ -66,64 +65,11 @@ ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, 
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status append_string(ts_buffer *text, const char *string, size_t length, ts_error *error)
-{
-    return ts_buffer_append(text, string, (int64_t)length, error) ? TS_FAILED : ts_buffer_append(text, "", 1, error);
-}
-
-static int by_value(const void *left, const void *right)
-{
-    const hsize_t *a = left;
-    const hsize_t *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
-static ts_status read_points(const ts_node *names, hid_t type, const hsize_t *points, int64_t count, void *to,
-                             ts_error *error)
-{
-    hid_t space = H5Dget_space(names->id);
-    hid_t memory = H5Screate_simple(1, &(hsize_t){(hsize_t)count}, NULL);
-    ts_status status = TS_OK;
-    if (H5Sselect_elements(space, H5S_SELECT_SET, (size_t)count, points) < 0 ||
-        H5Dread(names->id, type, memory, space, H5P_DEFAULT, to) < 0)
-        status = ts_h5_fail(error, names->name, "read it");
-    ts_h5_close(&memory);
-    ts_h5_close(&space);
-    return status;
-}
-
-/* Strings are read in the order of the file, since HDF5 reads a whole block of its heap for each jump. */
-static ts_status read_names(const ts_node *names, const hsize_t *positions, int64_t count, ts_buffer *text,
-                            ts_error *error)
-{
-    hid_t type = H5Dget_type(names->id);
-    const bool variable = H5Tis_variable_str(type) > 0;
-    const size_t width = H5Tget_size(type);
-    void *stored = ts_allocate(count, (int64_t)width, error);
-    hsize_t *sorted = ts_allocate(count, sizeof *sorted, error);
-    if (sorted)
-        qsort(memcpy(sorted, positions, (size_t)count * sizeof *sorted), (size_t)count, sizeof *sorted, by_value);
-    bool failed = !stored || !sorted || read_points(names, type, sorted, count, stored, error);
-    for (int64_t i = 0; i < count && !failed; i++) {
-        const ptrdiff_t at =
-            (hsize_t *)bsearch(positions + i, sorted, (size_t)count, sizeof *sorted, by_value) - sorted;
-        const char *name = variable ? ((char **)stored)[at] : (char *)stored + (size_t)at * width;
-        failed = append_string(text, name, !name ? 0 : variable ? strlen(name) : strnlen(name, width), error);
-    }
-    for (int64_t i = 0; stored && variable && i < count; i++)
-        H5free_memory(((char **)stored)[i]);
-    free(sorted);
-    free(stored);
-    ts_h5_close(&type);
-    return failed ? TS_FAILED : TS_OK;
-}
-
-static ts_status spell_positions(const hsize_t *positions, int64_t count, ts_buffer *text, ts_error *error)
+static ts_status spell_positions(const int64_t *positions, int64_t count, ts_buffer *text, ts_error *error)
 {
     for (int64_t i = 0; i < count; i++) {
         char digits[24];
-        if (ts_buffer_append(text, digits, snprintf(digits, sizeof digits, "%" PRId64, (int64_t)positions[i]) + 1,
-                             error))
+        if (ts_buffer_append(text, digits, snprintf(digits, sizeof digits, "%" PRId64, positions[i]) + 1, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -131,17 +77,17 @@ static ts_status spell_positions(const hsize_t *positions, int64_t count, ts_buf
 
 static ts_status next_names(const ts_tensor_target *target, int axis, ts_span span, ts_buffer *text, ts_error *error)
 {
-    hsize_t *positions = ts_allocate(span.count, sizeof *positions, error);
+    int64_t *positions = ts_allocate(span.count, sizeof *positions, error);
     if (!positions)
         return TS_FAILED;
     for (int64_t i = 0, place = span.first; i < span.count; i++, place++)
-        positions[i] = (hsize_t)(target->position ? target->position(target->context, axis, place) : place);
+        positions[i] = target->position ? target->position(target->context, axis, place) : place;
     ts_node index = {0};
     ts_node names = {0};
-    const bool failed =
-        ts_h5ad_open_index(&index, target->source, axis, error) ||
-        (index.id > 0 ? open_strings(&names, &index, error) || read_names(&names, positions, span.count, text, error)
-                      : spell_positions(positions, span.count, text, error));
+    const bool failed = ts_h5ad_open_index(&index, target->source, axis, error) ||
+                        (index.id > 0 ? open_strings(&names, &index, error) ||
+                                            ts_strings_take(&names, positions, span.count, text, error)
+                                      : spell_positions(positions, span.count, text, error));
     ts_node_close(&names);
     ts_node_close(&index);
     free(positions);
@@ -191,5 +137,33 @@ ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_
         ts_output_text(output, axes[axis].frame, "_index", name);
         ts_output_texts(output, axes[axis].frame, "column-order", NULL, 0);
     }
+    return TS_OK;
+}
+
+/* Whether a data frame's index has our checksum, which AnnData drops when it writes the file anew. */
+static bool has_our_index(const ts_node *root, const char *path)
+{
+    ts_node frame = {0};
+    ts_node index = {0};
+    ts_buffer name = {0};
+    ts_error absent;
+    const bool found = !ts_node_open(&frame, root, path, &absent) &&
+                       !ts_attribute_text(&frame, "_index", &name, &absent) &&
+                       !ts_node_open(&index, &frame, name.data, &absent) && ts_attribute_exists(&index, "crc32");
+    ts_buffer_free(&name);
+    ts_node_close(&index);
+    ts_node_close(&frame);
+    return found;
+}
+
+ts_status ts_h5ad_check_whole(const ts_node *node, ts_error *error)
+{
+    static const char *const parts[] = {"X", "obs", "var"};
+    if (!ts_attribute_is(node, "encoding-type", "anndata") ||
+        !(has_our_index(node, "obs") || has_our_index(node, "var")))
+        return TS_OK;
+    for (int i = 0; i < TS_COUNT(parts); i++)
+        if (!ts_node_has(node, parts[i]))
+            return ts_fail(error, "%s: has no %s, so it is not as treeslice wrote it", node->name, parts[i]);
     return TS_OK;
 }

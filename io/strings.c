@@ -18,21 +18,88 @@ int64_t ts_strings_count(const ts_node *strings)
     return count;
 }
 
+/* Strings as HDF5 hands them over: pointers to memory of its own, or characters padded to one width. */
+typedef struct {
+    hid_t type;
+    bool variable;
+    size_t width;
+    int64_t count;
+    void *data;
+} stored_strings;
+
+static ts_status make_room(stored_strings *stored, const ts_node *strings, int64_t count, ts_error *error)
+{
+    const hid_t type = H5Dget_type(strings->id);
+    *stored = (stored_strings){type, H5Tis_variable_str(type) > 0, H5Tget_size(type), count};
+    stored->data = ts_allocate(count, (int64_t)stored->width, error);
+    return stored->data ? TS_OK : TS_FAILED;
+}
+
+static void free_stored(stored_strings *stored)
+{
+    for (int64_t i = 0; stored->data && stored->variable && i < stored->count; i++)
+        H5free_memory(((char **)stored->data)[i]);
+    free(stored->data);
+    ts_h5_close(&stored->type);
+}
+
+static ts_status append_string(const stored_strings *stored, int64_t i, ts_buffer *text, ts_error *error)
+{
+    const char *string =
+        stored->variable ? ((char **)stored->data)[i] : (char *)stored->data + (size_t)i * stored->width;
+    const size_t length = !string ? 0 : stored->variable ? strlen(string) : strnlen(string, stored->width);
+    return ts_buffer_append(text, string, (int64_t)length, error) ? TS_FAILED : ts_buffer_append(text, "", 1, error);
+}
+
 ts_status ts_strings_read(const ts_node *strings, ts_span span, ts_buffer *text, ts_error *error)
 {
-    hid_t type = H5Dget_type(strings->id);
-    const bool variable = H5Tis_variable_str(type) > 0;
-    const size_t width = H5Tget_size(type);
-    void *stored = ts_allocate(span.count, (int64_t)width, error);
-    bool failed = !stored || ts_h5_read(strings->id, type, span, stored, strings->name, error);
-    for (int64_t i = 0; i < span.count && !failed; i++) {
-        const char *string = variable ? ((char **)stored)[i] : (char *)stored + (size_t)i * width;
-        const size_t length = string ? strnlen(string, variable ? SIZE_MAX / 2 : width) : 0;
-        failed = ts_buffer_append(text, string, (int64_t)length, error) || ts_buffer_append(text, "", 1, error);
+    stored_strings stored;
+    bool failed = make_room(&stored, strings, span.count, error) ||
+                  ts_h5_read(strings->id, stored.type, span, stored.data, strings->name, error);
+    for (int64_t i = 0; i < span.count && !failed; i++)
+        failed = append_string(&stored, i, text, error);
+    free_stored(&stored);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const hsize_t *a = left;
+    const hsize_t *b = right;
+    return (*a > *b) - (*a < *b);
+}
+
+/* Leaves `sorted` with the positions in the order in which they are read: that of the file, since HDF5 reads a whole
+ * block of its heap for each jump. */
+static ts_status read_sorted(const ts_node *strings, const int64_t *positions, hsize_t *sorted,
+                             const stored_strings *stored, ts_error *error)
+{
+    for (int64_t i = 0; i < stored->count; i++)
+        sorted[i] = (hsize_t)positions[i];
+    qsort(sorted, (size_t)stored->count, sizeof *sorted, by_value);
+    hid_t space = H5Dget_space(strings->id);
+    hid_t memory = H5Screate_simple(1, &(hsize_t){(hsize_t)stored->count}, NULL);
+    ts_status status = TS_OK;
+    if (H5Sselect_elements(space, H5S_SELECT_SET, (size_t)stored->count, sorted) < 0 ||
+        H5Dread(strings->id, stored->type, memory, space, H5P_DEFAULT, stored->data) < 0)
+        status = ts_h5_fail(error, strings->name, "read it");
+    ts_h5_close(&memory);
+    ts_h5_close(&space);
+    return status;
+}
+
+ts_status ts_strings_take(const ts_node *strings, const int64_t *positions, int64_t count, ts_buffer *text,
+                          ts_error *error)
+{
+    stored_strings stored;
+    hsize_t *sorted = ts_allocate(count, sizeof *sorted, error);
+    bool failed =
+        make_room(&stored, strings, count, error) || !sorted || read_sorted(strings, positions, sorted, &stored, error);
+    for (int64_t i = 0; i < count && !failed; i++) {
+        const hsize_t *at = bsearch(&(hsize_t){(hsize_t)positions[i]}, sorted, (size_t)count, sizeof *sorted, by_value);
+        failed = append_string(&stored, at - sorted, text, error);
     }
-    for (int64_t i = 0; stored && variable && i < span.count; i++)
-        H5free_memory(((char **)stored)[i]);
-    free(stored);
-    ts_h5_close(&type);
+    free(sorted);
+    free_stored(&stored);
     return failed ? TS_FAILED : TS_OK;
 }

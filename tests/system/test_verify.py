@@ -67,6 +67,15 @@ def test_a_replaced_or_deleted_dataset_is_found():
     assert "its treeslice_kind is bags, but it lacks" in refused("verify", "bags.h5")
 
 
+@pytest.mark.parametrize("part", ["X", "obs", "var"])
+def test_a_deleted_part_of_an_h5ad_is_found(part):
+    run("slice", write("in.h5", {"shape": (3, 4)}, **CSR), "-o", "part.h5ad")
+    run("verify", "part.h5ad")
+    with h5py.File("part.h5ad", "r+") as file:
+        del file[part]
+    assert f"part.h5ad:/: has no {part}" in refused("verify", "part.h5ad")
+
+
 def test_files_that_are_cut_short_unfinished_or_foreign_are_refused():
     run(*BAGS, "-o", "bags.h5")
     np.fromfile("bags.h5", np.uint8)[:-1000].tofile("short.h5")
@@ -150,7 +159,7 @@ def test_disorder_is_found_where_two_blocks_meet():
     [
         (
             COO | {"indices": [[0, 0, 2], [1, 4, 0]]},
-            "/indices: entry 1 has coordinate 4 on axis 1, whose length",
+            "/indices: entry 1 has coordinate 4 on axis 1, outside the shape",
             False,
         ),
         (COO | {"indices": [[0, 0, -1], [1, 3, 0]]}, "/indices: entry 2 has coordinate -1 on axis 0", False),
