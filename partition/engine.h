@@ -30,7 +30,8 @@ typedef struct {
     ts_status (*read)(const void *state, ts_batch *batch, ts_error *error);
     ts_status (*compute)(const void *state, ts_batch *batch, ts_error *error);
 
-    /* From one thread at a time, on the ranks that write. Where all do, extend is collective. */
+    /* On the ranks that write, from one thread at a time. Where all do, extend is collective, and threads call write at
+     * once and in any order. */
     void *sink;
     ts_status (*extend)(void *sink, const ts_cursor *end, ts_error *error);
     ts_status (*write)(void *sink, int column, int64_t first, const ts_buffer *share, ts_error *error);

@@ -6,7 +6,7 @@
 
 int ts_slots_per_rank(const ts_team *team)
 {
-    return 2 * team->most_threads + 2;
+    return 2 * team->most_threads + 4;
 }
 
 void ts_slot_begin(ts_slot *slot, int64_t index)
