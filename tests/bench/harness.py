@@ -20,12 +20,14 @@ cores, so one has about two minutes in full, inputs included, and about 20 secon
 With the program and the timers built, `python tests/bench/main.py --quick NAME --only TEXT` runs some rows alone.
 """
 
+import mmap
 import operator
 import statistics
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -59,6 +61,18 @@ def digest(*arrays: Any) -> int:
             block = array[first : first + rows]
             crc = zlib.crc32(np.ascontiguousarray(block, np.int64 if block.dtype.kind in "iu" else None).data, crc)
     return crc
+
+
+def warm_memory(side: Side, peak_bytes: int) -> None:
+    """Touches and frees as much memory as the side's last run needed, its output's pages included.
+
+    A virtual machine may hand free pages back to its host, and the next run to touch them would pay several times over.
+    """
+    output = Path(getattr(side, "output", None) or "")
+    size = peak_bytes + (output.stat().st_size if output.is_file() else 0)
+    with mmap.mmap(-1, size + mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as block:
+        block.madvise(mmap.MADV_HUGEPAGE)
+        np.frombuffer(block, np.uint8)[:: mmap.PAGESIZE] = 1
 
 
 class Datasets:
@@ -100,6 +114,7 @@ class Bench:
                     timings[index].missing = str(reason)
             for _ in range(min(repeats, 3) if self.quick else repeats):
                 for index, runner in runners.items():
+                    warm_memory(sides[index], timings[index].peak_bytes)
                     seconds, peak_bytes = runner.run()
                     timings[index].seconds.append(seconds)
                     timings[index].peak_bytes = max(timings[index].peak_bytes, peak_bytes)

@@ -51,7 +51,7 @@ def ranks_against_threads(bench: Bench, arguments: Sequence[object]) -> None:
         ranks = Program([*arguments, "--io", mode], ranks=2, after_init=True, summary=checksums)
         threads = replace(ranks, ranks=1, threads=2, name="one rank of two threads", output="threads.h5")
         work = f"`{arguments[0]}`, two ranks, `--io {mode}`, after `MPI_Init`"
-        bench.race(work, ranks, [threads], Within(1.2), repeats=3)
+        bench.race(work, ranks, [threads], Within(1.2))
 
 
 def ten_times_the_input(bench: Bench, arguments: Sequence[object], tenth: str) -> None:
