@@ -5,6 +5,7 @@
 #include "core/batch.h"
 #include "core/isa.h"
 #include "io/output.h"
+#include "io/staging.h"
 
 enum { TS_MAX_SHARED = 4, TS_MAX_OPTION_GROUPS = 4 };
 
@@ -86,6 +87,10 @@ ts_status ts_run_job(ts_run *run, const ts_job *job, void *state, const char *ou
 /* Refuses an output that exists, unless --force is given, and one that is an input. ts_run_job does so itself; this is
  * for checking a later job's output before the first begins. Collective. */
 ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *error);
+
+/* Has `write` fill the file that -o names, whole or not at all; a dry run only checks that it could. For `alone`. */
+typedef ts_status ts_file_writer(const void *context, ts_staging *file, ts_error *error);
+ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void *context, ts_error *error);
 
 /* Asks for batches of at least `bytes`, such as several of an input's compressed chunks. It is granted as far as the
  * memory bound allows, and ignored under --batch-size. For open, before it cuts. */

@@ -101,7 +101,7 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
 {
     const ts_tensor_shape *is = &tensor->is;
     *plan = (ts_entries_plan){.is = *is, .selection = *selection, .overlaps = request->overlaps};
-    plan->axes = is->format == TS_COO ? is->sparse_dim : is->rank;
+    plan->axes = ts_entry_axes(is);
     *entries = (ts_entries){.tensor = tensor, .plan = plan, .values = request->values, .exact = true};
 
     const int64_t scalars = ts_size_product(is->shape + plan->axes, is->rank - plan->axes);

@@ -52,7 +52,7 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
 void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_run *run);
 void ts_entries_close(ts_entries *entries);
 
-/* Reads batch->index, using the first TS_ENTRIES_NOTES notes. Any thread. */
+/* Reads batch->index. Any thread. */
 ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error);
 
 /* Where read leaves things in a batch. The coordinates on axis k are a parcel in in[k]. */
@@ -67,7 +67,6 @@ enum {
     TS_NOTE_FIRST_ROW,  /* counted among the selected rows of all selected matrices */
     TS_NOTE_CONTINUES,  /* that row began in an earlier batch */
     TS_NOTE_OPEN_ENDED, /* the last row goes on in the next */
-    TS_ENTRIES_NOTES
 };
 
 /* Whether entries have a stored coordinate on an axis. On the others, whole rows are selected as they are read. */

@@ -57,24 +57,19 @@ static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *
     return status;
 }
 
-static ts_status write_log(const log_state *state, const ts_run *run, ts_error *error)
+static ts_status write_log(const void *context, ts_staging *file, ts_error *error)
 {
+    const log_state *state = context;
     const int64_t round = (int64_t)ROWS_AT_ONCE * PIECES_A_ROUND;
-    ts_staging file = {0};
-    ts_status status = ts_staging_open(&file, run->output_name, run->force, error);
-    if (status == TS_OK)
-        status = ts_staging_clear(&file, error);
-    for (int64_t first = 0; first < state->rows && status == TS_OK; first += round) {
-        status = write_rows(&state->log, (ts_span){first, ts_min(round, state->rows - first)}, &file, error);
-        if (status == TS_OK && ts_stop_requested()) {
-            ts_error_set(error, TS_STOPPED, "stopped on a signal; %s was not written", run->output_name);
-            status = TS_STOPPED;
+    for (int64_t first = 0; first < state->rows; first += round) {
+        if (write_rows(&state->log, (ts_span){first, ts_min(round, state->rows - first)}, file, error))
+            return TS_FAILED;
+        if (ts_stop_requested()) {
+            ts_error_set(error, TS_STOPPED, "stopped on a signal; %s was not written", file->file);
+            return TS_STOPPED;
         }
     }
-    if (status == TS_OK)
-        status = ts_staging_commit(&file, error);
-    ts_staging_close(&file);
-    return status;
+    return TS_OK;
 }
 
 static ts_status generate(void *context, ts_run *run, ts_error *error)
@@ -83,7 +78,7 @@ static ts_status generate(void *context, ts_run *run, ts_error *error)
     default_to(&state->log.users, state->rows / 100);
     default_to(&state->log.items, state->rows / 24);
     default_to(&state->log.categories, ts_max(state->log.items / 440, 8));
-    if (run->dry_run ? ts_staging_check(run->output_name, true, error) : write_log(state, run, error))
+    if (ts_run_write_file(run, write_log, state, error))
         return error->status;
     ts_run_say(run, "%s %s: %" PRId64 " rows of user, item, category, behaviour and time",
                run->dry_run ? "would write" : "wrote", run->output_name, state->rows);

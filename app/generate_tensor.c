@@ -54,7 +54,7 @@ static ts_status describe_axes(const generator *self, ts_tensor_shape *is, ts_te
     is->format = (ts_format)self->format;
     if (ts_option_integers("shape", self->shape, is->shape, TS_MAX_RANK, &is->rank, error))
         return TS_USAGE;
-    const bool compressed = is->format == TS_CSR || is->format == TS_CSC;
+    const bool compressed = ts_is_compressed(is);
     if (compressed && is->rank != 2 && is->rank != 3)
         return ts_usage(error, "--shape: has %d axes, but CSR and CSC have 2, or 3 for a batch", is->rank);
     if (self->dense_dim > 0 && (is->format != TS_COO || self->dense_dim >= is->rank))
@@ -111,7 +111,7 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
         ts_tensor_declare(run->output, target, &self->common.columns, error))
         return error->status;
     self->common.entries = ts_cut_evenly(is->nnz, cost, run->batch_bytes);
-    if (is->format == TS_CSR || is->format == TS_CSC) {
+    if (ts_is_compressed(is)) {
         const int64_t leading = self->common.columns.pointers_restart ? is->shape[0] : 1;
         const int64_t pointers = ts_size_add(ts_size_product(recipe->shape, is->rank - 1), leading);
         self->common.pointers = ts_cut_evenly(pointers, sizeof(int64_t), run->batch_bytes);
@@ -172,6 +172,6 @@ const ts_command ts_generate_tensor_command = {
     .summary = "Make a seeded tensor of sorted, distinct entries",
     .example = "treeslice generate tensor --shape 10000,30,5000 --nnz 1000000 --skew 1 -o clicks.h5",
     .state_bytes = sizeof(generator),
-    .options = {{options, 0}, {ts_layout_options, MEMBER(layout)}},
+    .options = {{options, 0}, {ts_layout_option_table, MEMBER(layout)}},
     .job = {.open = plan, .common_bytes = MEMBER(shape), .compute = draw, .finish = finish},
 };

@@ -142,7 +142,7 @@ const ts_command ts_info_command = {
     .min_inputs = 1,
     .max_inputs = 1,
     .state_bytes = sizeof(int),
-    .options = {{ts_assume_options, 0}},
+    .options = {{ts_assume_option_table, 0}},
     .alone = run_info,
     .prints = true,
 };

@@ -9,7 +9,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     json_t *objects;
@@ -197,11 +196,6 @@ static ts_status examples_facts(inventory *list, const ts_node *node, ts_error *
     return ts_node_has(node, "truth") ? put_member_levels(list, node, "truth", error) : TS_OK;
 }
 
-static bool is_samples(const ts_node *node)
-{
-    return ts_node_has(node, "out") && ts_node_has(node, "column_layer");
-}
-
 static ts_status samples_facts(inventory *list, const ts_node *node, ts_error *error)
 {
     static const char *const settings[] = {"seed", "epoch", "first_position", "tree_fingerprint"};
@@ -268,7 +262,7 @@ static const struct {
     ts_status (*facts)(inventory *list, const ts_node *node, ts_error *error);
 } kinds[] = {
     {"dataset", is_other_dataset, dataset_facts}, {"tree", ts_is_tree, tree_facts},
-    {"samples", is_samples, samples_facts},       {"examples", ts_is_examples, examples_facts},
+    {"samples", ts_is_samples, samples_facts},    {"examples", ts_is_examples, examples_facts},
     {"events", ts_is_events, events_facts},       {"tensor", ts_is_tensor, tensor_facts},
     {"bags", ts_is_bags, ragged_facts},           {"ragged", ts_is_ragged, ragged_facts},
     {"table", ts_is_table_group, table_facts},    {"result", is_result, result_facts},
@@ -364,20 +358,13 @@ static ts_status describe_npy(inventory *list, const char *input, ts_error *erro
     return status;
 }
 
-static bool is_tree_file(const char *input)
-{
-    struct stat found;
-    const char *extension = strrchr(input, '.');
-    return stat(input, &found) == 0 && (S_ISDIR(found.st_mode) || (extension && strcasecmp(extension, ".pb") == 0));
-}
-
 ts_status ts_inventory(json_t *objects, const char *input, ts_format assumed, ts_error *error)
 {
     inventory list = {.objects = objects, .assumed = assumed};
     const bool other = !ts_input_is_hdf5(input);
-    if ((other && is_tree_file(input) ? describe_tree
-         : other && ts_is_npy(input)  ? describe_npy
-                                      : describe_hdf5)(&list, input, error))
+    if ((other && ts_is_exported_tree(input) ? describe_tree
+         : other && ts_is_npy(input)         ? describe_npy
+                                             : describe_hdf5)(&list, input, error))
         return TS_FAILED;
     if (list.short_of_memory)
         return ts_fail(error, "%s: out of memory while describing it", input);

@@ -55,7 +55,7 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
     if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
         return error->status;
     const ts_axis *axis = &items->selection.axis[0];
-    const ts_sequences selected = {axis->first, axis->step, axis->count, axis->list};
+    const ts_chosen_sequences selected = {axis->first, axis->step, axis->count, axis->list};
     const ts_levels_request levels = {.selected = &selected, .row_cost = request->cost + ITEM_COST};
     if (ts_levels_open(&items->levels, ragged, &levels, run, error))
         return TS_FAILED;
@@ -68,7 +68,7 @@ static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_item
                              ts_error *error)
 {
     const ts_tensor_shape *is = &items->tensor.is;
-    const int axes = is->format == TS_COO ? is->sparse_dim : is->rank;
+    const int axes = ts_entry_axes(is);
     const int64_t axis = request->item_axis ? *request->item_axis : axes - 1;
     const int64_t counted = axis < 0 ? axis + is->rank : axis;
     if (counted < 0 || counted >= axes)
@@ -144,10 +144,7 @@ static ts_status list_spans(const ts_items *items, int64_t index, ts_buffer *spa
 {
     for (ts_span wanted = ts_even_batch(items->cuts, index); wanted.count > 0;) {
         const ts_span run = ts_axes_run(axes_of(items), wanted);
-        ts_span *last = spans->size ? (ts_span *)((char *)spans->data + spans->size) - 1 : NULL;
-        if (last && last->first + last->count == run.first)
-            last->count += run.count;
-        else if (ts_buffer_append(spans, &run, sizeof run, error))
+        if (ts_spans_add(spans, run, error))
             return TS_FAILED;
         wanted = (ts_span){wanted.first + run.count, wanted.count - run.count};
     }

@@ -14,12 +14,12 @@ enum {
 enum { NOTE_LEADS = TS_LEVEL_FORMS, NOTE_OWNED = TS_NOTES - 1 };
 enum { IN_LENGTHS, IN_ROW_COUNTS };
 
-static bool is_one_run(const ts_sequences *selected)
+static bool is_one_run(const ts_chosen_sequences *selected)
 {
     return !selected->list && selected->step == 1;
 }
 
-static ts_status list_runs(const ts_sequences *selected, ts_span which, ts_buffer *runs, ts_error *error)
+static ts_status list_runs(const ts_chosen_sequences *selected, ts_span which, ts_buffer *runs, ts_error *error)
 {
     if (ts_buffer_resize(runs, which.count, sizeof(ts_span), error))
         return TS_FAILED;
@@ -46,7 +46,7 @@ static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_
 ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_levels_request *request,
                          const ts_run *run, ts_error *error)
 {
-    const ts_sequences all = {.step = 1, .count = ts_ragged_count(ragged, 0)};
+    const ts_chosen_sequences all = {.step = 1, .count = ts_ragged_count(ragged, 0)};
     levels->ragged = ragged;
     levels->selected = request->selected ? *request->selected : all;
     levels->count = ragged->depth - request->drops_innermost;

@@ -21,14 +21,14 @@
 typedef struct {
     int64_t first, step, count;
     const int64_t *list; /* borrowed; in any order, repeats allowed */
-} ts_sequences;
+} ts_chosen_sequences;
 
 /* All zero asks for every level of every sequence, in the forms that the input has. */
 typedef struct {
-    const ts_sequences *selected; /* NULL for all */
-    bool drops_innermost;         /* the output has a row for each innermost sequence, not for each value */
-    int64_t row_cost;             /* bytes read and written for each row of the values, for cutting them into batches */
-    unsigned forms;               /* if not 0, bit 1 << form for each form to write */
+    const ts_chosen_sequences *selected; /* NULL for all */
+    bool drops_innermost;                /* the output has a row for each innermost sequence, not for each value */
+    int64_t row_cost; /* bytes read and written for each row of the values, for cutting them into batches */
+    unsigned forms;   /* if not 0, bit 1 << form for each form to write */
 } ts_levels_request;
 
 /* A level as it is written. */
@@ -40,7 +40,7 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     const ts_ragged *ragged; /* borrowed */
-    ts_sequences selected;
+    ts_chosen_sequences selected;
     int count;                         /* levels that are written */
     int64_t things[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
     int64_t batches;                   /* of the levels */

@@ -110,7 +110,6 @@ static ts_status run_command(const ts_command *command, void *state, ts_runner *
                   .json = settings->json,
                   .force = settings->force,
                   .quiet = settings->quiet,
-                  .batch_bytes = settings->batch_bytes == TS_UNSET ? TS_MIB : settings->batch_bytes,
                   .runner = runner};
     ts_status status = ts_isa_choose(getenv("TREESLICE_ISA"), &run.isa, error);
     if (ts_team_agree(team, status ? ts_error_at(error, "TREESLICE_ISA") : TS_OK, error))

@@ -20,8 +20,8 @@ void ts_progress_end(ts_progress *progress);
 
 typedef struct {
     char text[32];
-} ts_words;
+} ts_phrase;
 
 /* "1.5 GiB", and "0.25 s" or "3 min 20 s". */
-ts_words ts_words_for_bytes(double bytes);
-ts_words ts_words_for_seconds(double seconds);
+ts_phrase ts_phrase_for_bytes(double bytes);
+ts_phrase ts_phrase_for_seconds(double seconds);

@@ -164,7 +164,7 @@ static ts_status find_model(ts_ragged_copy *copy, int which, const ts_array **mo
     return TS_OK;
 }
 
-static ts_status cut_source(ts_copy_source *source, const ts_sequences *selected, unsigned forms, ts_run *run,
+static ts_status cut_source(ts_copy_source *source, const ts_chosen_sequences *selected, unsigned forms, ts_run *run,
                             ts_error *error)
 {
     ts_levels_request request = {.selected = selected, .forms = forms};
@@ -235,7 +235,7 @@ static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output
     return TS_OK;
 }
 
-ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_sequences *selected, unsigned forms, ts_run *run,
+ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_chosen_sequences *selected, unsigned forms, ts_run *run,
                               ts_error *error)
 {
     set_empty_sources_aside(copy);

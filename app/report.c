@@ -110,7 +110,7 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
     bool bounded = false;
     for (const ts_declared_dataset *dataset = datasets; dataset < datasets + count; dataset++) {
         const shape_words shape = words_for_shape(dataset->is.shape, dataset->is.rank);
-        const ts_words size = ts_words_for_bytes((double)ts_declared_bytes(dataset));
+        const ts_phrase size = ts_phrase_for_bytes((double)ts_declared_bytes(dataset));
         if (prints)
             printf("  %-24s %-8s %10s  %s%s\n", dataset->path, type_name(dataset),
                    dataset->filling == TS_STRINGS ? "" : size.text, dataset->is.bounded ? "at most " : "", shape.text);
@@ -118,7 +118,7 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
         total += (double)ts_declared_bytes(dataset);
         bounded = bounded || dataset->is.bounded;
     }
-    const ts_words size = ts_words_for_bytes(total);
+    const ts_phrase size = ts_phrase_for_bytes(total);
     if (prints)
         printf("%s would take %s%s%s; nothing was written\n", output->file, bounded ? "at most " : "", size.text,
                output->compress ? " before compression" : "");
@@ -144,8 +144,8 @@ void ts_report_summary(const ts_task *task)
     }
     struct stat file = {0};
     stat(task->output.file, &file);
-    const ts_words size = ts_words_for_bytes((double)file.st_size);
-    const ts_words time = ts_words_for_seconds(ts_seconds() - run->runner->started);
+    const ts_phrase size = ts_phrase_for_bytes((double)file.st_size);
+    const ts_phrase time = ts_phrase_for_seconds(ts_seconds() - run->runner->started);
     ts_run_say(run, "wrote %s: %s%s in %s (%d rank%s x %d thread%s, %s)", task->output.file, leading, size.text,
                time.text, team->ranks, team->ranks == 1 ? "" : "s", team->threads, team->threads == 1 ? "" : "s",
                ts_isa_name(run->isa));

@@ -1,5 +1,5 @@
 #include "app/command.h"
-#include "app/tree_source.h"
+#include "app/tree_options.h"
 #include "core/beam.h"
 #include "core/vector.h"
 #include "io/catalogue.h"

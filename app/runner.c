@@ -48,6 +48,18 @@ ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *er
     return ts_team_agree(run->runner->team, status, error);
 }
 
+ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void *context, ts_error *error)
+{
+    const char *name = run->output_name;
+    if (run->dry_run)
+        return ts_staging_check(name, run->force, error) ? error->status : ts_staging_check_folder(name, error);
+    ts_staging file = {0};
+    const bool failed = ts_staging_open(&file, name, run->force, error) || ts_staging_clear(&file, error) ||
+                        write(context, &file, error) || ts_staging_commit(&file, error);
+    ts_staging_close(&file);
+    return failed ? error->status : TS_OK;
+}
+
 static ts_flow choose_flow(const ts_task *task)
 {
     const ts_runner *runner = task->run->runner;

@@ -76,7 +76,7 @@ static ts_status parse_negatives(const sample *self, ts_negatives *negatives, ts
 
 static ts_status check_tree(const sample *self, const ts_tree *tree, ts_error *error)
 {
-    const char *name = self->tree.tree ? self->tree.tree : self->tree.layers;
+    const char *name = ts_tree_options_name(&self->tree);
     if (self->start_layer > tree->layers)
         return ts_fail(error, "%s: has %d layers, but --start-layer is %" PRId64, name, tree->layers,
                        self->start_layer);
@@ -241,7 +241,7 @@ const ts_command ts_sample_command = {
     .options = {{options, 0},
                 {ts_tree_option_table, offsetof(sample, tree)},
                 {ts_selection_option_table, offsetof(sample, selection)},
-                {ts_assume_options, offsetof(sample, assume)}},
+                {ts_assume_option_table, offsetof(sample, assume)}},
     .job = {.load = load_tree,
             .open = open_items,
             .common_bytes = sizeof(sample_plan),

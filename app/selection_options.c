@@ -129,8 +129,8 @@ ts_status ts_selection_open(ts_selection *selection, const ts_selection_options 
     return TS_OK;
 }
 
-ts_status ts_sequences_open(ts_sequences *sequences, const ts_selection_options *options, const ts_ragged *ragged,
-                            ts_list_use use, ts_buffer *lists, ts_error *error)
+ts_status ts_choose_sequences(ts_chosen_sequences *sequences, const ts_selection_options *options,
+                              const ts_ragged *ragged, ts_list_use use, ts_buffer *lists, ts_error *error)
 {
     const int64_t count = ts_ragged_count(ragged, 0);
     ts_selection selection;
@@ -139,6 +139,6 @@ ts_status ts_sequences_open(ts_sequences *sequences, const ts_selection_options 
                    ? ts_error_append(error, "; %s is ragged, so its one axis is its outermost level", ragged->name)
                    : error->status;
     const ts_axis *axis = selection.axis;
-    *sequences = (ts_sequences){axis->first, axis->step, axis->count, axis->list};
+    *sequences = (ts_chosen_sequences){axis->first, axis->step, axis->count, axis->list};
     return TS_OK;
 }

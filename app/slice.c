@@ -19,8 +19,8 @@ static ts_status open_ragged(ts_slice *slice, const ts_node *node, ts_run *run, 
     const ts_ragged *ragged;
     if (ts_ragged_copy_add(&slice->ragged, node, &ragged, error))
         return error->status;
-    ts_sequences sequences;
-    if (ts_sequences_open(&sequences, &slice->options, ragged, TS_LISTS_ARRANGE, &slice->ragged_list, error))
+    ts_chosen_sequences sequences;
+    if (ts_choose_sequences(&sequences, &slice->options, ragged, TS_LISTS_ARRANGE, &slice->ragged_list, error))
         return error->status;
     return ts_ragged_copy_plan(&slice->ragged, &sequences, 0, run, error);
 }
@@ -146,8 +146,8 @@ const ts_command ts_slice_command = {
     .max_inputs = 1,
     .state_bytes = sizeof(ts_slice),
     .options = {{ts_selection_option_table, offsetof(ts_slice, options)},
-                {ts_layout_options, offsetof(ts_slice, layout)},
-                {ts_assume_options, offsetof(ts_slice, assume)}},
+                {ts_layout_option_table, offsetof(ts_slice, layout)},
+                {ts_assume_option_table, offsetof(ts_slice, assume)}},
     .job = {.open = open_input,
             .common_bytes = offsetof(ts_slice, options),
             .prepare = prepare,

@@ -33,7 +33,7 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, t
     if (settle_order(slice, selection, error))
         return error->status;
     slice->common.kind = TS_SLICE_SPARSE;
-    slice->common.block_axis = coo ? is->sparse_dim : is->rank;
+    slice->common.block_axis = ts_entry_axes(is);
     const int64_t scalars = ts_size_product(is->shape + slice->common.block_axis, is->rank - slice->common.block_axis);
     ts_entries_request request = {.cost = ts_size_multiply(scalars, is->value_type.width),
                                   .values = true,

@@ -1,12 +1,12 @@
 #include "app/tensor_options.h"
 
-const ts_option ts_layout_options[] = {
+const ts_option ts_layout_option_table[] = {
     {"layout", "plain|anndata|binsparse", TS_OPTION_CHOICE, 0, "The output's layout (default: the input's, or plain)",
      .optional = true},
     {0},
 };
 
-const ts_option ts_assume_options[] = {
+const ts_option ts_assume_option_table[] = {
     {"assume", "csr|csc", TS_OPTION_CHOICE, 0, "What a square matrix is if its file does not say", .optional = true},
     {0},
 };

@@ -1,5 +1,5 @@
 #include "app/items.h"
-#include "app/tree_source.h"
+#include "app/tree_options.h"
 #include "core/relatives.h"
 
 #include <inttypes.h>

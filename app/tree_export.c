@@ -1,5 +1,5 @@
 #include "app/command.h"
-#include "app/tree_source.h"
+#include "app/tree_options.h"
 #include "io/tree_paddle_write.h"
 #include "io/tree_pb.h"
 
@@ -31,20 +31,18 @@ static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_
     return failed ? error->status : TS_OK;
 }
 
+static ts_status write_records(const void *coded, ts_staging *file, ts_error *error)
+{
+    return ts_pb_tree_write(coded, file, error);
+}
+
 static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_error *error)
 {
     if (coded->first_id)
         ts_run_say(run, "inner nodes are renumbered from %" PRId64 ", above the items, as XDL needs", coded->first_id);
     if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
         ts_run_say(run, "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
-    if (run->dry_run)
-        return ts_staging_check(run->output_name, run->force, error) ? error->status
-                                                                     : ts_staging_check_folder(run->output_name, error);
-    ts_staging file = {0};
-    const bool failed = ts_staging_open(&file, run->output_name, run->force, error) || ts_staging_clear(&file, error) ||
-                        ts_pb_tree_write(coded, &file, error) || ts_staging_commit(&file, error);
-    ts_staging_close(&file);
-    return failed ? error->status : TS_OK;
+    return ts_run_write_file(run, write_records, coded, error);
 }
 
 static ts_status export_tree(const export_state *state, const ts_run *run, const ts_tree *tree, const ts_links *links,

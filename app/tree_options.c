@@ -20,3 +20,20 @@ ts_status ts_tree_options_load(const ts_tree_options *options, int parts, ts_buf
         return ts_usage(error, "a tree is needed: give --tree, or both --layers and --travel");
     return ts_tree_read_paddle(block, &(ts_paddle_files){options->layers, options->travel}, error);
 }
+
+ts_status ts_tree_argument_load(ts_tree_options *options, const ts_run *run, int parts, ts_buffer *block,
+                                ts_error *error)
+{
+    if (run->input_count > 0 && (options->tree || options->layers || options->travel))
+        return ts_usage(error, "%s is the tree, so --tree, --layers and --travel cannot be given too", run->inputs[0]);
+    if (run->input_count > 0)
+        options->tree = run->inputs[0];
+    return ts_tree_options_load(options, parts, block, error);
+}
+
+ts_status ts_tree_options_link(const ts_tree_options *options, const ts_buffer *tree_block, ts_buffer *links_block,
+                               ts_error *error)
+{
+    const ts_tree tree = ts_tree_view(tree_block);
+    return ts_links_pack(links_block, &tree, error) ? ts_error_at(error, "%s", ts_tree_options_name(options)) : TS_OK;
+}

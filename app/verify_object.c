@@ -34,11 +34,6 @@ static bool is_tensor(const ts_node *node)
     return ts_attribute_is(node, "treeslice_kind", "tensor") ? ts_is_tensor(node) : ts_is_sparse_tensor(node);
 }
 
-static bool is_samples(const ts_node *node)
-{
-    return ts_node_has(node, "out") && ts_node_has(node, "column_layer");
-}
-
 static bool is_pooled(const ts_node *node)
 {
     return ts_node_has(node, "out") && ts_attribute_is(node, "treeslice_kind", "pooled");
@@ -67,7 +62,7 @@ typedef struct {
 
 /* A node is of the first kind that fits. */
 static const object_kind kinds[] = {
-    {"samples", is_samples, NULL},
+    {"samples", ts_is_samples, NULL},
     {"tree", ts_is_tree, verify_tree},
     {"examples", ts_is_examples, ts_verify_examples},
     {"events", ts_is_events, ts_verify_events},

@@ -1,5 +1,7 @@
 #include "core/selection.h"
 
+#include "core/ranking.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -125,16 +127,9 @@ ts_status ts_selection_parse(ts_selection *selection, const char *text, ts_error
     return TS_OK;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    const int64_t a = *(const int64_t *)left;
-    const int64_t b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static int64_t sort_distinct(int64_t *list, int64_t count)
 {
-    qsort(list, (size_t)count, sizeof *list, by_value);
+    qsort(list, (size_t)count, sizeof *list, ts_compare_int64);
     int64_t distinct = 1;
     for (int64_t i = 1; i < count; i++)
         if (list[i] != list[distinct - 1])

@@ -65,6 +65,12 @@ static inline int64_t ts_tree_layer_size(const ts_tree *tree, int layer)
     return tree->layer_offset[layer + 1] - tree->layer_offset[layer];
 }
 
+/* The type that outputs hold a tree's node ids in. */
+static inline ts_type ts_tree_id_type(const ts_tree *tree)
+{
+    return (ts_type){TS_SIGNED, tree->ids.width, false};
+}
+
 /* The id of the node at a place of a layer; 0 for TS_PADDING. */
 static inline int64_t ts_tree_id(const ts_tree *tree, int layer, int64_t place)
 {

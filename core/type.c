@@ -34,16 +34,6 @@ const char *ts_type_name(ts_type type)
     return "opaque";
 }
 
-bool ts_type_parse(const char *name, ts_type *type)
-{
-    for (int i = 0; i < TS_COUNT(names); i++)
-        if (strcmp(names[i].name, name) == 0) {
-            *type = (ts_type){names[i].kind, names[i].width, false};
-            return true;
-        }
-    return false;
-}
-
 ts_type ts_type_holding(ts_type type, int64_t largest)
 {
     const int bits = 8 * type.width - (type.kind == TS_SIGNED);

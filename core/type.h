@@ -23,9 +23,6 @@ bool ts_type_is_integer(ts_type type);
 /* NumPy's name: "int32", "float16", "bool", "complex64"; "opaque" for the rest. */
 const char *ts_type_name(ts_type type);
 
-/* The type that ts_type_name calls `name`; false if there is none. */
-bool ts_type_parse(const char *name, ts_type *type);
-
 /* `type`, an integer type, if it can hold `largest`; otherwise the narrower of int32 and int64 that can. */
 ts_type ts_type_holding(ts_type type, int64_t largest);
 

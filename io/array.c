@@ -278,15 +278,10 @@ bool ts_array_same_type(const ts_array *a, const ts_array *b)
            (a->type.kind != TS_OPAQUE || H5Tequal(ts_array_file_type(a), ts_array_file_type(b)) > 0);
 }
 
-bool ts_array_is_stored(const ts_array *array)
-{
-    return array->storage->stored;
-}
-
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error)
 {
     /* A writer may leave out chunks that hold only the fill value, which is harmless in a small array. */
-    if (!ts_array_is_stored(array) && array->count > LARGEST_UNSTORED)
+    if (!array->storage->stored && array->count > LARGEST_UNSTORED)
         return ts_fail(error, "%s: declares %" PRId64 " elements, but the file does not hold them", array->name,
                        array->count);
     return TS_OK;

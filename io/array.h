@@ -40,11 +40,8 @@ int64_t ts_array_file_type(const ts_array *array);
 /* Whether two arrays' elements have one type and byte order, so that their bytes mean the same. */
 bool ts_array_same_type(const ts_array *a, const ts_array *b);
 
-/* Whether the file has storage for every element. If not, the rest read as the fill value, and a small file can
- * declare any size: check this before allocating for a whole array. */
-bool ts_array_is_stored(const ts_array *array);
-
-/* Refuses a large array that is not stored. */
+/* Refuses a large array for which the file has no storage. Such elements read as the fill value, so a small file can
+ * declare any size: call this before allocating for a whole array. */
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error);
 
 /* Reads elements into `to`, converted as by ts_convert; pass array->type for the bytes as stored. Any thread. */
@@ -64,5 +61,9 @@ ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts
 
 /* Makes a parcel of elements that are already in memory. */
 ts_status ts_parcel_seal(ts_buffer *elements, ts_type type, ts_error *error);
+
+/* As ts_array_fetch, for an array that is held in memory. */
+ts_status ts_parcel_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *parcel,
+                           ts_error *error);
 
 #define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})

@@ -271,7 +271,7 @@ static bool add_type(json_t *types, const char *array, ts_type type)
 
 static bool add_types(json_t *types, const ts_tensor_shape *is, bool has_fill)
 {
-    const bool compressed = is->format == TS_CSR || is->format == TS_CSC;
+    const bool compressed = ts_is_compressed(is);
     const int end = compressed ? is->rank : is->sparse_dim;
     char name[TS_ARRAY_NAME];
     ts_binsparse_pointers_name(name, is->rank - 1);

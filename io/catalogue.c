@@ -10,8 +10,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <strings.h>
-#include <sys/stat.h>
+#include <string.h>
 
 static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error)
 {
@@ -220,18 +219,11 @@ static ts_status read_hdf5(ts_catalogue *catalogue, const char *input, const cha
     return status;
 }
 
-static bool means_exported_tree(const char *input)
-{
-    struct stat found;
-    const char *extension = strrchr(input, '.');
-    return (extension && strcasecmp(extension, ".pb") == 0) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
-}
-
 ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error)
 {
     ts_status status;
     snprintf(catalogue->name, sizeof catalogue->name, "%s", input);
-    if (means_exported_tree(input))
+    if (ts_is_exported_tree(input))
         status = ids ? refuse_ids(input, error) : read_leaves(catalogue, input, error);
     else if (ts_input_means_hdf5(input))
         status = read_hdf5(catalogue, input, ids, error);

@@ -4,9 +4,7 @@
 #include "core/scan.h"
 #include "io/array.h"
 #include "io/h5.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "io/strings.h"
 
 /* A block stays in the cache between being read and being summed. A round bounds how many blocks' sums are held. */
 #define BLOCK_BYTES (256 * TS_KIB)
@@ -47,27 +45,22 @@ static ts_status sum_elements(const ts_array *array, ts_checksum *checksum, ts_e
     return TS_OK;
 }
 
-static ts_status sum_strings(const ts_node *dataset, hid_t type, ts_checksum *checksum, ts_error *error)
+static ts_status sum_strings(const ts_node *dataset, ts_checksum *checksum, ts_error *error)
 {
     hid_t space = H5Dget_space(dataset->id);
     const int64_t total = H5Sget_simple_extent_npoints(space);
     ts_h5_close(&space);
     if (ts_size_multiply(total, sizeof(char *)) > (int64_t)H5Dget_storage_size(dataset->id) * 1024)
         return ts_fail(error, "%s: declares more strings than the file holds", dataset->name);
-    char **strings = ts_allocate(STRINGS_AT_ONCE, sizeof *strings, error);
-    ts_status status = strings ? TS_OK : TS_FAILED;
+    ts_buffer text = {0};
+    ts_status status = TS_OK;
     for (int64_t first = 0; first < total && status == TS_OK; first += STRINGS_AT_ONCE) {
-        const ts_span span = {first, ts_min(STRINGS_AT_ONCE, total - first)};
-        status = ts_h5_read(dataset->id, type, span, strings, dataset->name, error);
-        for (int64_t i = 0; i < span.count && status == TS_OK; i++) {
-            const char *text = strings[i] ? strings[i] : "";
-            const int64_t size = (int64_t)strlen(text) + 1;
-            checksum->crc = ts_crc32(checksum->crc, text, size);
-            checksum->bytes += size;
-            H5free_memory(strings[i]);
-        }
+        text.size = 0;
+        status = ts_strings_read(dataset, (ts_span){first, ts_min(STRINGS_AT_ONCE, total - first)}, &text, error);
+        checksum->crc = ts_crc32(checksum->crc, text.data, text.size);
+        checksum->bytes += text.size;
     }
-    free(strings);
+    ts_buffer_free(&text);
     return status;
 }
 
@@ -77,7 +70,7 @@ ts_status ts_dataset_checksum(const ts_node *dataset, ts_checksum *checksum, ts_
     ts_array array = {0};
     hid_t type = H5Dget_type(dataset->id);
     const bool failed = H5Tis_variable_str(type) > 0
-                            ? sum_strings(dataset, type, checksum, error)
+                            ? sum_strings(dataset, checksum, error)
                             : ts_array_open(&array, dataset, NULL, error) || ts_array_check_stored(&array, error) ||
                                   sum_elements(&array, checksum, error);
     ts_h5_close(&type);

@@ -13,8 +13,9 @@ static void name_array(char to[TS_ARRAY_NAME], const char *name)
     snprintf(to, TS_ARRAY_NAME, "%s", name);
 }
 
-void ts_describe_compressed(ts_description *description, ts_format format, const char *pointers, const char *index,
-                            const char *values)
+/* Says that a tensor is CSR or CSC, with arrays of these names. Its rank must be set. */
+static void describe_compressed(ts_description *description, ts_format format, const char *pointers, const char *index,
+                                const char *values)
 {
     description->format = format;
     name_array(description->pointers, pointers);
@@ -59,7 +60,7 @@ static ts_status count_elements(const ts_node *node, const char *path, int64_t *
 
 static ts_status scipy_matrix(ts_description *description, const ts_node *node, ts_format format, ts_error *error)
 {
-    ts_describe_compressed(description, format, "indptr", "indices", "data");
+    describe_compressed(description, format, "indptr", "indices", "data");
     if (description->rank != 2)
         return ts_fail(error, "%s: its shape has %d axes, but a matrix has 2", node->name, description->rank);
     return TS_OK;
@@ -114,7 +115,7 @@ static ts_status matlab(ts_description *description, const ts_node *node, ts_err
     description->rank = 2;
     description->padded = true;
     description->value_kind = ts_attribute_is(node, "MATLAB_class", "logical") ? TS_BOOL : TS_OPAQUE;
-    ts_describe_compressed(description, TS_CSC, "jc", "ir", "data");
+    describe_compressed(description, TS_CSC, "jc", "ir", "data");
     if (ts_attribute_integer(node, "MATLAB_sparse", &description->shape[0], error) ||
         count_elements(node, "jc", &description->shape[1], error))
         return TS_FAILED;
@@ -131,8 +132,8 @@ static ts_status biom_table(ts_description *description, const ts_node *node, ts
 {
     if (read_shape(description, node, error) || scipy_matrix(description, node, TS_CSR, error))
         return TS_FAILED;
-    ts_describe_compressed(description, TS_CSR, "observation/matrix/indptr", "observation/matrix/indices",
-                           "observation/matrix/data");
+    describe_compressed(description, TS_CSR, "observation/matrix/indptr", "observation/matrix/indices",
+                        "observation/matrix/data");
     return TS_OK;
 }
 
@@ -198,9 +199,9 @@ static ts_status plain(ts_description *description, const ts_node *node, ts_erro
     description->pointers_restart = description->rank == 3;
     find_fill(description, node);
     if (ts_node_has(node, "ccols")) {
-        ts_describe_compressed(description, TS_CSC, "ccols", "rows", "values");
+        describe_compressed(description, TS_CSC, "ccols", "rows", "values");
     } else if (ts_node_has(node, "crows") || ts_node_has(node, "cols")) {
-        ts_describe_compressed(description, TS_CSR, "crows", "cols", "values");
+        describe_compressed(description, TS_CSR, "crows", "cols", "values");
     } else {
         description->packing.stacked = true;
         name_array(description->index[0], "indices");

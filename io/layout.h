@@ -34,7 +34,3 @@ typedef struct {
 
 /* The layout of a node, or NULL. */
 const ts_known_layout *ts_layout_of(const ts_node *node);
-
-/* Says that a tensor is CSR or CSC, with arrays of these names. Its rank must be set. */
-void ts_describe_compressed(ts_description *description, ts_format format, const char *pointers, const char *index,
-                            const char *values);

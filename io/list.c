@@ -85,7 +85,6 @@ static ts_status read_lines(ts_list *list, ts_text *text, ts_error *error)
     const bool mask = columns > 0 && ts_text_truth(text, 0) >= 0;
     memcpy(list->name, text->name, sizeof list->name);
     list->type = mask ? (ts_type){TS_BOOL, 1, false} : TS_INT64;
-    list->headed = text->headings > 0;
     while (text->count > 0) {
         if (text->count != columns && !list->uneven_line)
             list->uneven_line = text->line;
@@ -169,11 +168,5 @@ ts_status ts_list_fetch(const ts_list *list, const ts_span *spans, int64_t count
 {
     if (list->array.storage && list->count > 0)
         return ts_array_fetch(&list->array, spans, count, parcel, error);
-    const int64_t width = list->type.width;
-    parcel->size = 0;
-    for (int64_t i = 0; i < count; i++)
-        if (spans[i].count > 0 && ts_buffer_append(parcel, (const char *)list->held.data + spans[i].first * width,
-                                                   spans[i].count * width, error))
-            return TS_FAILED;
-    return ts_parcel_seal(parcel, list->type, error);
+    return ts_parcel_gather(&list->held, list->type, spans, count, parcel, error);
 }

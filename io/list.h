@@ -12,7 +12,6 @@ typedef struct {
     int64_t shape[TS_MAX_RANK];
     int64_t count;
     int64_t uneven_line; /* in text, the first line with more or fewer fields than the first; 0 if there is none */
-    bool headed;         /* text with a title or header */
     ts_array array;      /* open if the list streams */
     ts_buffer held;
 } ts_list;

@@ -1,5 +1,6 @@
 #include "io/matrix.h"
 
+#include "core/scan.h"
 #include "io/npy.h"
 
 #include <stddef.h>
@@ -72,24 +73,17 @@ void ts_matrix_close(ts_matrix *matrix)
     ts_buffer_free(&matrix->held);
 }
 
-/* Threads share the page faults and the inflating. Of several failures, the first in the file is reported. */
-static ts_status read_in_parallel(const ts_array *array, ts_type type, char *to, ts_error *error)
+typedef struct {
+    const ts_array *array;
+    ts_type type;
+    char *to;
+} loading;
+
+static ts_status load_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
 {
-    const int64_t piece = ts_max(LOAD_BYTES, ts_size_multiply(array->chunk_bytes, 64)) / array->type.width;
-    int64_t failed_at = INT64_MAX;
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t first = 0; first < array->count; first += piece) {
-        const ts_span span = {first, ts_min(piece, array->count - first)};
-        ts_error own;
-        if (ts_array_read(array, span, type, to + first * type.width, &own)) {
-#pragma omp critical
-            if (first < failed_at) {
-                failed_at = first;
-                *error = own;
-            }
-        }
-    }
-    return failed_at == INT64_MAX ? TS_OK : TS_FAILED;
+    (void)work;
+    const loading *load = context;
+    return ts_array_read(load->array, block, load->type, load->to + block.first * load->type.width, error);
 }
 
 ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_error *error)
@@ -104,7 +98,9 @@ ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_erro
     to->size = 0;
     if (ts_buffer_resize(to, array->count, type.width, error))
         return ts_error_at(error, "%s", array->name);
-    return read_in_parallel(array, type, to->data, error);
+    /* Threads share the page faults and the inflating. */
+    const int64_t block = ts_max(LOAD_BYTES, ts_size_multiply(array->chunk_bytes, 64)) / array->type.width;
+    return ts_scan(array->count, block, load_block, &(loading){array, type, to->data}, error);
 }
 
 ts_status ts_matrix_fetch(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *parcel,
@@ -112,12 +108,7 @@ ts_status ts_matrix_fetch(const ts_matrix *matrix, const ts_span *spans, int64_t
 {
     if (!matrix->held.data)
         return ts_array_fetch(&matrix->array, spans, count, parcel, error);
-    const int width = matrix->array.type.width;
-    parcel->size = 0;
-    for (const ts_span *span = spans; span < spans + count; span++)
-        if (ts_buffer_append(parcel, (char *)matrix->held.data + span->first * width, span->count * width, error))
-            return TS_FAILED;
-    return ts_parcel_seal(parcel, matrix->array.type, error);
+    return ts_parcel_gather(&matrix->held, matrix->array.type, spans, count, parcel, error);
 }
 
 ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error)

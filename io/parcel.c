@@ -30,6 +30,17 @@ ts_status ts_parcel_seal(ts_buffer *elements, ts_type type, ts_error *error)
     return ts_buffer_append(elements, &label, sizeof label, error);
 }
 
+ts_status ts_parcel_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *parcel,
+                           ts_error *error)
+{
+    parcel->size = 0;
+    for (const ts_span *span = spans; span < spans + count; span++)
+        if (span->count > 0 && ts_buffer_append(parcel, (const char *)held->data + span->first * type.width,
+                                                span->count * type.width, error))
+            return TS_FAILED;
+    return ts_parcel_seal(parcel, type, error);
+}
+
 ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts_error *error)
 {
     ts_parcel_label label;

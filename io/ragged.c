@@ -235,15 +235,6 @@ ts_status ts_ragged_open(ts_ragged *ragged, const ts_node *node, ts_error *error
     return open_levels(ragged, node, error);
 }
 
-ts_status ts_ragged_open_input(ts_ragged *ragged, const char *input, ts_error *error)
-{
-    ts_node node = {0};
-    const bool failed =
-        ts_node_find(&node, input, ts_is_ragged, TS_RAGGED_KIND, error) || ts_ragged_open(ragged, &node, error);
-    ts_node_close(&node);
-    return failed ? TS_FAILED : TS_OK;
-}
-
 void ts_ragged_close(ts_ragged *ragged)
 {
     for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {

@@ -50,9 +50,6 @@ ts_status ts_ragged_open(ts_ragged *ragged, const ts_node *node, ts_error *error
 /* The same for the levels that were carried to an output whose rows are in the dataset `values`, such as "out". */
 ts_status ts_ragged_open_over(ts_ragged *ragged, const ts_node *node, const char *values, ts_error *error);
 
-/* Finds the ragged tensor or bags that `input` names, and opens it. */
-ts_status ts_ragged_open_input(ts_ragged *ragged, const char *input, ts_error *error);
-
 void ts_ragged_close(ts_ragged *ragged);
 
 /* Checks that each row of the values is one integer; `what` is its meaning in messages ("item"). */

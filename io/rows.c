@@ -1,5 +1,7 @@
 #include "io/rows.h"
 
+#include "core/ranking.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -245,13 +247,6 @@ typedef struct {
     int64_t row, place;
 } request;
 
-static int by_row(const void *left, const void *right)
-{
-    const request *a = left;
-    const request *b = right;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
 /* Rows are looked up in the order of the file, and those that lie close together share a read. */
 ts_status ts_rows_locate(const ts_rows *rows, const int64_t *which, int64_t count, ts_span *entries, ts_error *error)
 {
@@ -264,7 +259,7 @@ ts_status ts_rows_locate(const ts_rows *rows, const int64_t *which, int64_t coun
         sorted = sorted && (i == 0 || which[i] >= which[i - 1]);
     }
     if (!sorted)
-        qsort(requests, (size_t)count, sizeof *requests, by_row);
+        qsort(requests, (size_t)count, sizeof *requests, ts_compare_int64);
 
     const int64_t gap = rows->form == TS_ROWS_OFFSETS && rows->array->chunk_bytes == 0 ? 512 : LANDMARK_ROWS;
     ts_buffer window = {0};

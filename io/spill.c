@@ -1,5 +1,8 @@
 #include "io/spill.h"
 
+#include "core/ranking.h"
+#include "core/scan.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,20 +42,13 @@ static int64_t place_of(const ts_spill *spill, int64_t entry)
     return ((const int64_t *)spill->starts.data)[run] + entry - ((const ts_span *)spill->runs.data)[run].first;
 }
 
-static int by_first(const void *left, const void *right)
-{
-    const ts_span *a = left;
-    const ts_span *b = right;
-    return (a->first > b->first) - (a->first < b->first);
-}
-
 static ts_status list_runs(ts_spill *spill, const ts_span *rows, int64_t count, int64_t *total, ts_error *error)
 {
     if (ts_buffer_append(&spill->runs, rows, count * (int64_t)sizeof *rows, error) ||
         ts_buffer_resize(&spill->starts, count, sizeof(int64_t), error))
         return TS_FAILED;
     ts_span *runs = spill->runs.data;
-    qsort(runs, (size_t)count, sizeof *runs, by_first);
+    qsort(runs, (size_t)count, sizeof *runs, ts_compare_int64);
     int64_t made = 0;
     for (int64_t i = 0, end = -1; i < count; i++) {
         const ts_span row = runs[i];
@@ -83,8 +79,9 @@ static ts_status write_at(const filling *work, const ts_buffer *bytes, int64_t o
 }
 
 /* Copies whatever the spill holds of a window of the input. */
-static ts_status copy_window(const filling *work, ts_span window, ts_buffer room[3], ts_error *error)
+static ts_status copy_window(void *context, ts_span window, ts_buffer *room, ts_error *error)
 {
+    const filling *work = context;
     const ts_spill *spill = work->spill;
     const ts_span *runs = spill->runs.data;
     const int64_t end = window.first + window.count;
@@ -110,26 +107,12 @@ static ts_status copy_window(const filling *work, ts_span window, ts_buffer room
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status fill(const filling *work, ts_error *error)
+static ts_status fill(filling *work, ts_error *error)
 {
     const ts_tensor_shape *is = &work->tensor->is;
     const int64_t bytes = ts_clamp(16 * ts_tensor_chunk_bytes(work->tensor), 4 * TS_MIB, 16 * TS_MIB);
     const int64_t window = ts_max(1, bytes / (work->spill->index.type.width + is->value_type.width));
-    bool failed = false;
-#pragma omp parallel reduction(|| : failed)
-    {
-        ts_buffer room[3] = {0};
-        ts_error own;
-#pragma omp for schedule(dynamic)
-        for (int64_t first = 0; first < is->nnz; first += window)
-            failed = failed || copy_window(work, (ts_span){first, window}, room, &own);
-#pragma omp critical(spill_failure)
-        if (failed)
-            *error = own;
-        for (int i = 0; i < TS_COUNT(room); i++)
-            ts_buffer_free(&room[i]);
-    }
-    return failed ? TS_FAILED : TS_OK;
+    return ts_scan(is->nnz, window, copy_window, work, error);
 }
 
 ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span *rows, int64_t count,
@@ -142,7 +125,7 @@ ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span 
     const ts_type value = tensor->is.value_type;
     char name[TS_MAX_NAME + 16];
     snprintf(name, sizeof name, "%s.XXXXXX", neighbour);
-    const filling work = {spill, tensor, mkstemp(name)};
+    filling work = {spill, tensor, mkstemp(name)};
     if (work.descriptor < 0)
         return ts_fail(error, "%s: cannot make a temporary file beside it: %s", neighbour, strerror(errno));
     bool failed = false;

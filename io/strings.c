@@ -1,5 +1,6 @@
 #include "io/strings.h"
 
+#include "core/ranking.h"
 #include "io/h5.h"
 
 #include <stdlib.h>
@@ -62,13 +63,6 @@ ts_status ts_strings_read(const ts_node *strings, ts_span span, ts_buffer *text,
     return failed ? TS_FAILED : TS_OK;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    const hsize_t *a = left;
-    const hsize_t *b = right;
-    return (*a > *b) - (*a < *b);
-}
-
 /* Leaves `sorted` with the positions in the order in which they are read: that of the file, since HDF5 reads a whole
  * block of its heap for each jump. */
 static ts_status read_sorted(const ts_node *strings, const int64_t *positions, hsize_t *sorted,
@@ -76,7 +70,7 @@ static ts_status read_sorted(const ts_node *strings, const int64_t *positions, h
 {
     for (int64_t i = 0; i < stored->count; i++)
         sorted[i] = (hsize_t)positions[i];
-    qsort(sorted, (size_t)stored->count, sizeof *sorted, by_value);
+    qsort(sorted, (size_t)stored->count, sizeof *sorted, ts_compare_int64);
     hid_t space = H5Dget_space(strings->id);
     hid_t memory = H5Screate_simple(1, &(hsize_t){(hsize_t)stored->count}, NULL);
     ts_status status = TS_OK;
@@ -96,7 +90,8 @@ ts_status ts_strings_take(const ts_node *strings, const int64_t *positions, int6
     bool failed =
         make_room(&stored, strings, count, error) || !sorted || read_sorted(strings, positions, sorted, &stored, error);
     for (int64_t i = 0; i < count && !failed; i++) {
-        const hsize_t *at = bsearch(&(hsize_t){(hsize_t)positions[i]}, sorted, (size_t)count, sizeof *sorted, by_value);
+        const hsize_t *at =
+            bsearch(&(hsize_t){(hsize_t)positions[i]}, sorted, (size_t)count, sizeof *sorted, ts_compare_int64);
         failed = append_string(&stored, at - sorted, text, error);
     }
     free(sorted);

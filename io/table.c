@@ -18,11 +18,6 @@ bool ts_is_table_group(const ts_node *node)
     return fits;
 }
 
-bool ts_is_table(const ts_node *node)
-{
-    return ts_is_table_group(node) || ts_is_matrix(node);
-}
-
 static ts_status check_limits(const ts_table_file *table, ts_error *error)
 {
     const char *name = table->rows.array.name;
@@ -102,7 +97,7 @@ static bool is_named_rows(const ts_node *node)
 
 static bool is_table_or_its_rows(const ts_node *node)
 {
-    return ts_is_table(node) || (is_named_rows(node) && ts_node_outline(node).rank == 2);
+    return ts_is_table_group(node) || ts_is_matrix(node) || (is_named_rows(node) && ts_node_outline(node).rank == 2);
 }
 
 /* A dataset `rows` stands for its group, whose mapping and attributes say what the rows mean. */

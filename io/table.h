@@ -15,9 +15,8 @@ typedef struct {
     ts_list mapping;
 } ts_table_file;
 
-/* Whether a node is a group that holds a table; whether it is that or a matrix of floats. */
+/* Whether a node is a group that holds a table. */
 bool ts_is_table_group(const ts_node *node);
-bool ts_is_table(const ts_node *node);
 
 /* Finds the table that "FILE" or "FILE:/path" names, and opens it. */
 ts_status ts_table_open(ts_table_file *table, const char *input, ts_error *error);

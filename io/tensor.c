@@ -167,7 +167,7 @@ static ts_status open_values(ts_tensor *tensor, const ts_description *descriptio
     ts_tensor_shape *is = &tensor->is;
     ts_array *values = &tensor->values;
     const ts_kind kind = description->value_kind;
-    const int dense_from = is->format == TS_COO ? is->sparse_dim : is->rank;
+    const int dense_from = ts_entry_axes(is);
     tensor->packing.per_entry = ts_size_product(is->shape + dense_from, is->rank - dense_from);
     if (description->padded && is->nnz == 0 && !ts_node_has(&tensor->node, description->values)) {
         is->value_type = kind == TS_BOOL ? (ts_type){TS_BOOL, 1, false} : TS_FLOAT64;
@@ -227,7 +227,7 @@ static ts_status open_coordinates(ts_tensor *tensor, const ts_description *descr
 static ts_status check_count(const ts_tensor *tensor, int64_t said, ts_error *error)
 {
     const ts_tensor_shape *is = &tensor->is;
-    const int dense_from = is->format == TS_COO ? is->sparse_dim : is->rank;
+    const int dense_from = ts_entry_axes(is);
     const int64_t scalars = ts_size_multiply(is->nnz, ts_size_product(is->shape + dense_from, is->rank - dense_from));
     if (scalars == INT64_MAX)
         return ts_fail(error, "%s: has more than 2^63 values", is->name);
@@ -262,15 +262,6 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
         (tensor->packing.iso && read_scalar(tensor, &tensor->values, tensor->packing.iso_value, error)))
         return TS_FAILED;
     return *description.fill ? read_fill(tensor, description.fill, error) : TS_OK;
-}
-
-ts_status ts_tensor_open_input(ts_tensor *tensor, const char *input, ts_error *error)
-{
-    ts_node node = {0};
-    const bool failed =
-        ts_node_find(&node, input, ts_is_tensor, "a tensor", error) || ts_tensor_open(tensor, &node, error);
-    ts_node_close(&node);
-    return failed ? TS_FAILED : TS_OK;
 }
 
 void ts_tensor_close(ts_tensor *tensor)

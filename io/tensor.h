@@ -67,9 +67,6 @@ ts_status ts_h5ad_check_whole(const ts_node *node, ts_error *error);
 ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error);
 void ts_tensor_close(ts_tensor *tensor);
 
-/* Finds the tensor that `input` names, sparse or dense, and opens it. */
-ts_status ts_tensor_open_input(ts_tensor *tensor, const char *input, ts_error *error);
-
 /* Fails for an entry whose coordinate on an axis lies outside the shape. */
 ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64_t entry, int64_t coordinate,
                                       ts_error *error);
@@ -77,10 +74,21 @@ ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64
 /* "coo", "csr", "csc" or "dense". */
 const char *ts_format_name(ts_format format);
 
+static inline bool ts_is_compressed(const ts_tensor_shape *is)
+{
+    return is->format == TS_CSR || is->format == TS_CSC;
+}
+
+/* How many axes an entry has a coordinate on, stored or not. The entries of a dense tensor are its elements. */
+static inline int ts_entry_axes(const ts_tensor_shape *is)
+{
+    return is->format == TS_COO ? is->sparse_dim : is->rank;
+}
+
 /* How many of the last axes have no coordinates: each entry has a value for all of their positions. */
 static inline int ts_dense_dim(const ts_tensor_shape *is)
 {
-    return is->format == TS_CSR || is->format == TS_CSC ? 0 : is->rank - is->sparse_dim;
+    return ts_is_compressed(is) ? 0 : is->rank - is->sparse_dim;
 }
 
 /* The axis of a CSR or CSC tensor that has a stored coordinate. */

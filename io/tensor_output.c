@@ -5,11 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool is_compressed(const ts_tensor_shape *is)
-{
-    return is->format == TS_CSR || is->format == TS_CSC;
-}
-
 static bool has_fill(const ts_tensor_target *target)
 {
     return target->source && target->source->has_fill;
@@ -81,7 +76,7 @@ static void declare_plain(ts_output *output, const ts_tensor_target *target, ts_
     if (has_fill(target))
         ts_output_array(output, &(ts_dataset){.path = "fill_value", .type = values.type, .file_type = values.file_type},
                         target->source->fill);
-    if (is_compressed(is)) {
+    if (ts_is_compressed(is)) {
         columns->pointers_restart = is->rank == 3;
         declare_index(output, target, is->format == TS_CSR ? "cols" : "rows", ts_inner_axis(is), columns);
         declare_pointers(output, is, is->format == TS_CSR ? "crows" : "ccols", columns);
@@ -153,12 +148,12 @@ static ts_status declare_binsparse(ts_output *output, const ts_tensor_target *ta
     if (is->rank == 0)
         return ts_fail(error, "%s: Binsparse cannot hold a scalar; use another layout", is->name);
     char name[TS_ARRAY_NAME];
-    const int end = is_compressed(is) ? is->rank : is->sparse_dim;
-    for (int level = is_compressed(is) ? end - 1 : 0; level < end; level++) {
+    const int end = ts_is_compressed(is) ? is->rank : is->sparse_dim;
+    for (int level = ts_is_compressed(is) ? end - 1 : 0; level < end; level++) {
         ts_binsparse_index_name(name, level);
         declare_index(output, target, name, is->order[level], columns);
     }
-    if (is_compressed(is)) {
+    if (ts_is_compressed(is)) {
         ts_binsparse_pointers_name(name, is->rank - 1);
         declare_pointers(output, is, name, columns);
     }
@@ -182,7 +177,7 @@ static ts_tensor_target as_written(const ts_tensor_target *target)
         ordered = ordered || is->order[axis] != 0;
     for (int axis = 0; axis < is->rank && !ordered; axis++)
         is->order[axis] = axis;
-    if (!is_compressed(is))
+    if (!ts_is_compressed(is))
         return written;
     is->order[is->rank - 2] = ts_compressed_axis(is);
     is->order[is->rank - 1] = ts_inner_axis(is);

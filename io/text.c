@@ -147,18 +147,15 @@ ts_status ts_text_next(ts_text *text, ts_error *error)
     }
 }
 
-ts_status ts_text_adopt(ts_text *text, FILE *stream, const char *name, ts_error *error)
-{
-    snprintf(text->name, sizeof text->name, "%s", name);
-    text->stream = stream;
-    if (!stream)
-        return ts_fail(error, "%s: %s", name, strerror(errno));
-    return ts_text_next(text, error);
-}
-
 ts_status ts_text_open(ts_text *text, const char *file, ts_error *error)
 {
-    return ts_input_remember(file, error) ? TS_FAILED : ts_text_adopt(text, fopen(file, "r"), file, error);
+    if (ts_input_remember(file, error))
+        return TS_FAILED;
+    snprintf(text->name, sizeof text->name, "%s", file);
+    text->stream = fopen(file, "r");
+    if (!text->stream)
+        return ts_fail(error, "%s: %s", file, strerror(errno));
+    return ts_text_next(text, error);
 }
 
 void ts_text_close(ts_text *text)

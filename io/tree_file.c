@@ -3,7 +3,16 @@
 #include "io/tree_pb.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
+
+bool ts_is_exported_tree(const char *input)
+{
+    struct stat found;
+    const char *extension = strrchr(input, '.');
+    return (extension && strcasecmp(extension, ".pb") == 0) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
+}
 
 ts_status ts_tree_read(ts_buffer *block, const char *input, int parts, ts_error *error)
 {

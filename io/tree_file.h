@@ -12,7 +12,13 @@ enum { TS_TREE_WEIGHTS = 1, TS_TREE_CODES = 2, TS_TREE_EMBEDDINGS = 4, TS_TREE_E
 /* Reads "FILE", "FILE:/path" or a folder, in whichever format it is. */
 ts_status ts_tree_read(ts_buffer *block, const char *input, int parts, ts_error *error);
 
+/* Whether an input is a folder or is named *.pb, for a command that takes other things than trees too. */
+bool ts_is_exported_tree(const char *input);
+
+/* Whether a node is a tree; whether it is the samples that were drawn from one. */
 bool ts_is_tree(const ts_node *node);
+bool ts_is_samples(const ts_node *node);
+
 ts_status ts_tree_read_hdf5(ts_buffer *block, const ts_node *node, int parts, ts_error *error);
 
 /* Paddle's files by name. The last two may be NULL. */

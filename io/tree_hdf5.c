@@ -23,6 +23,11 @@ bool ts_is_tree(const ts_node *node)
     return ts_node_has(node, "travel") + ts_node_has(node, "layer") + offsets >= 2;
 }
 
+bool ts_is_samples(const ts_node *node)
+{
+    return ts_node_has(node, "out") && ts_node_has(node, "column_layer");
+}
+
 /* Paddle keeps `layer` as a column, so any shape is taken as flat. */
 static ts_status load_integers(loaded *to, const ts_node *node, const char *path, ts_error *error)
 {
@@ -98,7 +103,7 @@ ts_status ts_tree_read_hdf5(ts_buffer *block, const ts_node *node, int parts, ts
 
 ts_status ts_tree_declare(ts_output *output, const ts_tree *tree, ts_buffer *travel, ts_error *error)
 {
-    const ts_type id_type = {TS_SIGNED, tree->ids.width, false};
+    const ts_type id_type = ts_tree_id_type(tree);
     if (ts_buffer_resize(travel, tree->items * tree->layers, id_type.width, error))
         return TS_FAILED;
     ts_tree_travel(tree, (ts_span){0, tree->items}, travel->data, id_type.width);

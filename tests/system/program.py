@@ -33,10 +33,10 @@ def command_line(*arguments, ranks=None):
     return [str(word) for word in (*launcher, PROGRAM, *arguments)]
 
 
-def run(*arguments, ranks=None, status=0, env=None, **options):
-    """Runs the program, asserts its exit status and returns the finished process."""
-    done = subprocess.run(
-        command_line(*arguments, ranks=ranks),
+def launch(*words, env=None, **options):
+    """Runs any command with MPI on loopback, and returns the finished process."""
+    return subprocess.run(
+        [str(word) for word in words],
         env=os.environ | LOOPBACK | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -46,6 +46,11 @@ def run(*arguments, ranks=None, status=0, env=None, **options):
         check=False,
         **options,
     )
+
+
+def run(*arguments, ranks=None, status=0, **options):
+    """Runs the program, asserts its exit status and returns the finished process."""
+    done = launch(*command_line(*arguments, ranks=ranks), **options)
     assert done.returncode == status, done.stderr
     return done
 

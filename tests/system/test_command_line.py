@@ -61,6 +61,13 @@ def test_an_existing_output_needs_force():
     assert "--force" in refused(*job, "-o", "out.h5")
 
 
+@pytest.mark.parametrize("command", [["log", "--rows", 5], ["tree", "--items", 5]])
+def test_a_dry_run_refuses_the_outputs_that_the_run_would(command):
+    run("generate", *command, "-o", "out")
+    assert "--force" in refused("generate", *command, "-o", "out", "--dry-run")
+    assert "cannot create it" in refused("generate", *command, "-o", "missing/out", "--dry-run")
+
+
 def test_the_recorded_command_reads_back_as_it_was_typed():
     words = [*slice_job(), "-o", "it's $(here) %s.h5"]
     run(*words)

@@ -10,7 +10,7 @@ import zlib
 import h5py
 import pytest
 from jobs import sample_job, slice_job, under_way
-from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, on_every_partition, read, run
+from program import PROGRAM, assert_same_datasets, command_line, launch, on_every_partition, read, run
 
 EVERY_WAY = [
     (1, ["--threads", 2, "--batch-size", "5K"]),
@@ -20,18 +20,6 @@ EVERY_WAY = [
     (7, ["--threads", 1, "--batch-size", "4M", "--io", "parallel"]),
     (3, ["--threads", 2, "--batch-size", "200K", "--io", "parallel", "--compress"]),
 ]
-
-
-def launch(*arguments):
-    return subprocess.run(
-        [str(word) for word in arguments],
-        env=os.environ | LOOPBACK,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
 
 
 @pytest.mark.parametrize("ranks", [2, 5])

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import pytest
 from jobs import ENTRIES, sample_job, slice_job
-from program import LOOPBACK, assert_same_datasets, command_line, read, refused, run, write
+from program import assert_same_datasets, command_line, launch, read, refused, run, write
 
 MODES = pytest.mark.parametrize(
     ("ranks", "options"),
@@ -24,15 +24,7 @@ def on_tmpfs(folder, mount_options, *arguments, ranks):
     if subprocess.run([*unshare, *mount], capture_output=True, check=False).returncode != 0:
         pytest.skip("this system lets no test mount a file system of its own")
     script = 'mount -t tmpfs -o "$1" tmpfs "$0" && "${@:2}"; status=$?; ls -A "$0"; exit $status'
-    return subprocess.run(
-        [*unshare, "bash", "-c", script, folder, mount_options, *command_line(*arguments, ranks=ranks)],
-        env=os.environ | LOOPBACK,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
+    return launch(*unshare, "bash", "-c", script, folder, mount_options, *command_line(*arguments, ranks=ranks))
 
 
 def assert_failed_cleanly(done, cause):

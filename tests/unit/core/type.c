@@ -49,11 +49,11 @@ TS_TEST(type, a_type_widens_only_when_a_value_needs_it)
 
 TS_TEST(type, names_are_numpy_s)
 {
-    const char *const names[] = {"bool", "int8", "uint16", "int32", "uint64", "float16", "float64", "complex128"};
-    ts_type type;
-    for (int i = 0; i < TS_COUNT(names); i++)
-        CU_ASSERT(ts_type_parse(names[i], &type) && strcmp(ts_type_name(type), names[i]) == 0);
-    CU_ASSERT_FALSE(ts_type_parse("int24", &type));
+    CU_ASSERT_STRING_EQUAL(ts_type_name((ts_type){TS_BOOL, 1, false}), "bool");
+    CU_ASSERT_STRING_EQUAL(ts_type_name((ts_type){TS_UNSIGNED, 2, true}), "uint16");
+    CU_ASSERT_STRING_EQUAL(ts_type_name((ts_type){TS_FLOAT, 2, false}), "float16");
+    CU_ASSERT_STRING_EQUAL(ts_type_name((ts_type){TS_COMPLEX, 16, false}), "complex128");
+    CU_ASSERT_STRING_EQUAL(ts_type_name((ts_type){TS_SIGNED, 3, false}), "opaque");
 }
 
 TS_TEST(half, every_finite_value_is_exact_and_halfway_points_round_to_even)

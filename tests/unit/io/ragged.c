@@ -90,8 +90,10 @@ static ts_status check_statistics(const ts_ragged *ragged, int level, ts_error *
 static ts_status read_everywhere(void *listed, ts_error *error)
 {
     ts_ragged ragged = {0};
-    bool failed = ts_ragged_open_input(&ragged, ts_test_path("ragged.h5"), error) ||
-                  ts_ragged_expect(&ragged, *(const int64_t *)listed, error);
+    ts_node node = {0};
+    bool failed = ts_node_open_input(&node, ts_test_path("ragged.h5"), error) ||
+                  ts_ragged_open(&ragged, &node, error) || ts_ragged_expect(&ragged, *(const int64_t *)listed, error);
+    ts_node_close(&node);
     for (int from = 0; from < DEPTH && !failed; from++) {
         failed = check_statistics(&ragged, from, error);
         for (int to = from + 1; to <= DEPTH && !failed; to++)
