@@ -1,6 +1,7 @@
 /* Deciding whether a job goes on from an earlier run's checkpoint or starts afresh. */
 #include "app/runner.h"
 
+#include "core/codec.h"
 #include "io/file.h"
 
 #include <inttypes.h>
@@ -9,6 +10,23 @@
 static uint32_t options_fingerprint(const ts_task *task)
 {
     return task->run->runner->parsed.fingerprint + task->output.compress;
+}
+
+/* Sizes and times cannot tell two objects of one file apart, nor always two shards. Folders are left out, because each
+ * run of a job may copy its inputs to another. */
+static uint32_t inputs_fingerprint(const ts_run *run)
+{
+    uint32_t crc = ts_inputs_fingerprint();
+    for (int i = 0; i < run->input_count; i++) {
+        char file[TS_MAX_NAME] = "";
+        const char *path;
+        ts_error unused; /* the input has been opened by this name */
+        ts_input_split(run->inputs[i], file, &path, &unused);
+        const char *slash = strrchr(file, '/');
+        const char *name = run->inputs[i] + (slash ? slash + 1 - file : 0);
+        crc = ts_crc32(crc, name, (int64_t)strlen(name) + 1);
+    }
+    return crc;
 }
 
 static void start_over(ts_task *task, const ts_error *cause)
@@ -45,7 +63,7 @@ ts_status ts_find_checkpoint(ts_task *task, ts_error *error)
 
 static ts_status resume(ts_task *task, ts_error *error)
 {
-    if (task->checkpoint.inputs != ts_inputs_fingerprint() || task->checkpoint.batches != task->plan.batches)
+    if (task->checkpoint.inputs != inputs_fingerprint(task->run) || task->checkpoint.batches != task->plan.batches)
         return refuse_change(task, "an input", error);
     task->output.cursor = task->checkpoint.cursor;
     if (ts_writer_open(&task->writer, NULL, error) || ts_writer_verify(&task->writer, error) ||
@@ -84,7 +102,7 @@ ts_status ts_resume_or_create(ts_task *task, ts_error *error)
         return error->status;
     ts_checkpoint_remove(&task->staging);
     task->checkpoint = (ts_checkpoint){.options = options_fingerprint(task),
-                                       .inputs = ts_inputs_fingerprint(),
+                                       .inputs = inputs_fingerprint(task->run),
                                        .batch_bytes = task->plan.batch_bytes,
                                        .batches = task->plan.batches};
     if (ts_staging_check_room(&task->staging, least_bytes(&task->output), error))
