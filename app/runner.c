@@ -162,10 +162,12 @@ static ts_status commit(ts_task *task, ts_error *error)
 {
     if ((task->job->finish && task->job->finish(task->state, task->run, error)) ||
         ts_output_status(&task->output, error) || ts_writer_open(&task->writer, NULL, error) ||
-        ts_writer_complete(&task->writer, error) || ts_writer_close(&task->writer, error) ||
-        ts_staging_commit(&task->staging, error))
+        ts_writer_complete(&task->writer, error))
         return error->status;
+    /* Closing puts the last datasets on disk, and a run that resumed after that could not create them again. */
     ts_checkpoint_remove(&task->staging);
+    if (ts_writer_close(&task->writer, error) || ts_staging_commit(&task->staging, error))
+        return error->status;
     ts_report_summary(task);
     return TS_OK;
 }

@@ -81,7 +81,8 @@ static ts_status close_file(stream *self, bool checkpoint, ts_error *error)
     ts_task *task = self->task;
     ts_staging staged = {0};
     const bool stages = checkpoint && self->team->rank == 0;
-    ts_status status = self->writes && (checkpoint || self->parallel) ? ts_writer_sync(&task->writer, error) : TS_OK;
+    const bool syncs = checkpoint || self->parallel || task->checkpoint.cursor.batches > 0;
+    ts_status status = self->writes && syncs ? ts_writer_sync(&task->writer, error) : TS_OK;
     task->checkpoint.cursor = task->output.cursor;
     if (stages && status == TS_OK)
         status = ts_checkpoint_stage(&task->staging, task->checkpoint, task->writer.pending, &staged, error);

@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev librandom123-dev
     libdeflate-dev zlib1g-dev liblzf-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler
 )
-TEST_PACKAGES=(libcunit1-dev libsimde-dev hdf5-tools python3-venv time)
+TEST_PACKAGES=(libcunit1-dev libsimde-dev hdf5-tools python3-venv strace time)
 CLANG_PACKAGES=(clang libomp-dev)
 
 say() {

@@ -3,14 +3,16 @@
 import json
 import os
 import random
+import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import h5py
 import pytest
 from jobs import process_of, sample_job, slice_job, status_of, under_way
-from program import assert_same_datasets, read, refused, run
+from program import assert_same_datasets, command_line, read, refused, run
 
 PARALLEL = ["--io", "parallel"]
 
@@ -96,6 +98,26 @@ def test_changed_options_or_inputs_are_refused_and_the_checkpoint_is_kept():
         assert "an input changed" in refused(*job, "-o", "out.h5", "--resume")
         os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert resume(job)[0] > 0
+
+
+def test_another_object_of_the_file_is_another_input():
+    tree = sample_job()[2:]
+    with h5py.File("in.h5", "r+") as file:
+        file["reversed"] = file["items"][()][::-1]
+    stop(["sample", "in.h5:/items", *tree])
+    assert "an input changed" in refused("sample", "in.h5:/reversed", *tree, "-o", "out.h5", "--resume")
+    assert resume(["sample", "./in.h5:/items", *tree])[0] > 0
+
+
+def test_a_run_killed_as_it_renames_its_output_can_be_finished():
+    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True, check=False).returncode:
+        pytest.skip("strace cannot run here")
+    job = sample_job(2000)
+    stop(job)
+    killer = ["strace", "-P", "out.h5.partial", "-e", "trace=/rename", "-e", "inject=/rename:signal=KILL"]
+    killed = subprocess.run([*killer, *command_line(*job, "-o", "out.h5", "--resume")], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    resume(job)
 
 
 def change_an_element():
