@@ -11,6 +11,7 @@
 #define PLAIN_CHUNK TS_MIB
 #define COMPRESSED_CHUNK (64 * TS_KIB)
 #define LARGEST_WHOLE_ROW (16 * TS_MIB)
+enum { LEAST_CHUNKS = 32 };
 
 ts_status ts_output_init(ts_output *output, const char *name, const char *command, bool compress, ts_error *error)
 {
@@ -79,6 +80,12 @@ static void choose_chunk(ts_declared_dataset *dataset, int64_t target)
     dataset->chunk_count = bytes / is->type.width;
 }
 
+/* The last chunk takes its full size in the file, which in a small output would outweigh the data. */
+static int64_t plain_chunk(const ts_declared_dataset *dataset)
+{
+    return ts_clamp(ts_declared_bytes(dataset) / LEAST_CHUNKS, COMPRESSED_CHUNK, PLAIN_CHUNK);
+}
+
 static void declare(ts_output *output, const ts_dataset *is, ts_declared_dataset *dataset)
 {
     dataset->is = *is;
@@ -90,7 +97,7 @@ static void declare(ts_output *output, const ts_dataset *is, ts_declared_dataset
         ts_error_set(&output->failure, TS_FAILED, "%s:%s: would take more than 2^63 bytes", output->file,
                      dataset->path);
     else if (is->rank > 0 && ts_declared_bytes(dataset) > 0 && (is->bounded || output->compress))
-        choose_chunk(dataset, output->compress ? COMPRESSED_CHUNK : PLAIN_CHUNK);
+        choose_chunk(dataset, output->compress ? COMPRESSED_CHUNK : plain_chunk(dataset));
     if (output->failure.status == TS_OK)
         ts_buffer_append(&output->datasets, dataset, sizeof *dataset, &output->failure);
 }
