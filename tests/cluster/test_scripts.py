@@ -32,6 +32,17 @@ def plainly(*arguments):
     return read("plain.h5")
 
 
+def slowed():
+    """Variables that make a run of epoch 1 checkpoint at every chance, and so far too slow, until `warned` exists."""
+    script = Path("slowed").resolve()
+    script.write_text(
+        '#!/bin/bash\n[[ $* == *"--epoch 1"* && ! -e warned ]] && set -- "$@" --checkpoint-every 0\n'
+        'exec "$PROGRAM" "$@"\n'
+    )
+    script.chmod(0o755)
+    return {"TREESLICE": script, "PROGRAM": PROGRAM}
+
+
 def report():
     """The --json object of the job's last run."""
     return json.loads([line for line in logs().splitlines() if line.startswith("{")][-1])
@@ -75,12 +86,8 @@ def test_bad_input_fails_the_job(slurm):
 
 @pytest.mark.parametrize(("launcher", "mode"), [("srun", "parallel"), ("mpirun", "root")])
 def test_the_time_limits_warning_requeues_and_resumes(slurm, launcher, mode):
-    # The first run takes a checkpoint at every chance, which makes it far too slow to finish before the warning.
-    slowed = Path("slowed").resolve()
-    slowed.write_text('#!/bin/sh\n[ -e warned ] || set -- "$@" --checkpoint-every 0\nexec "$PROGRAM" "$@"\n')
-    slowed.chmod(0o755)
-    variables = {"OUTPUT": "out.h5", "LAUNCHER": launcher, "TREESLICE": slowed, "PROGRAM": PROGRAM, **SAMPLING}
-    job = slurm.submit("sample.sbatch", "--io", mode, "--batch-size", "1K", "--json", **variables)
+    variables = {"OUTPUT": "out.h5", "LAUNCHER": launcher, **slowed(), **SAMPLING}
+    job = slurm.submit("sample.sbatch", "--epoch", 1, "--io", mode, "--batch-size", "1K", "--json", **variables)
 
     wait_until(Path("out.h5.checkpoint").exists, "a checkpoint")
     Path("warned").touch()
@@ -89,5 +96,19 @@ def test_the_time_limits_warning_requeues_and_resumes(slurm, launcher, mode):
 
     assert logs().count("requeueing job") == 1, logs()
     assert 0 < report()["resumed_batches"] < report()["batches"]
-    assert_same_datasets(read("out.h5"), plainly(*SAMPLE))
+    assert_same_datasets(read("out.h5"), plainly(*SAMPLE, "--epoch", 1))
     assert list(Path().glob("out.h5*")) == [Path("out.h5")]
+
+
+def test_an_arrays_last_task_requeues_only_itself(slurm):
+    """That task's job id is also the whole array's."""
+    variables = {"FOLDER": ".", **slowed(), **SAMPLING}
+    job = slurm.submit("epochs.sbatch", "--batch-size", "1K", resources=["--array=0-1%1"], **variables)
+
+    wait_until(Path("epoch-1.h5.checkpoint").exists, "a checkpoint")
+    Path("warned").touch()
+    slurm.ask("scancel", "--batch", "--signal=USR1", f"{job}_1")
+    slurm.finish(job)
+
+    assert logs().count("requeueing job") == 1, logs()
+    assert_same_datasets(read("epoch-1.h5"), plainly(*SAMPLE, "--epoch", 1))
