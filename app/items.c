@@ -184,7 +184,7 @@ static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_i
         return TS_FAILED;
     const ts_integers chosen = kept.coordinate[plan->item_axis];
     if (kept.count > 0)
-        ts_convert(items->data, TS_INT64, chosen.data, (ts_type){TS_SIGNED, chosen.width}, kept.count);
+        ts_convert(items->data, TS_INT64, chosen.data, ts_type_signed(chosen.width), kept.count);
     *found = (ts_item_batch){kept.count, items->data, kept.positions};
     for (int axis = 0; axis < plan->axes; axis++)
         found->coordinate[axis] = kept.coordinate[axis];

@@ -1,11 +1,9 @@
 #include "core/tree.h"
 
-#include "core/codec.h"
-#include "core/offsets.h"
+#include "core/tree_paths.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum { IDS, PATHS, ITEM_IDS, ITEM_SLOTS, WEIGHTS, CODES, EMBEDDINGS, SECTIONS } section;
@@ -20,9 +18,6 @@ typedef struct {
     uint32_t fingerprint;
     int64_t at[SECTIONS]; /* where each section starts; 0 if it is absent */
 } tree_header;
-
-/* Paths are read, checked and packed in pieces of about this many nodes, which stay in cache. */
-enum { PIECE = 32768 };
 
 static void *section_of(const ts_buffer *block, section which)
 {
@@ -77,12 +72,6 @@ static ts_status check_sizes(const ts_tree_arrays *arrays, ts_error *error)
     return TS_OK;
 }
 
-/* Counted from 1, for messages. */
-static int64_t layer_of(const ts_tree_arrays *arrays, int64_t index)
-{
-    return ts_offsets_find((ts_offsets){arrays->layer_offset, arrays->layers}, index) + 1;
-}
-
 /* Checks the node ids, and sets up the look-up from id to index. */
 static ts_status index_nodes(const ts_tree_arrays *arrays, ts_lookup *nodes, ts_buffer *slots, ts_error *error)
 {
@@ -95,17 +84,18 @@ static ts_status index_nodes(const ts_tree_arrays *arrays, ts_lookup *nodes, ts_
     if (repeat >= 0) {
         const int64_t id = ts_integers_at(ids, repeat);
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, in layer %" PRId64 " and in layer %" PRId64,
-                       arrays->layer_name, id, layer_of(arrays, ts_lookup_find(nodes, id)), layer_of(arrays, repeat));
+                       arrays->layer_name, id, ts_tree_layer_of(arrays, ts_lookup_find(nodes, id)),
+                       ts_tree_layer_of(arrays, repeat));
     }
     if (plan.lowest <= 0)
         return ts_fail(error,
                        "%s: layer %" PRId64 " has node %" PRId64 ", but ids below the root must be positive, "
                        "since 0 is padding (the root is in no layer)",
-                       arrays->layer_name, layer_of(arrays, ts_lookup_find(nodes, plan.lowest)), plan.lowest);
+                       arrays->layer_name, ts_tree_layer_of(arrays, ts_lookup_find(nodes, plan.lowest)), plan.lowest);
     const int64_t root = ts_lookup_find(nodes, arrays->root_id);
     if (root >= 0)
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, as the root and in layer %" PRId64,
-                       arrays->layer_name, arrays->root_id, layer_of(arrays, root));
+                       arrays->layer_name, arrays->root_id, ts_tree_layer_of(arrays, root));
     return TS_OK;
 }
 
@@ -152,11 +142,6 @@ static tree_header describe(const ts_tree_arrays *arrays, const ts_lookup *nodes
     return header;
 }
 
-static ts_type signed_type(int width)
-{
-    return width == 4 ? TS_INT32 : TS_INT64;
-}
-
 /* Allocates the block, and fills in all but the paths, the items' slots and the fingerprint. */
 static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arrays *arrays, ts_error *error)
 {
@@ -184,8 +169,8 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
     for (int i = 0; i < SECTIONS; i++)
         if (copied[i])
             memcpy(base + header.at[i], copied[i], (size_t)bytes[i]);
-    ts_convert(base + header.at[IDS], signed_type(header.id_width), arrays->layer.data,
-               signed_type(arrays->layer.width), header.nodes);
+    ts_convert(base + header.at[IDS], ts_type_signed(header.id_width), arrays->layer.data,
+               ts_type_signed(arrays->layer.width), header.nodes);
     return TS_OK;
 }
 
@@ -200,171 +185,17 @@ static ts_status index_items(const ts_buffer *block, const ts_tree_arrays *array
                    arrays->item_ids_name, item, ts_tree_row(&tree, item), repeat);
 }
 
-/* Continues a CRC over integers as little-endian int64. */
-static uint32_t add_to_fingerprint(uint32_t crc, ts_integers integers)
-{
-    enum { STEP = 2048 };
-    const ts_type little = {TS_SIGNED, 8, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
-    if (ts_type_equal(little, signed_type(integers.width)))
-        return ts_crc32(crc, integers.data, integers.count * 8);
-    int64_t wide[STEP];
-    for (int64_t first = 0; first < integers.count; first += STEP) {
-        const int64_t count = ts_min(STEP, integers.count - first);
-        ts_convert(wide, little, (const char *)integers.data + first * integers.width, signed_type(integers.width),
-                   count);
-        crc = ts_crc32(crc, wide, count * 8);
-    }
-    return crc;
-}
-
-/* What packing the paths needs. */
-typedef struct {
-    const ts_tree_arrays *arrays;
-    const ts_lookup *nodes;
-    ts_tree tree;
-    int32_t *paths;
-    int64_t piece_rows;
-    /* When ids count up through the layers, each layer's first id and size, repeated for a whole piece. */
-    uint32_t *first, *size;
-} path_packer;
-
-/* The usual tree needs no look-up, and this loop vectorises. False if some id is out of place. */
-static bool place_by_subtraction(const path_packer *packer, const int64_t *restrict ids, int64_t count,
-                                 int32_t *restrict places)
-{
-    const uint32_t *first = packer->first, *size = packer->size;
-    uint32_t wrong = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const uint32_t id = (uint32_t)ids[i], place = id - first[i];
-        const uint32_t padding = id == 0 ? UINT32_MAX : 0;
-        wrong |= (uint32_t)((uint64_t)ids[i] >> 32) | ((place >= size[i]) & ~padding);
-        places[i] = (int32_t)(place | padding);
-    }
-    return !wrong;
-}
-
-static ts_status refuse_path(const path_packer *packer, int64_t row, int layer, int64_t id, ts_error *error)
-{
-    const int64_t index = ts_lookup_find(packer->nodes, id);
-    ts_error_set(error, TS_FAILED, "%s: row %" PRId64 " has node %" PRId64 " in layer %d, but that node is in ",
-                 packer->arrays->travel_name, row, id, layer + 1);
-    return index < 0 ? ts_error_append(error, "no layer")
-                     : ts_error_append(error, "layer %" PRId64, layer_of(packer->arrays, index));
-}
-
-/* A hashed look-up reads a slot and then the id that it points to, so the slot is asked for earlier. */
-static inline void prefetch_nodes(const ts_lookup *nodes, int64_t soon, int64_t later)
-{
-    const ts_lookup_plan *plan = &nodes->plan;
-    ts_prefetch(&nodes->slots[ts_lookup_slot(plan, ts_clamp(later, plan->lowest, plan->highest))]);
-    if (plan->form == TS_LOOKUP_HASHED)
-        ts_prefetch((const char *)nodes->ids.data +
-                    ts_max(nodes->slots[ts_lookup_slot(plan, soon)], 0) * nodes->ids.width);
-}
-
-static ts_status place_by_lookup(const path_packer *packer, const int64_t *ids, ts_span rows, int32_t *places,
-                                 ts_error *error)
-{
-    enum { AHEAD = 64 };
-    const ts_tree *tree = &packer->tree;
-    const ts_lookup *nodes = packer->nodes;
-    const int64_t last = rows.count * tree->layers - 1;
-    for (int64_t row = 0, i = 0; row < rows.count; row++)
-        for (int layer = 0; layer < tree->layers; layer++, i++) {
-            if (nodes->plan.slots)
-                prefetch_nodes(nodes, ids[ts_min(i + AHEAD, last)], ids[ts_min(i + 2 * AHEAD, last)]);
-            const int64_t place = ts_lookup_find(nodes, ids[i]) - tree->layer_offset[layer];
-            if (ids[i] != 0 && (place < 0 || place >= ts_tree_layer_size(tree, layer)))
-                return refuse_path(packer, rows.first + row, layer, ids[i], error);
-            places[i] = ids[i] == 0 ? TS_PADDING : (int32_t)place;
-        }
-    return TS_OK;
-}
-
-static ts_span rows_of_piece(const path_packer *packer, int64_t piece)
-{
-    const int64_t first = piece * packer->piece_rows;
-    return (ts_span){first, ts_min(packer->piece_rows, packer->tree.items - first)};
-}
-
-static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer *ids, uint32_t *crc, ts_error *error)
-{
-    const ts_tree_arrays *arrays = packer->arrays;
-    const ts_span rows = rows_of_piece(packer, piece);
-    const int64_t first = rows.first * arrays->layers, count = rows.count * arrays->layers;
-    if (ts_buffer_resize(ids, count, sizeof(int64_t), error))
-        return TS_FAILED;
-    if (!arrays->read_travel)
-        ts_convert(ids->data, TS_INT64, (const char *)arrays->travel.data + first * arrays->travel.width,
-                   signed_type(arrays->travel.width), count);
-    else if (arrays->read_travel(arrays->context, rows, ids->data, error))
-        return TS_FAILED;
-    *crc = add_to_fingerprint(0, (ts_integers){ids->data, count, 8});
-    if (packer->first && place_by_subtraction(packer, ids->data, count, packer->paths + first))
-        return TS_OK;
-    return place_by_lookup(packer, ids->data, rows, packer->paths + first, error);
-}
-
-/* Reports the first piece that fails, whichever thread comes to it. */
-static ts_status pack_pieces(const path_packer *packer, int64_t pieces, uint32_t *crcs, ts_error *error)
-{
-    int64_t failed = pieces;
-#pragma omp parallel if (pieces > 16)
-    {
-        ts_buffer ids = {0};
-        ts_error own;
-        bool stopped = false;
-#pragma omp for schedule(static)
-        for (int64_t piece = 0; piece < pieces; piece++) {
-            if (stopped || !pack_piece(packer, piece, &ids, &crcs[piece], &own))
-                continue;
-            stopped = true;
-#pragma omp critical(ts_tree_failure)
-            if (piece < failed) {
-                failed = piece;
-                *error = own;
-            }
-        }
-        ts_buffer_free(&ids);
-    }
-    return failed < pieces ? TS_FAILED : TS_OK;
-}
-
-/* Fills in the paths, and continues `crc` over `travel`. */
-static ts_status pack_paths(const ts_buffer *block, const ts_tree_arrays *arrays, const ts_lookup *nodes, uint32_t *crc,
-                            ts_error *error)
-{
-    path_packer packer = {arrays, nodes, ts_tree_view(block), section_of(block, PATHS),
-                          ts_min(PIECE / arrays->layers, arrays->items)};
-    const ts_tree *tree = &packer.tree;
-    const int64_t pieces = ts_divide_up(tree->items, packer.piece_rows), length = packer.piece_rows * tree->layers;
-    uint32_t *crcs = ts_allocate(pieces + 2 * length, sizeof *crcs, error);
-    if (!crcs)
-        return TS_FAILED;
-    if (nodes->plan.form == TS_LOOKUP_RANGE && tree->ids.width == 4) {
-        packer.first = crcs + pieces;
-        packer.size = packer.first + length;
-        for (int i = 0; i < length; i++) {
-            packer.first[i] = (uint32_t)tree->first_id[i % tree->layers];
-            packer.size[i] = (uint32_t)ts_tree_layer_size(tree, i % tree->layers);
-        }
-    }
-    const ts_status status = pack_pieces(&packer, pieces, crcs, error);
-    for (int64_t piece = 0; piece < pieces; piece++)
-        *crc = ts_crc32_join(*crc, crcs[piece], rows_of_piece(&packer, piece).count * tree->layers * 8);
-    free(crcs);
-    return status;
-}
-
 static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_lookup *nodes, ts_error *error)
 {
-    uint32_t crc = add_to_fingerprint(0, (ts_integers){arrays->layer_offset, arrays->layers + 1, 8});
-    crc = add_to_fingerprint(crc, arrays->layer);
-    if (lay_out(block, describe(arrays, nodes), arrays, error) || index_items(block, arrays, error) ||
-        pack_paths(block, arrays, nodes, &crc, error))
+    uint32_t crc = ts_fingerprint_add(0, (ts_integers){arrays->layer_offset, arrays->layers + 1, 8});
+    crc = ts_fingerprint_add(crc, arrays->layer);
+    if (lay_out(block, describe(arrays, nodes), arrays, error) || index_items(block, arrays, error))
+        return TS_FAILED;
+    const ts_tree tree = ts_tree_view(block);
+    if (ts_tree_pack_paths(&tree, section_of(block, PATHS), arrays, nodes, &crc, error))
         return TS_FAILED;
     if (arrays->item_ids)
-        crc = add_to_fingerprint(crc, (ts_integers){arrays->item_ids, arrays->items, 8});
+        crc = ts_fingerprint_add(crc, (ts_integers){arrays->item_ids, arrays->items, 8});
     tree_header *header = block->data;
     header->fingerprint = crc;
     return TS_OK;

@@ -68,7 +68,7 @@ static inline int64_t ts_tree_layer_size(const ts_tree *tree, int layer)
 /* The type that outputs hold a tree's node ids in. */
 static inline ts_type ts_tree_id_type(const ts_tree *tree)
 {
-    return (ts_type){TS_SIGNED, tree->ids.width, false};
+    return ts_type_signed(tree->ids.width);
 }
 
 /* The id of the node at a place of a layer; 0 for TS_PADDING. */

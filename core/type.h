@@ -17,6 +17,11 @@ typedef struct {
 #define TS_FLOAT32 ((ts_type){TS_FLOAT, 4, false})
 #define TS_FLOAT64 ((ts_type){TS_FLOAT, 8, false})
 
+static inline ts_type ts_type_signed(int width)
+{
+    return (ts_type){TS_SIGNED, width, false};
+}
+
 bool ts_type_equal(ts_type a, ts_type b);
 bool ts_type_is_integer(ts_type type);
 
