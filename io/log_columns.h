@@ -32,6 +32,12 @@ bool ts_is_column_name(ts_field field, const void *options);
 /* Finds the columns of `columns->file`, and from its sample settles the kinds of the log's ids and times. */
 ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *error);
 
+/* Finds the column that a user gave by its name, or by its number from 1. */
+ts_status ts_log_find_column(const ts_delimited *file, ts_field given, int *column, ts_error *error);
+
+/* Parses "COLUMN>=VALUE", once the time column and its unit are settled. */
+ts_status ts_log_parse_filter(const ts_log_columns *columns, const char *text, ts_filter *filter, ts_error *error);
+
 /* A block of records and what became of it. Starts zeroed. */
 typedef struct {
     ts_buffer text;

@@ -31,8 +31,7 @@ ts_status ts_text_open(ts_text *text, const char *file, ts_error *error);
 ts_status ts_text_next(ts_text *text, ts_error *error);
 void ts_text_close(ts_text *text);
 
-/* Fields of the current line, counted from 0. A whole number may be spelled 3.0 or 3e0; a real may be NaN or infinite.
- */
+/* Fields of the current line, from 0. A whole number may be spelled 3.0 or 3e0; a real may be NaN or infinite. */
 const char *ts_text_field(const ts_text *text, int64_t field);
 ts_status ts_text_integer(const ts_text *text, int64_t field, int64_t *value, ts_error *error);
 ts_status ts_text_real(const ts_text *text, int64_t field, double *value, ts_error *error);
