@@ -30,12 +30,12 @@ static const ts_option options[] = {
      "Lengths are uniform on 1..min(2A+1, N)", .high = 1000000000, .required = true},
     {"corner-case", "none|empty|out-of-bound|unmatched-lengths", TS_OPTION_CHOICE, offsetof(generator, corner_case),
      "Make every bag empty, one index N, or the last length wrong by one", "none"},
-    {"skew", "S", TS_OPTION_REAL, offsetof(generator, recipe.skew), "Draw row i in proportion to (i+1)^-S", "0",
+    {"skew", "X", TS_OPTION_REAL, offsetof(generator, recipe.skew), "Draw row i about in proportion to (i+1)^-X", "0",
      .high = 8},
     {"dtype", "int32|int64", TS_OPTION_CHOICE, offsetof(generator, dtype), "The type of indices, offsets and lengths",
      "int64"},
     {"offset-dtype", "int32|int64", TS_OPTION_CHOICE, offsetof(generator, offset_dtype),
-     "Another type for offsets and lengths", .optional = true},
+     "The type of offsets and lengths (default: that of --dtype)", .optional = true},
     {"seed", "S", TS_OPTION_SEED, offsetof(generator, recipe.seed), "The same seed gives the same bags", "0"},
     {0},
 };
@@ -108,7 +108,7 @@ static ts_status draw(const void *state, ts_batch *batch, ts_error *error)
 const ts_command ts_generate_bags_command = {
     .name = "generate bags",
     .arguments = "-o OUT --bags B --rows N --average-length A",
-    .summary = "Make seeded embedding bags with weights",
+    .summary = "Write seeded embedding bags with weights",
     .example = "treeslice generate bags --bags 1000 --rows 50000 --average-length 20 -o bags.h5",
     .state_bytes = sizeof(generator),
     .options = {{options, 0}},

@@ -17,7 +17,7 @@ static const ts_option options[] = {
      .required = true},
     {"items", "N", TS_OPTION_INTEGER, offsetof(generator, items), "Draw from the items 0..N-1", .low = 1,
      .high = INT64_MAX, .required = true},
-    {"skew", "S", TS_OPTION_REAL, offsetof(generator, skew), "Draw item i about in proportion to (i+1)^-S", "0",
+    {"skew", "X", TS_OPTION_REAL, offsetof(generator, skew), "Draw item i about in proportion to (i+1)^-X", "0",
      .high = 8},
     {"seed", "S", TS_OPTION_SEED, offsetof(generator, seed), "The same seed gives the same list", "0"},
     {0},
@@ -51,7 +51,7 @@ static ts_status draw(const void *state, ts_batch *batch, ts_error *error)
 const ts_command ts_generate_items_command = {
     .name = "generate items",
     .arguments = "-o OUT --count C --items N",
-    .summary = "Make a seeded list of items",
+    .summary = "Write a seeded list of items",
     .example = "treeslice generate items --count 100000 --items 50000 --skew 1 -o items.h5",
     .state_bytes = sizeof(generator),
     .options = {{options, 0}},

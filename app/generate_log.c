@@ -14,16 +14,16 @@ typedef struct {
 static const ts_option options[] = {
     {"rows", "N", TS_OPTION_INTEGER, offsetof(log_state, rows), "Rows of the log", NULL, 1, (int64_t)1 << 40,
      .required = true},
-    {"users", "N", TS_OPTION_INTEGER, offsetof(log_state, log.users), "Users; by default one for 100 rows", NULL, 1,
-     INT32_MAX, .optional = true},
-    {"items", "N", TS_OPTION_INTEGER, offsetof(log_state, log.items), "Items; by default one for 24 rows", NULL, 1,
-     INT32_MAX, .optional = true},
+    {"users", "N", TS_OPTION_INTEGER, offsetof(log_state, log.users), "How many users (default: one for 100 rows)",
+     NULL, 1, INT32_MAX, .optional = true},
+    {"items", "N", TS_OPTION_INTEGER, offsetof(log_state, log.items), "How many items (default: one for 24 rows)", NULL,
+     1, INT32_MAX, .optional = true},
     {"categories", "N", TS_OPTION_INTEGER, offsetof(log_state, log.categories),
-     "Categories; by default one for 440 items, and at least 8", NULL, 1, INT32_MAX, .optional = true},
+     "How many categories (default: one for 440 items, and at least 8)", NULL, 1, INT32_MAX, .optional = true},
     {"days", "N", TS_OPTION_INTEGER, offsetof(log_state, log.days), "Days that the times span", "9", 1, 100000},
-    {"skew", "X", TS_OPTION_REAL, offsetof(log_state, log.skew),
-     "The item of rank r is drawn in proportion to r to the power -X", "0.6", 0, 4},
-    {"seed", "S", TS_OPTION_SEED, offsetof(log_state, log.seed), "Seed of the log", "0"},
+    {"skew", "X", TS_OPTION_REAL, offsetof(log_state, log.skew), "Draw the item of rank r about in proportion to r^-X",
+     "0.6", 0, 4},
+    {"seed", "S", TS_OPTION_SEED, offsetof(log_state, log.seed), "The same seed gives the same log", "0"},
     {0},
 };
 
@@ -57,12 +57,12 @@ static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *
     return status;
 }
 
-static ts_status write_log(const void *context, ts_staging *file, ts_error *error)
+static ts_status write_log(const void *state, ts_staging *file, ts_error *error)
 {
-    const log_state *state = context;
+    const log_state *self = state;
     const int64_t round = (int64_t)ROWS_AT_ONCE * PIECES_A_ROUND;
-    for (int64_t first = 0; first < state->rows; first += round) {
-        if (write_rows(&state->log, (ts_span){first, ts_min(round, state->rows - first)}, file, error))
+    for (int64_t first = 0; first < self->rows; first += round) {
+        if (write_rows(&self->log, (ts_span){first, ts_min(round, self->rows - first)}, file, error))
             return TS_FAILED;
         if (ts_stop_requested()) {
             ts_error_set(error, TS_STOPPED, "stopped on a signal; %s was not written", file->file);
@@ -72,25 +72,25 @@ static ts_status write_log(const void *context, ts_staging *file, ts_error *erro
     return TS_OK;
 }
 
-static ts_status generate(void *context, ts_run *run, ts_error *error)
+static ts_status generate(void *state, ts_run *run, ts_error *error)
 {
-    log_state *state = context;
-    default_to(&state->log.users, state->rows / 100);
-    default_to(&state->log.items, state->rows / 24);
-    default_to(&state->log.categories, ts_max(state->log.items / 440, 8));
-    if (ts_run_write_file(run, write_log, state, error))
+    log_state *self = state;
+    default_to(&self->log.users, self->rows / 100);
+    default_to(&self->log.items, self->rows / 24);
+    default_to(&self->log.categories, ts_max(self->log.items / 440, 8));
+    if (ts_run_write_file(run, write_log, self, error))
         return error->status;
     ts_run_say(run, "%s %s: %" PRId64 " rows of user, item, category, behaviour and time",
-               run->dry_run ? "would write" : "wrote", run->output_name, state->rows);
-    ts_run_report(run, "rows", (double)state->rows);
+               run->dry_run ? "would write" : "wrote", run->output_name, self->rows);
+    ts_run_report(run, "rows", (double)self->rows);
     return TS_OK;
 }
 
 const ts_command ts_generate_log_command = {
     .name = "generate log",
-    .arguments = "-o FILE --rows N",
+    .arguments = "-o OUT --rows N",
     .summary = "Write a seeded click log in the form of Taobao's",
-    .example = "treeslice generate log -o clicks.csv --rows 1000000",
+    .example = "treeslice generate log --rows 1000000 -o clicks.csv",
     .state_bytes = sizeof(log_state),
     .options = {{options}},
     .alone = generate,

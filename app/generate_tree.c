@@ -19,9 +19,9 @@ static const ts_option options[] = {
      .low = 2, .high = 1 << 30},
     {"scattered", NULL, TS_OPTION_FLAG, offsetof(generator, tree.scattered),
      "Spread node ids over 1..2^31-1, instead of counting up"},
-    {"skew", "S", TS_OPTION_REAL, offsetof(generator, tree.skew),
-     "If not 0, add node weights: leaf p weighs about (p+1)^-S", "0", .high = 8},
-    {"seed", "S", TS_OPTION_SEED, offsetof(generator, tree.seed), "Decides each item's leaf, and scattered ids", "0"},
+    {"skew", "X", TS_OPTION_REAL, offsetof(generator, tree.skew),
+     "If not 0, add node weights: leaf p weighs about (p+1)^-X", "0", .high = 8},
+    {"seed", "S", TS_OPTION_SEED, offsetof(generator, tree.seed), "The same seed gives the same tree", "0"},
     {0},
 };
 
@@ -75,7 +75,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 const ts_command ts_generate_tree_command = {
     .name = "generate tree",
     .arguments = "-o OUT --items N",
-    .summary = "Make a seeded, balanced tree",
+    .summary = "Write a seeded, balanced tree",
     .example = "treeslice generate tree --items 50000 -o tree.h5",
     .state_bytes = sizeof(generator),
     .options = {{options, 0}},

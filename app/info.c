@@ -1,6 +1,7 @@
-/* treeslice info: prints an input's inventory, as JSON or as text made from that JSON. */
+/* treeslice info: prints an input's objects, as JSON or as text made from that JSON. */
+#include "app/info.h"
+
 #include "app/command.h"
-#include "app/inventory.h"
 #include "app/tensor_options.h"
 
 #include <ctype.h>
@@ -117,7 +118,7 @@ static ts_status run_info(void *state, ts_run *run, ts_error *error)
 {
     json_t *report = json_pack("{s[]}", "objects");
     json_t *objects = json_object_get(report, "objects");
-    const ts_status status = ts_inventory(objects, run->inputs[0], ts_assumed_format(*(int *)state), error);
+    const ts_status status = ts_list_objects(objects, run->inputs[0], ts_assumed_format(*(int *)state), error);
 
     /* One object that cannot be read does not hide the others. */
     const bool prints = status == TS_OK || json_array_size(objects) > 1;

@@ -37,8 +37,8 @@ typedef struct {
 static const ts_option options[] = {
     {"top", "K", TS_OPTION_INTEGER, offsetof(retrieve_state, top), "Items to find for each query", .low = 1,
      .high = 1 << 24, .required = true},
-    {"beam", "N", TS_OPTION_INTEGER, offsetof(retrieve_state, beam), "Nodes kept in each layer; K unless given",
-     .low = 1, .high = INT64_MAX, .optional = true},
+    {"beam", "N", TS_OPTION_INTEGER, offsetof(retrieve_state, beam), "Nodes kept in each layer (default: K)", .low = 1,
+     .high = INT64_MAX, .optional = true},
     {"metric", "dot|distance", TS_OPTION_CHOICE, offsetof(retrieve_state, metric),
      "Rank by the highest inner product, or by the lowest squared distance", "dot"},
     {"truth", "INPUT", TS_OPTION_TEXT, offsetof(retrieve_state, truth_input),
@@ -55,18 +55,18 @@ static ts_tree view_tree(const ts_run *run)
     return tree;
 }
 
-static ts_status load(void *context, ts_run *run, ts_error *error)
+static ts_status load(void *state, ts_run *run, ts_error *error)
 {
-    const retrieve_state *state = context;
-    const char *given = state->embeddings_input;
-    if (ts_tree_options_load(&state->source, given ? 0 : TS_TREE_EMBEDDINGS, &run->shared[TREE], error) ||
-        ts_tree_options_link(&state->source, &run->shared[TREE], &run->shared[LINKS], error))
+    const retrieve_state *self = state;
+    const char *given = self->embeddings_input;
+    if (ts_tree_options_load(&self->source, given ? 0 : TS_TREE_EMBEDDINGS, &run->shared[TREE], error) ||
+        ts_tree_options_link(&self->source, &run->shared[TREE], &run->shared[LINKS], error))
         return error->status;
     ts_tree tree = view_tree(run);
     if (given && ts_node_embeddings_read(&run->shared[EMBEDDINGS], &tree, given, error))
         return TS_FAILED;
     tree = view_tree(run);
-    const char *name = given ? given : ts_tree_options_name(&state->source);
+    const char *name = given ? given : ts_tree_options_name(&self->source);
     if (!tree.embeddings)
         return ts_fail(error, "%s: has no embeddings to score its nodes by; give them with --embeddings", name);
     /* The root is never scored. */
@@ -78,76 +78,76 @@ static ts_status load(void *context, ts_run *run, ts_error *error)
     return TS_OK;
 }
 
-static int64_t beam_of(const retrieve_state *state)
+static int64_t beam_of(const retrieve_state *self)
 {
-    return state->beam == TS_UNSET ? state->top : state->beam;
+    return self->beam == TS_UNSET ? self->top : self->beam;
 }
 
-static void declare(const retrieve_state *state, ts_output *output)
+static void declare(const retrieve_state *self, ts_output *output)
 {
-    const int64_t count = state->queries.rows;
+    const int64_t count = self->queries.rows;
     ts_output_kind(output, "", "retrieved");
-    ts_output_stream(output, &(ts_dataset){"items", TS_INT64, .rank = 2, .shape = {count, state->top}});
-    ts_output_stream(output, &(ts_dataset){"scores", TS_FLOAT32, .rank = 2, .shape = {count, state->top}});
-    ts_output_integer(output, "", "beam", beam_of(state));
-    ts_output_text(output, "", "metric", state->metric == TS_INNER_PRODUCT ? "dot" : "distance");
-    if (!state->truth_input)
+    ts_output_stream(output, &(ts_dataset){"items", TS_INT64, .rank = 2, .shape = {count, self->top}});
+    ts_output_stream(output, &(ts_dataset){"scores", TS_FLOAT32, .rank = 2, .shape = {count, self->top}});
+    ts_output_integer(output, "", "beam", beam_of(self));
+    ts_output_text(output, "", "metric", self->metric == TS_INNER_PRODUCT ? "dot" : "distance");
+    if (!self->truth_input)
         return;
     ts_output_stream(output, &(ts_dataset){"hits", TS_INT64, .rank = 1, .shape = {count}});
     ts_output_stream(output, &(ts_dataset){"recall", TS_FLOAT64, .rank = 1, .shape = {count}});
     ts_output_stream(output, &(ts_dataset){"precision", TS_FLOAT64, .rank = 1, .shape = {count}});
 }
 
-static ts_status open_inputs(void *context, ts_run *run, ts_error *error)
+static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
 {
-    retrieve_state *state = context;
+    retrieve_state *self = state;
     const ts_tree tree = view_tree(run);
-    const ts_matrix *queries = &state->queries;
-    if (ts_matrix_open(&state->queries, run->inputs[0], error) ||
-        (state->truth_input && ts_truth_open(&state->truth, state->truth_input, error)))
+    const ts_matrix *queries = &self->queries;
+    if (ts_matrix_open(&self->queries, run->inputs[0], error) ||
+        (self->truth_input && ts_truth_open(&self->truth, self->truth_input, error)))
         return TS_FAILED;
-    memcpy(state->queries_name, queries->array.name, sizeof state->queries_name);
+    memcpy(self->queries_name, queries->array.name, sizeof self->queries_name);
     if (queries->columns != tree.dim)
         return ts_fail(error, "%s: its queries have %" PRId64 " columns, but the tree's embeddings have %" PRId64,
                        queries->array.name, queries->columns, tree.dim);
-    if (state->truth_input && state->truth.queries != queries->rows)
-        return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, state->truth.name,
-                       state->truth.queries, queries->array.name, queries->rows);
+    if (self->truth_input && self->truth.queries != queries->rows)
+        return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, self->truth.name,
+                       self->truth.queries, queries->array.name, queries->rows);
 
     /* A query's work is in the embeddings that it visits, which are counted at a discount for being in memory. */
-    const int64_t visits = ts_min(ts_size_multiply(beam_of(state), 2 * tree.layers), tree.nodes);
-    const int64_t truth_items = state->truth.items / ts_max(queries->rows, 1);
-    const int64_t cost = tree.dim * 4 + state->top * 12 + ts_size_multiply(truth_items, 8) + visits * tree.dim / 4;
-    state->cuts = ts_cut_evenly(queries->rows, cost, run->batch_bytes);
-    run->batches = state->cuts.batches;
-    declare(state, run->output);
+    const int64_t visits = ts_min(ts_size_multiply(beam_of(self), 2 * tree.layers), tree.nodes);
+    const int64_t truth_items = self->truth.items / ts_max(queries->rows, 1);
+    const int64_t cost = tree.dim * 4 + self->top * 12 + ts_size_multiply(truth_items, 8) + visits * tree.dim / 4;
+    self->cuts = ts_cut_evenly(queries->rows, cost, run->batch_bytes);
+    run->batches = self->cuts.batches;
+    declare(self, run->output);
     return TS_OK;
 }
 
-static ts_status prepare(void *context, ts_run *run, ts_error *error)
+static ts_status prepare(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
-    retrieve_state *state = context;
-    state->tree = view_tree(run);
-    state->links = ts_links_view(&run->shared[LINKS], &state->tree);
+    retrieve_state *self = state;
+    self->tree = view_tree(run);
+    self->links = ts_links_view(&run->shared[LINKS], &self->tree);
     return TS_OK;
 }
 
-static ts_status read_batch(const void *context, ts_batch *batch, ts_error *error)
+static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
-    const retrieve_state *state = context;
-    const ts_span rows = ts_even_batch(state->cuts, batch->index);
-    const ts_span elements = {rows.first * state->queries.columns, rows.count * state->queries.columns};
+    const retrieve_state *self = state;
+    const ts_span rows = ts_even_batch(self->cuts, batch->index);
+    const ts_span elements = {rows.first * self->queries.columns, rows.count * self->queries.columns};
     batch->note[FIRST] = rows.first;
     batch->note[COUNT] = rows.count;
-    if (state->truth_input &&
-        ts_truth_fetch(&state->truth, rows, &batch->in[TRUTH_OFFSETS], &batch->in[TRUTH_ITEMS], error))
+    if (self->truth_input &&
+        ts_truth_fetch(&self->truth, rows, &batch->in[TRUTH_OFFSETS], &batch->in[TRUTH_ITEMS], error))
         return TS_FAILED;
-    return ts_matrix_fetch(&state->queries, &elements, 1, &batch->in[QUERIES], error);
+    return ts_matrix_fetch(&self->queries, &elements, 1, &batch->in[QUERIES], error);
 }
 
 /* The columns' totals are the hits, the recalls, and the number of queries that have any relevant item. */
-static ts_status judge(const retrieve_state *state, ts_batch *batch, ts_error *error)
+static ts_status judge(const retrieve_state *self, ts_batch *batch, ts_error *error)
 {
     const int64_t count = batch->note[COUNT];
     if (ts_parcel_open(&batch->in[TRUTH_ITEMS], TS_INT64, batch->scratch, error))
@@ -162,14 +162,13 @@ static ts_status judge(const retrieve_state *state, ts_batch *batch, ts_error *e
     double *recall = batch->out[RECALL].data;
     double *precision = batch->out[PRECISION].data;
     for (int64_t i = 0; i < count; i++) {
-        const ts_hits found =
-            ts_count_hits(items + i * state->top, state->top, truth + at[i] - at[0], at[i + 1] - at[i]);
+        const ts_hits found = ts_count_hits(items + i * self->top, self->top, truth + at[i] - at[0], at[i + 1] - at[i]);
         hits[i] = found.hits;
         recall[i] = precision[i] = NAN;
         if (found.relevant == 0)
             continue;
         recall[i] = (double)found.hits / (double)found.relevant;
-        precision[i] = (double)found.hits / (double)state->top;
+        precision[i] = (double)found.hits / (double)self->top;
         batch->carry[HITS].advance += found.hits;
         batch->carry[RECALL].advance += llround(recall[i] / RECALL_UNIT);
         batch->carry[PRECISION].advance++;
@@ -177,31 +176,31 @@ static ts_status judge(const retrieve_state *state, ts_batch *batch, ts_error *e
     return TS_OK;
 }
 
-static ts_status compute(const void *context, ts_batch *batch, ts_error *error)
+static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
-    const retrieve_state *state = context;
+    const retrieve_state *self = state;
     const int64_t count = batch->note[COUNT];
-    const int64_t dim = state->tree.dim;
+    const int64_t dim = self->tree.dim;
     if (ts_parcel_open(&batch->in[QUERIES], TS_FLOAT32, batch->scratch, error) ||
-        ts_buffer_resize(&batch->out[ITEMS], count * state->top, sizeof(int64_t), error) ||
-        ts_buffer_resize(&batch->out[SCORES], count * state->top, sizeof(float), error))
+        ts_buffer_resize(&batch->out[ITEMS], count * self->top, sizeof(int64_t), error) ||
+        ts_buffer_resize(&batch->out[SCORES], count * self->top, sizeof(float), error))
         return TS_FAILED;
     const float *queries = batch->in[QUERIES].data;
     const int64_t bad = ts_first_not_finite(queries, count * dim);
     if (bad >= 0)
-        return ts_fail(error, "%s: query %" PRId64 " has %s in column %" PRId64, state->queries_name,
+        return ts_fail(error, "%s: query %" PRId64 " has %s in column %" PRId64, self->queries_name,
                        batch->note[FIRST] + bad / dim, ts_not_finite_name(queries[bad]), bad % dim);
-    const ts_search search = {&state->tree, &state->links, (ts_metric)state->metric, beam_of(state), state->top};
+    const ts_search search = {&self->tree, &self->links, (ts_metric)self->metric, beam_of(self), self->top};
     if (ts_search_run(&search, queries, count, batch->out[ITEMS].data, batch->out[SCORES].data, batch->scratch, error))
         return TS_FAILED;
-    return state->truth_input ? judge(state, batch, error) : TS_OK;
+    return self->truth_input ? judge(self, batch, error) : TS_OK;
 }
 
-static ts_status finish(void *context, ts_run *run, ts_error *error)
+static ts_status finish(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
-    const retrieve_state *state = context;
-    if (!state->truth_input)
+    const retrieve_state *self = state;
+    if (!self->truth_input)
         return TS_OK;
     const int64_t judged = ts_output_total(run->output, PRECISION);
     ts_run_report(run, "judged_queries", (double)judged);
@@ -210,19 +209,19 @@ static ts_status finish(void *context, ts_run *run, ts_error *error)
         return TS_OK;
     }
     const double recall = (double)ts_output_total(run->output, RECALL) * RECALL_UNIT / (double)judged;
-    const double precision = (double)ts_output_total(run->output, HITS) / (double)state->top / (double)judged;
+    const double precision = (double)ts_output_total(run->output, HITS) / (double)self->top / (double)judged;
     ts_run_report(run, "recall", recall);
     ts_run_report(run, "precision", precision);
-    ts_run_say(run, "recall@%" PRId64 " %.4f, precision@%" PRId64 " %.4f, over %" PRId64 " queries", state->top, recall,
-               state->top, precision, judged);
+    ts_run_say(run, "recall@%" PRId64 " %.4f, precision@%" PRId64 " %.4f, over %" PRId64 " queries", self->top, recall,
+               self->top, precision, judged);
     return TS_OK;
 }
 
-static void close_job(void *context)
+static void close_job(void *state)
 {
-    retrieve_state *state = context;
-    ts_matrix_close(&state->queries);
-    ts_truth_close(&state->truth);
+    retrieve_state *self = state;
+    ts_matrix_close(&self->queries);
+    ts_truth_close(&self->truth);
 }
 
 const ts_command ts_retrieve_command = {

@@ -44,7 +44,7 @@ static const ts_option options[] = {
     {"start-layer", "L", TS_OPTION_INTEGER, offsetof(sample, start_layer), "Skip the layers above this one", "1",
      .low = 1, .high = TS_MAX_LAYERS},
     {"item-axis", "A", TS_OPTION_INTEGER, offsetof(sample, item_axis),
-     "The axis of a sparse tensor that holds the items; the last sparse one if not given", .low = -TS_MAX_RANK,
+     "The axis of a sparse tensor that holds the items (default: the last sparse one)", .low = -TS_MAX_RANK,
      .high = TS_MAX_RANK, .optional = true},
     {"dtype", "int32|int64", TS_OPTION_CHOICE, offsetof(sample, dtype), "One type for out, labels and mask",
      .optional = true},
@@ -231,7 +231,7 @@ static void close_items(void *state)
 
 const ts_command ts_sample_command = {
     .name = "sample",
-    .arguments = "INPUT -o OUT --tree TREE --negatives N",
+    .arguments = "INPUT -o OUT --tree TREE --negatives N|N,N,...",
     .summary = "Draw layer-wise negative samples for each item of a list or entry of a tensor",
     .example = "treeslice sample items.h5 --tree tree.h5 --negatives 4 --seed 1 -o samples.h5\n"
                "treeslice sample clicks.h5 --select ':,0:7,:' --tree tree.h5 --negatives 1,2,4,8 -o week.h5",

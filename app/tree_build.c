@@ -18,37 +18,38 @@ typedef struct {
 static const ts_option options[] = {
     {"method", "category|kmeans", TS_OPTION_CHOICE, offsetof(build_state, method),
      "Group the items of events by category, or cluster item embeddings", .required = true},
-    {"branch", "B", TS_OPTION_INTEGER, offsetof(build_state, branch), "Children of a node", "2", 2, TS_MAX_BRANCH},
+    {"branch", "B", TS_OPTION_INTEGER, offsetof(build_state, branch), "The most children that a node has", "2", 2,
+     TS_MAX_BRANCH},
     {"ids", "INPUT", TS_OPTION_TEXT, offsetof(build_state, ids), "The item of each row of a matrix of embeddings"},
-    {"counts", "EVENTS", TS_OPTION_TEXT, offsetof(build_state, counts), "Take the items' weights from these events"},
+    {"counts", "INPUT", TS_OPTION_TEXT, offsetof(build_state, counts), "Take the items' weights from these events"},
     {"embeddings", "INPUT", TS_OPTION_TEXT, offsetof(build_state, embeddings),
      "Item embeddings for a tree by category, to average into its nodes"},
     {0},
 };
 
-static ts_status read_items(build_state *state, const char *input, ts_error *error)
+static ts_status read_items(build_state *self, const char *input, ts_error *error)
 {
-    const bool kmeans = state->method == TS_BY_KMEANS;
-    if (kmeans && state->embeddings)
+    const bool kmeans = self->method == TS_BY_KMEANS;
+    if (kmeans && self->embeddings)
         return ts_usage(error, "--embeddings is for --method category; k-means takes its embeddings as INPUT");
-    if (!kmeans && state->ids && !state->embeddings)
+    if (!kmeans && self->ids && !self->embeddings)
         return ts_usage(error, "--ids names the rows of --embeddings, which is not given");
     ts_catalogue vectors = {0};
     ts_catalogue events = {0};
-    bool failed = kmeans ? ts_catalogue_read_vectors(&state->items, input, state->ids, error)
-                         : ts_catalogue_read_events(&state->items, input, error);
-    if (!failed && state->embeddings)
-        failed = ts_catalogue_read_vectors(&vectors, state->embeddings, state->ids, error) ||
-                 ts_catalogue_take_vectors(&state->items, &vectors, error);
-    if (!failed && state->counts)
-        failed = ts_catalogue_read_events(&events, state->counts, error) ||
-                 ts_catalogue_take_counts(&state->items, &events, error);
+    bool failed = kmeans ? ts_catalogue_read_vectors(&self->items, input, self->ids, error)
+                         : ts_catalogue_read_events(&self->items, input, error);
+    if (!failed && self->embeddings)
+        failed = ts_catalogue_read_vectors(&vectors, self->embeddings, self->ids, error) ||
+                 ts_catalogue_take_vectors(&self->items, &vectors, error);
+    if (!failed && self->counts)
+        failed = ts_catalogue_read_events(&events, self->counts, error) ||
+                 ts_catalogue_take_counts(&self->items, &events, error);
     ts_catalogue_free(&vectors);
     ts_catalogue_free(&events);
     return failed ? error->status : TS_OK;
 }
 
-static void report(const build_state *state, ts_run *run, const ts_tree *tree)
+static void report(const build_state *self, ts_run *run, const ts_tree *tree)
 {
     ts_run_say(run, "%" PRId64 " items, %d layers, %" PRId64 " nodes below the root", tree->items, tree->layers,
                tree->nodes);
@@ -61,38 +62,38 @@ static void report(const build_state *state, ts_run *run, const ts_tree *tree)
     for (int layer = 0; layer <= tree->layers; layer++) {
         char key[48];
         snprintf(key, sizeof key, "mean_squared_distance_%d", layer);
-        ts_run_report(run, key, state->spread[layer]);
+        ts_run_report(run, key, self->spread[layer]);
         ts_run_say(run, "%5d  %10" PRId64 "  %.6g", layer, layer ? ts_tree_layer_size(tree, layer - 1) : 1,
-                   state->spread[layer]);
+                   self->spread[layer]);
     }
 }
 
-static ts_status load(void *context, ts_run *run, ts_error *error)
+static ts_status load(void *state, ts_run *run, ts_error *error)
 {
-    build_state *state = context;
-    if (read_items(state, run->inputs[0], error))
+    build_state *self = state;
+    if (read_items(self, run->inputs[0], error))
         return error->status;
-    if (state->method == TS_BY_CATEGORY && !state->items.categories.data)
-        ts_run_say(run, "%s has no item_categories, so its items keep their order", state->items.name);
+    if (self->method == TS_BY_CATEGORY && !self->items.categories.data)
+        ts_run_say(run, "%s has no item_categories, so its items keep their order", self->items.name);
     /* The order of the items changes no size, so a dry run does not cluster them. */
-    const ts_tree_method method = run->dry_run ? TS_BY_CATEGORY : (ts_tree_method)state->method;
-    if (ts_tree_build(&state->block, &state->items, method, state->branch, state->spread, error))
+    const ts_tree_method method = run->dry_run ? TS_BY_CATEGORY : (ts_tree_method)self->method;
+    if (ts_tree_build(&self->block, &self->items, method, self->branch, self->spread, error))
         return TS_FAILED;
-    const ts_tree tree = ts_tree_view(&state->block);
-    if (ts_tree_declare(run->output, &tree, &state->travel, error))
+    const ts_tree tree = ts_tree_view(&self->block);
+    if (ts_tree_declare(run->output, &tree, &self->travel, error))
         return TS_FAILED;
     if (tree.embeddings)
-        ts_output_vector(run->output, "mean_squared_distance", TS_FLOAT64, tree.layers + 1, state->spread);
-    report(state, run, &tree);
+        ts_output_vector(run->output, "mean_squared_distance", TS_FLOAT64, tree.layers + 1, self->spread);
+    report(self, run, &tree);
     return TS_OK;
 }
 
-static void close_job(void *context)
+static void close_job(void *state)
 {
-    build_state *state = context;
-    ts_catalogue_free(&state->items);
-    ts_buffer_free(&state->block);
-    ts_buffer_free(&state->travel);
+    build_state *self = state;
+    ts_catalogue_free(&self->items);
+    ts_buffer_free(&self->block);
+    ts_buffer_free(&self->travel);
 }
 
 const ts_command ts_tree_build_command = {

@@ -45,32 +45,32 @@ static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_e
     return ts_run_write_file(run, write_records, coded, error);
 }
 
-static ts_status export_tree(const export_state *state, const ts_run *run, const ts_tree *tree, const ts_links *links,
+static ts_status export_tree(const export_state *self, const ts_run *run, const ts_tree *tree, const ts_links *links,
                              ts_error *error)
 {
-    if (state->format == PADDLE)
+    if (self->format == PADDLE)
         return export_arrays(run, tree, links, error);
     ts_pb_tree coded = {0};
     const ts_status status =
-        ts_pb_tree_init(&coded, tree, links, state->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
-            ? ts_error_at(error, "%s", ts_tree_options_name(&state->source))
+        ts_pb_tree_init(&coded, tree, links, self->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
+            ? ts_error_at(error, "%s", ts_tree_options_name(&self->source))
             : export_records(run, &coded, error);
     ts_pb_tree_free(&coded);
     return status;
 }
 
-static ts_status run_export(void *context, ts_run *run, ts_error *error)
+static ts_status run_export(void *state, ts_run *run, ts_error *error)
 {
-    export_state *state = context;
+    export_state *self = state;
     ts_buffer tree_block = {0};
     ts_buffer links_block = {0};
-    const bool failed = ts_tree_argument_load(&state->source, run, TS_TREE_EVERYTHING, &tree_block, error) ||
-                        ts_tree_options_link(&state->source, &tree_block, &links_block, error);
+    const bool failed = ts_tree_argument_load(&self->source, run, TS_TREE_EVERYTHING, &tree_block, error) ||
+                        ts_tree_options_link(&self->source, &tree_block, &links_block, error);
     ts_status status = failed ? error->status : TS_OK;
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&tree_block);
         const ts_links links = ts_links_view(&links_block, &tree);
-        status = export_tree(state, run, &tree, &links, error);
+        status = export_tree(self, run, &tree, &links, error);
         if (status == TS_OK)
             ts_run_say(run, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
                        run->output_name, tree.items, tree.layers);
@@ -82,7 +82,7 @@ static ts_status run_export(void *context, ts_run *run, ts_error *error)
 
 const ts_command ts_tree_export_command = {
     .name = "tree export",
-    .arguments = "TREE -o DIR|FILE --format paddle|paddle-pb|xdl-pb",
+    .arguments = "TREE -o OUT --format paddle|paddle-pb|xdl-pb",
     .summary = "Write a tree for Paddle or XDL",
     .example = "treeslice tree export tree.h5 --format paddle -o tree_files\n"
                "treeslice tree export tree.h5 --format xdl-pb -o tree.pb",

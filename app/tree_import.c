@@ -14,24 +14,24 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_status load(void *context, ts_run *run, ts_error *error)
+static ts_status load(void *state, ts_run *run, ts_error *error)
 {
-    import_state *state = context;
-    if (ts_tree_argument_load(&state->source, run, TS_TREE_EVERYTHING, &state->block, error))
+    import_state *self = state;
+    if (ts_tree_argument_load(&self->source, run, TS_TREE_EVERYTHING, &self->block, error))
         return error->status;
-    ts_tree tree = ts_tree_view(&state->block);
-    if (state->embeddings_input && ts_node_embeddings_read(&state->embeddings, &tree, state->embeddings_input, error))
+    ts_tree tree = ts_tree_view(&self->block);
+    if (self->embeddings_input && ts_node_embeddings_read(&self->embeddings, &tree, self->embeddings_input, error))
         return TS_FAILED;
-    ts_node_embeddings_attach(&tree, &state->embeddings);
-    return ts_tree_declare(run->output, &tree, &state->travel, error);
+    ts_node_embeddings_attach(&tree, &self->embeddings);
+    return ts_tree_declare(run->output, &tree, &self->travel, error);
 }
 
-static void close_job(void *context)
+static void close_job(void *state)
 {
-    import_state *state = context;
-    ts_buffer_free(&state->block);
-    ts_buffer_free(&state->embeddings);
-    ts_buffer_free(&state->travel);
+    import_state *self = state;
+    ts_buffer_free(&self->block);
+    ts_buffer_free(&self->embeddings);
+    ts_buffer_free(&self->travel);
 }
 
 const ts_command ts_tree_import_command = {

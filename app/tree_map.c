@@ -20,62 +20,62 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_status load(void *context, ts_run *run, ts_error *error)
+static ts_status load(void *state, ts_run *run, ts_error *error)
 {
-    const map_state *state = context;
-    if (ts_tree_options_load(&state->source, 0, run->shared, error))
+    const map_state *self = state;
+    if (ts_tree_options_load(&self->source, 0, run->shared, error))
         return error->status;
     const int layers = ts_tree_view(run->shared).layers;
-    if (state->layer > layers)
-        return ts_fail(error, "%s: has %d layers, but --layer is %" PRId64, ts_tree_options_name(&state->source),
-                       layers, state->layer);
+    if (self->layer > layers)
+        return ts_fail(error, "%s: has %d layers, but --layer is %" PRId64, ts_tree_options_name(&self->source), layers,
+                       self->layer);
     return TS_OK;
 }
 
-static ts_status open_input(void *context, ts_run *run, ts_error *error)
+static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
-    map_state *state = context;
+    map_state *self = state;
     const ts_tree tree = ts_tree_view(run->shared);
-    if (ts_items_open(&state->items, &state->plan, &(ts_items_request){.cost = TS_INT64.width}, run, error))
+    if (ts_items_open(&self->items, &self->plan, &(ts_items_request){.cost = TS_INT64.width}, run, error))
         return error->status;
-    ts_output_kind(run->output, "", state->plan.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
+    ts_output_kind(run->output, "", self->plan.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
     ts_output_stream(run->output,
-                     &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {state->items.count},
-                                   .bounded = state->items.bounded, .computed = TS_INT64});
-    ts_items_declare(&state->items, run->output);
+                     &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {self->items.count},
+                                   .bounded = self->items.bounded, .computed = TS_INT64});
+    ts_items_declare(&self->items, run->output);
     return TS_OK;
 }
 
-static ts_status prepare(void *context, ts_run *run, ts_error *error)
+static ts_status prepare(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
-    map_state *state = context;
-    state->tree = ts_tree_view(run->shared);
-    ts_items_prepare(&state->items, &state->plan, run);
+    map_state *self = state;
+    self->tree = ts_tree_view(run->shared);
+    ts_items_prepare(&self->items, &self->plan, run);
     return TS_OK;
 }
 
-static ts_status read_batch(const void *context, ts_batch *batch, ts_error *error)
+static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
-    return ts_items_read(&((const map_state *)context)->items, batch, error);
+    return ts_items_read(&((const map_state *)state)->items, batch, error);
 }
 
-static ts_status compute(const void *context, ts_batch *batch, ts_error *error)
+static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
-    const map_state *state = context;
+    const map_state *self = state;
     ts_item_batch found;
-    if (ts_items_unpack(&state->plan, batch, &found, error) ||
-        ts_items_rows(&state->plan, &found, &state->tree, batch->scratch, error) ||
+    if (ts_items_unpack(&self->plan, batch, &found, error) ||
+        ts_items_rows(&self->plan, &found, &self->tree, batch->scratch, error) ||
         ts_buffer_resize(batch->out, found.count, sizeof(int64_t), error))
         return TS_FAILED;
-    const int layer = state->layer == TS_UNSET ? TS_LEAF : (int)state->layer - 1;
-    ts_tree_map(&state->tree, layer, batch->scratch->data, found.count, batch->out->data);
+    const int layer = self->layer == TS_UNSET ? TS_LEAF : (int)self->layer - 1;
+    ts_tree_map(&self->tree, layer, batch->scratch->data, found.count, batch->out->data);
     return TS_OK;
 }
 
-static void close_job(void *context)
+static void close_job(void *state)
 {
-    ts_items_close(&((map_state *)context)->items);
+    ts_items_close(&((map_state *)state)->items);
 }
 
 const ts_command ts_tree_map_command = {

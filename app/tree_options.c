@@ -1,7 +1,7 @@
 #include "app/tree_options.h"
 
 const ts_option ts_tree_option_table[] = {
-    {"tree", "FILE|DIR", TS_OPTION_TEXT, offsetof(ts_tree_options, tree),
+    {"tree", "TREE", TS_OPTION_TEXT, offsetof(ts_tree_options, tree),
      "The tree: HDF5, .pb, or a folder of Paddle's tree files"},
     {"layers", "FILE", TS_OPTION_TEXT, offsetof(ts_tree_options, layers),
      "Instead of --tree: Paddle's layer_list.txt, a line of node ids for each layer"},

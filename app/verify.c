@@ -144,7 +144,7 @@ static ts_status verify(void *state, ts_run *run, ts_error *error)
 
 const ts_command ts_verify_command = {
     .name = "verify",
-    .arguments = "FILE [--tree FILE|DIR]",
+    .arguments = "INPUT [--tree TREE]",
     .summary = "Re-read a file and check its checksums, its structure and the rules of samples",
     .example = "treeslice verify week.h5\ntreeslice verify samples.h5 --tree tree.h5",
     .min_inputs = 1,

@@ -18,18 +18,18 @@ static const ts_option options[] = {
     {"test-users", "N", TS_OPTION_INTEGER, offsetof(ts_windows_state, test_users), "Hold out this many users", "0", 0,
      INT64_MAX},
     {"test-output", "OUT", TS_OPTION_TEXT, offsetof(ts_windows_state, test_output),
-     "The file for their histories and truth"},
-    {"seed", "S", TS_OPTION_SEED, offsetof(ts_windows_state, seed), "The seed that chooses them", "0"},
+     "Where to write the histories and truth of --test-users"},
+    {"seed", "S", TS_OPTION_SEED, offsetof(ts_windows_state, seed), "The same seed holds out the same users", "0"},
     {0},
 };
 
-static ts_status open_events(ts_windows_state *state, const ts_run *run, ts_error *error)
+static ts_status open_events(ts_windows_state *self, const ts_run *run, ts_error *error)
 {
-    if (state->users)
+    if (self->users)
         return TS_OK;
-    if (ts_events_open_input(&state->events, run->inputs[0], ts_is_ragged, error))
+    if (ts_events_open_input(&self->events, run->inputs[0], ts_is_ragged, error))
         return TS_FAILED;
-    state->users = &state->events.ragged.level[0].rows;
+    self->users = &self->events.ragged.level[0].rows;
     return TS_OK;
 }
 
@@ -65,27 +65,27 @@ static ts_status consider_user(void *context, int64_t row, int64_t length, ts_er
     return TS_OK;
 }
 
-ts_status ts_windows_choose_users(void *context, ts_run *run, ts_error *error)
+ts_status ts_windows_choose_users(void *state, ts_run *run, ts_error *error)
 {
-    ts_windows_state *state = context;
-    choosing choice = {{state->seed, state->test_users, 0}, NULL};
-    if (state->test_users == 0)
+    ts_windows_state *self = state;
+    choosing choice = {{self->seed, self->test_users, 0}, NULL};
+    if (self->test_users == 0)
         return TS_OK;
-    if (open_events(state, run, error) || ts_windows_visit_users(state->users, consider_user, &choice, error))
+    if (open_events(self, run, error) || ts_windows_visit_users(self->users, consider_user, &choice, error))
         return TS_FAILED;
-    if (choice.chooser.left < state->test_users)
+    if (choice.chooser.left < self->test_users)
         return ts_fail(error, "%s: has %" PRId64 " users with two events or more, but --test-users is %" PRId64,
-                       state->events.ragged.name, choice.chooser.left, state->test_users);
+                       self->events.ragged.name, choice.chooser.left, self->test_users);
     choice.rows = &run->shared[HELD_OUT];
-    return ts_windows_visit_users(state->users, consider_user, &choice, error);
+    return ts_windows_visit_users(self->users, consider_user, &choice, error);
 }
 
-ts_status ts_windows_open(ts_windows_state *state, ts_run *run, ts_error *error)
+ts_status ts_windows_open(ts_windows_state *self, ts_run *run, ts_error *error)
 {
-    if (open_events(state, run, error))
+    if (open_events(self, run, error))
         return TS_FAILED;
-    state->item_type = ts_type_working(state->events.ragged.values.type);
-    state->held_out = run->shared[HELD_OUT].data;
+    self->item_type = ts_type_working(self->events.ragged.values.type);
+    self->held_out = run->shared[HELD_OUT].data;
     return TS_OK;
 }
 
@@ -94,34 +94,34 @@ void ts_windows_declare_list(ts_output *output, const char *path, ts_type type, 
     ts_output_stream(output, &(ts_dataset){.path = path, .type = type, .rank = 1, .shape = {count}});
 }
 
-void ts_windows_declare_ragged(const ts_windows_state *state, ts_output *output, const char *group, const char *values,
+void ts_windows_declare_ragged(const ts_windows_state *self, ts_output *output, const char *group, const char *values,
                                int64_t sequences, int64_t entries)
 {
-    ts_windows_declare_list(output, values, state->item_type, entries);
+    ts_windows_declare_list(output, values, self->item_type, entries);
     ts_level_declare(output, &(ts_level_target){.group = group, .type = TS_INT64, .sequences = sequences});
     ts_output_kind(output, group, "ragged");
 }
 
-ts_status ts_windows_finish_plan(ts_windows_state *state, ts_run *run, ts_error *error)
+ts_status ts_windows_finish_plan(ts_windows_state *self, ts_run *run, ts_error *error)
 {
     ts_output_kind(run->output, "", "examples");
-    ts_output_integer(run->output, "", "max_history", state->rule.history);
-    ts_output_integer(run->output, "", "min_history", state->rule.min_history);
-    if (state->test_users > 0) {
-        ts_output_integer(run->output, "", "test_users", state->test_users);
-        ts_output_unsigned(run->output, "", "seed", state->seed);
+    ts_output_integer(run->output, "", "max_history", self->rule.history);
+    ts_output_integer(run->output, "", "min_history", self->rule.min_history);
+    if (self->test_users > 0) {
+        ts_output_integer(run->output, "", "test_users", self->test_users);
+        ts_output_unsigned(run->output, "", "seed", self->seed);
     }
-    if (ts_row_cuts_finish(&state->cuts, error))
+    if (ts_row_cuts_finish(&self->cuts, error))
         return TS_FAILED;
-    run->batches = state->cuts.batches;
+    run->batches = self->cuts.batches;
     return TS_OK;
 }
 
-ts_status ts_windows_fetch_users(const ts_windows_state *state, const ts_span *rows, int64_t count, ts_buffer *parcel,
+ts_status ts_windows_fetch_users(const ts_windows_state *self, const ts_span *rows, int64_t count, ts_buffer *parcel,
                                  ts_error *error)
 {
-    if (state->events.user_ids.storage)
-        return ts_array_fetch(&state->events.user_ids, rows, count, parcel, error);
+    if (self->events.user_ids.storage)
+        return ts_array_fetch(&self->events.user_ids, rows, count, parcel, error);
     for (const ts_span *span = rows; span < rows + count; span++)
         for (int64_t row = span->first; row < span->first + span->count; row++)
             if (ts_buffer_append(parcel, &row, sizeof row, error))
@@ -129,13 +129,13 @@ ts_status ts_windows_fetch_users(const ts_windows_state *state, const ts_span *r
     return ts_parcel_seal(parcel, TS_INT64, error);
 }
 
-void ts_windows_close(void *context)
+void ts_windows_close(void *state)
 {
-    ts_windows_state *state = context;
-    ts_events_close(&state->events);
-    ts_row_cuts_free(&state->cuts);
-    state->events = (ts_events){0};
-    state->users = NULL;
+    ts_windows_state *self = state;
+    ts_events_close(&self->events);
+    ts_row_cuts_free(&self->cuts);
+    self->events = (ts_events){0};
+    self->users = NULL;
 }
 
 /* The file that an output names, which need not exist, with its folder resolved. */
@@ -159,17 +159,17 @@ static bool same_file(const char *a, const char *b)
            strcmp(name[0], name[1]) == 0;
 }
 
-static ts_status run_windows(void *context, ts_run *run, ts_error *error)
+static ts_status run_windows(void *state, ts_run *run, ts_error *error)
 {
-    ts_windows_state *state = context;
-    if ((state->test_users > 0) != (state->test_output != NULL))
+    ts_windows_state *self = state;
+    if ((self->test_users > 0) != (self->test_output != NULL))
         return ts_usage(error, "--test-users and --test-output go together");
-    if (state->test_output && same_file(run->output_name, state->test_output))
+    if (self->test_output && same_file(run->output_name, self->test_output))
         return ts_usage(error, "--test-output must be another file than -o");
-    if ((state->test_output && ts_run_check_output(run, state->test_output, error)) ||
-        ts_run_job(run, &ts_examples_job, state, run->output_name, error))
+    if ((self->test_output && ts_run_check_output(run, self->test_output, error)) ||
+        ts_run_job(run, &ts_examples_job, self, run->output_name, error))
         return error->status;
-    return state->test_output ? ts_run_job(run, &ts_held_out_job, state, state->test_output, error) : TS_OK;
+    return self->test_output ? ts_run_job(run, &ts_held_out_job, self, self->test_output, error) : TS_OK;
 }
 
 const ts_command ts_windows_command = {
