@@ -1,5 +1,6 @@
 #include "core/pool.h"
 #include "app/levels.h"
+#include "app/tensor_options.h"
 #include "io/bags.h"
 #include "io/table.h"
 
@@ -23,7 +24,7 @@ typedef struct {
 typedef struct {
     pool_common common;
     const char *table, *positional;
-    int mode;
+    int mode, assume;
     bool no_weights;
 
     ts_bags_file bags;
@@ -83,6 +84,7 @@ static ts_status open_bags(void *state, ts_run *run, ts_error *error)
     pool_state *pool = state;
     pool_common *common = &pool->common;
     const ts_bags_file *bags = &pool->bags;
+    pool->bags.matrix.assumed = ts_assumed_format(pool->assume);
     if (ts_bags_open(&pool->bags, run->inputs[0], !pool->no_weights && !pool->positional, error))
         return error->status;
     common->weighted = bags->weighted;
@@ -201,7 +203,7 @@ const ts_command ts_pool_command = {
     .min_inputs = 1,
     .max_inputs = 1,
     .state_bytes = sizeof(pool_state),
-    .options = {{options}},
+    .options = {{options}, {ts_assume_option_table, offsetof(pool_state, assume)}},
     .job = {.load = load_table,
             .open = open_bags,
             .common_bytes = sizeof(pool_common),

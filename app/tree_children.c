@@ -37,7 +37,8 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
     children_state *self = state;
     const ts_family family = view_family(run);
     const int64_t width = ts_links_width(&family.links, &family.tree);
-    const ts_items_request request = {.cost = width * (TS_INT64.width + TS_UINT8.width)};
+    /* A matrix is refused below, whichever format it has. */
+    const ts_items_request request = {.assumed = TS_CSR, .cost = width * (TS_INT64.width + TS_UINT8.width)};
     if (ts_items_open(&self->nodes, &self->plan, &request, run, error))
         return error->status;
     if (self->plan.kind == TS_ITEMS_SPARSE)

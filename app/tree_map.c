@@ -1,4 +1,5 @@
 #include "app/items.h"
+#include "app/tensor_options.h"
 #include "app/tree_options.h"
 #include "core/relatives.h"
 
@@ -9,6 +10,7 @@ typedef struct {
 
     ts_tree_options source;
     int64_t layer;
+    int assume;
     ts_items items;
     ts_tree tree;
 } map_state;
@@ -36,7 +38,8 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     map_state *self = state;
     const ts_tree tree = ts_tree_view(run->shared);
-    if (ts_items_open(&self->items, &self->plan, &(ts_items_request){.cost = TS_INT64.width}, run, error))
+    const ts_items_request request = {.assumed = ts_assumed_format(self->assume), .cost = TS_INT64.width};
+    if (ts_items_open(&self->items, &self->plan, &request, run, error))
         return error->status;
     ts_output_kind(run->output, "", self->plan.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
     ts_output_stream(run->output,
@@ -86,7 +89,9 @@ const ts_command ts_tree_map_command = {
     .min_inputs = 1,
     .max_inputs = 1,
     .state_bytes = sizeof(map_state),
-    .options = {{ts_tree_option_table, offsetof(map_state, source)}, {options}},
+    .options = {{ts_tree_option_table, offsetof(map_state, source)},
+                {options},
+                {ts_assume_option_table, offsetof(map_state, assume)}},
     .job = {.load = load,
             .open = open_input,
             .common_bytes = offsetof(map_state, source),

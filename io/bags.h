@@ -5,7 +5,7 @@
 #include "io/ragged.h"
 #include "io/tensor.h"
 
-/* Starts zeroed, and must not move once it is open. */
+/* Starts zeroed but for `matrix.assumed`, and must not move once it is open. */
 typedef struct {
     bool is_ragged;
     ts_ragged ragged;

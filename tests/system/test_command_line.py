@@ -6,7 +6,7 @@ import shlex
 import h5py
 import pytest
 from jobs import slice_job
-from program import refused, run
+from program import refused, run, write
 
 
 def test_every_command_has_help_with_an_example():
@@ -66,6 +66,23 @@ def test_a_dry_run_refuses_the_outputs_that_the_run_would(command):
     run("generate", *command, "-o", "out")
     assert "--force" in refused("generate", *command, "-o", "out", "--dry-run")
     assert "cannot create it" in refused("generate", *command, "-o", "missing/out", "--dry-run")
+
+
+def test_every_command_that_asks_for_assume_takes_it():
+    write("square.h5", {"shape": (2, 2)}, data=[1.0, 1.0], indices=[1, 0], indptr=[0, 1, 2])
+    run("generate", "table", "--rows", 2, "-o", "table.h5")
+    run("generate", "tree", "--items", 2, "-o", "tree.h5")
+    tree = "square.h5 --tree tree.h5"
+    for line in (
+        "slice square.h5",
+        "pool square.h5 --table table.h5",
+        f"sample {tree} --negatives 1",
+        f"tree map {tree}",
+    ):
+        command = [*line.split(), "-o", "out.h5", "--force"]
+        assert "give --assume csr" in refused(*command)
+        run(*command, "--assume", "csr")
+    assert "is a sparse tensor" in refused("tree", "children", *tree.split(), "-o", "children.h5")
 
 
 def test_the_recorded_command_reads_back_as_it_was_typed():
