@@ -1,6 +1,8 @@
 """The scripts in slurm/, submitted as they stand, write what a plain run writes."""
 
 import json
+import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -33,10 +35,14 @@ def plainly(*arguments):
 
 
 def slowed():
-    """Variables that make a run of epoch 1 checkpoint at every chance, and so far too slow, until `warned` exists."""
+    """Variables that make a run of epoch 1 checkpoint at every chance, and so far too slow, until `warned` exists.
+
+    Each task leaves its process id in task-N.
+    """
     script = Path("slowed").resolve()
     script.write_text(
         '#!/bin/bash\n[[ $* == *"--epoch 1"* && ! -e warned ]] && set -- "$@" --checkpoint-every 0\n'
+        'echo $$ >"task-$SLURM_PROCID"\n'
         'exec "$PROGRAM" "$@"\n'
     )
     script.chmod(0o755)
@@ -112,3 +118,14 @@ def test_an_arrays_last_task_requeues_only_itself(slurm):
 
     assert logs().count("requeueing job") == 1, logs()
     assert_same_datasets(read("epoch-1.h5"), plainly(*SAMPLE, "--epoch", 1))
+
+
+@pytest.mark.parametrize(("mode", "victim"), [("root", 1), ("parallel", 0)])
+def test_a_killed_task_ends_the_job(slurm, mode, victim):
+    options = ["--epoch", 1, "--io", mode, "--batch-size", "1K"]
+    job = slurm.submit("sample.sbatch", *options, OUTPUT="out.h5", SLURM_WAIT=1, **slowed(), **SAMPLING)
+    wait_until(Path("out.h5.checkpoint").exists, "a checkpoint")
+    os.kill(int(Path(f"task-{victim}").read_text()), signal.SIGKILL)
+    slurm.finish(job, "FAILED")
+    assert not Path("out.h5").exists()
+    assert Path("out.h5.checkpoint").exists()
