@@ -8,7 +8,7 @@ install(DIRECTORY slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/treeslice" FILES_M
 install(FILES packaging/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
         RENAME treeslice)
 install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 # The manual page is the program's own --help, so making it takes running the program.
 if(NOT CMAKE_CROSSCOMPILING)
