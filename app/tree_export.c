@@ -23,7 +23,9 @@ static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_
     if (!ts_tree_is_dense(tree))
         ts_run_say(run, "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
     if (run->dry_run)
-        return ts_folder_check(run->output_name, ts_paddle_members, run->force, error);
+        return ts_folder_check(run->output_name, ts_paddle_members, run->force, error)
+                   ? error->status
+                   : ts_staging_check_folder(run->output_name, error);
     ts_folder folder = {0};
     const bool failed = ts_folder_open(&folder, run->output_name, ts_paddle_members, run->force, error) ||
                         ts_tree_write_paddle(&folder, tree, links, error) || ts_folder_commit(&folder, error);

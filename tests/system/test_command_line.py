@@ -61,11 +61,14 @@ def test_an_existing_output_needs_force():
     assert "--force" in refused(*job, "-o", "out.h5")
 
 
-@pytest.mark.parametrize("command", [["log", "--rows", 5], ["tree", "--items", 5]])
-def test_a_dry_run_refuses_the_outputs_that_the_run_would(command):
-    run("generate", *command, "-o", "out")
-    assert "--force" in refused("generate", *command, "-o", "out", "--dry-run")
-    assert "cannot create it" in refused("generate", *command, "-o", "missing/out", "--dry-run")
+@pytest.mark.parametrize(
+    "line", ["generate tree --items 5", "generate log --rows 5", "tree export tree.h5 --format paddle"]
+)
+def test_a_dry_run_refuses_the_outputs_that_the_run_would(line):
+    run("generate", "tree", "--items", 5, "-o", "tree.h5")
+    run(*line.split(), "-o", "out")
+    assert "--force" in refused(*line.split(), "-o", "out", "--dry-run")
+    assert "cannot create it" in refused(*line.split(), "-o", "missing/out", "--dry-run")
 
 
 def test_every_command_that_asks_for_assume_takes_it():
