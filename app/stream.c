@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #define SYNC_BYTES (8 * TS_MIB)
+#define FIRST_STRETCH 10.0 /* seconds; a job that is shorter is cheaper to repeat than to checkpoint */
 
 typedef struct {
     ts_task *task;
@@ -104,7 +105,7 @@ static ts_status run_stretch(stream *self, const ts_work *work, ts_error *error)
         return error->status;
     /* A checkpoint waits for the disk, so they thin out as the run goes on. */
     const double now = ts_seconds();
-    self->deadline = now + fmin(runner->parsed.settings.checkpoint_every, fmax(1, (now - self->started) / 2));
+    self->deadline = now + fmin(runner->parsed.settings.checkpoint_every, fmax(FIRST_STRETCH, (now - self->started) / 2));
     if (ts_engine_run(self->team, work, cursor, &runner->effort, error) ||
         close_file(self, cursor->batches < work->plan.batches, error))
         return error->status;

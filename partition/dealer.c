@@ -10,6 +10,9 @@
 
 enum { LANDING_SLOTS = 2, MOST_SEATS = 2048 /* far more than it takes to keep the root busy */ };
 
+/* The root's own results queue behind all that it has dealt, and a batch being dealt holds its bay meanwhile. */
+enum { QUEUEING_SLOTS = 4 };
+
 typedef enum { FREE, BUSY, DEALING, COMPUTED, TO_ENCODE, LANDING, TO_WRITE } stage;
 
 typedef struct {
@@ -242,7 +245,7 @@ static ts_status set_up(dealer *self, ts_error *error)
     const int workers = self->team->ranks - 1;
     const int slots = ts_slots_per_rank(self->team);
     self->seats_freed = self->seat_count = (int)ts_min((int64_t)workers * slots, MOST_SEATS);
-    self->bay_count = slots + LANDING_SLOTS;
+    self->bay_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + LANDING_SLOTS;
     self->ticket_count = self->seat_count + self->bay_count;
     self->bays = ts_allocate(self->bay_count, sizeof *self->bays, error);
     self->tickets = ts_allocate(self->ticket_count, sizeof *self->tickets, error);

@@ -1,5 +1,7 @@
 #include "partition/post.h"
 
+#include <malloc.h>
+
 /* A slot's buffers come to about twice a batch, with scratch space and headroom. */
 #define ALL_BATCHES (64 * TS_MIB)
 
@@ -21,6 +23,8 @@ ts_status ts_engine_run(const ts_team *team, const ts_work *work, ts_cursor *cur
         status = team->rank == 0 ? ts_deal(team, work, cursor, &spent, error) : ts_serve(team, work, &spent, error);
         ts_trays_close(team);
     }
+
+    malloc_trim(0); /* or the next stretch's buffers would come on top of what the heap keeps of these */
 
     status = ts_team_agree(team, status, error);
     ts_team_broadcast(team, cursor, sizeof *cursor);
