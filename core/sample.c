@@ -171,16 +171,17 @@ static void write_ids(const ts_sampler *sampler, const uint32_t *numbers, int64_
         look_up(sampler->tree.ids, numbers, count, out, 8);
 }
 
-/* Copies `model` to each entry's row, and clears the layers where its path is padding. */
+/* Copies `model` to each entry's row, in runs that double, and clears the layers where its path is padding. */
 static void write_flags(const ts_sampler *sampler, ts_positives block, bool padded, const char *model, char *row,
                         size_t width)
 {
     const size_t bytes = (size_t)sampler->width * width;
-    for (int64_t i = 0; i < block.count; i++, row += bytes) {
-        memcpy(row, model, bytes);
+    memcpy(row, model, bytes);
+    for (int64_t done = 1; done < block.count; done *= 2)
+        memcpy(row + (size_t)done * bytes, row, (size_t)ts_min(done, block.count - done) * bytes);
+    for (int64_t i = 0; padded && i < block.count; i++, row += bytes) {
         const int32_t *path = path_of(sampler, block.rows[i]);
-        for (const ts_sampled_layer *layer = sampler->layer; padded && layer < sampler->layer + sampler->layers;
-             layer++)
+        for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
             if (path[layer->layer] == TS_PADDING)
                 memset(row + layer->column * width, 0, slots_of(sampler, layer) * width);
     }

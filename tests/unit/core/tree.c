@@ -33,7 +33,7 @@ TS_TEST(tree, each_form_of_look_up_finds_its_ids_and_no_others)
 }
 
 /* Large enough to be packed in many pieces, on threads. */
-static void check_packing(bool scattered)
+static void check_packing(bool scattered, int32_t leaf_step)
 {
     ts_random_tree made = {.items = 40000, .branch = 2, .scattered = scattered};
     ts_random_tree_plan(&made);
@@ -42,6 +42,10 @@ static void check_packing(bool scattered)
     int32_t *ids = ts_allocate(nodes + 2 * cells, sizeof *ids, &error), *travel = ids + nodes, *back = travel + cells;
     ts_random_tree_layer(&made, (ts_span){0, nodes}, ids);
     ts_random_tree_travel(&made, (ts_span){0, made.items}, travel);
+    for (int64_t item = 0; item < made.items; item++) {
+        ids[nodes - 1 - item] *= leaf_step;
+        travel[cells - 1 - item * made.layers] *= leaf_step;
+    }
     travel[cells - 1] = 0;
 
     const ts_tree_arrays arrays = {made.layers, made.items, made.layer_offset, {ids, nodes, 4}, {travel, cells, 4}};
@@ -54,12 +58,15 @@ static void check_packing(bool scattered)
 
     travel[cells - 1] = travel[9000L * made.layers + 1] = ids[0];
     TS_ASSERT_FAILS(ts_tree_pack(&block, &arrays, &error), error, "row 9000 has node");
+    travel[9000L * made.layers - 1] = ids[0];
+    TS_ASSERT_FAILS(ts_tree_pack(&block, &arrays, &error), error, "row 8999 has node");
     ts_buffer_free(&block);
     free(ids);
 }
 
 TS_TEST(tree, paths_come_back_as_given_and_the_first_fault_is_reported)
 {
-    check_packing(false);
-    check_packing(true);
+    check_packing(false, 1);
+    check_packing(false, 1000);
+    check_packing(true, 1);
 }
