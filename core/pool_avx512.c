@@ -18,8 +18,9 @@ static inline int32_t word_at(const uint8_t *at)
 }
 
 /* A permutation looks at the low four bits of each lane, so it masks and converts narrow codes at once. */
-static inline vector load_values(const uint8_t *at, int bits)
+static inline vector load_values(const uint8_t *values, int64_t v, int bits)
 {
+    const uint8_t *at = values + v * (LANES * bits / 8);
     switch (bits) {
     case 32:
         return _mm512_loadu_ps((const float *)at);

@@ -3,7 +3,7 @@
  *     vector, LANES                        LANES floats, with the operators + and *
  *     HELD                                 how many vectors of sums fit in registers
  *     splat, multiply_add, store           as their names say
- *     load_values(at, bits)                LANES floats or codes, as floats, in a fixed order of columns
+ *     load_values(at, v, bits)             vector `v` of floats or codes, as floats, in a fixed order of columns
  *     finished(sums, bits)                 undoes that order, and turns every NaN into NAN
  *     load_scale(at, bits, &scale, &bias)  what follows a fused row's codes, in every lane
  *
@@ -78,7 +78,7 @@ SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, vari
     const int64_t bytes = LANES * is.bits / 8;
     if (v * bytes % LINE == 0)
         prefetch(row.later + (first + v) * bytes, is);
-    const vector values = load_values(row.values + (first + v) * bytes, is.bits);
+    const vector values = load_values(row.values + first * bytes, v, is.bits);
     if (ts_table_is_fused(is.bits))
         return multiply_add(row.scale, values, sum + row.bias);
     if (is.weighted)
@@ -106,7 +106,7 @@ SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, v
 
 SPECIALISED vector load_sum(const float *out, int64_t v)
 {
-    return load_values((const uint8_t *)(out + v * LANES), 32);
+    return load_values((const uint8_t *)out, v, 32);
 }
 
 SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant is)
@@ -155,7 +155,8 @@ SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, varia
         store(out + v * LANES, finished(load_sum(out, v), is.bits));
 }
 
-SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant is)
+/* `held` is the number of vectors in a row if their sums stay in registers, and otherwise 0. */
+SPECIALISED void sum_each_bag(const ts_table *table, const ts_lookups *lookups, float *out, variant is, int held)
 {
     source from = {.table = table->data,
                    .row_bytes = ts_table_row_bytes(table->is),
@@ -167,19 +168,28 @@ SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, f
     for (int64_t i = 0; i < lookups->bags; i++, out += table->is.dim) {
         const ts_span bag = {at[i], at[i + 1] - at[i]};
         from.ahead = ts_min(is.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
-        if (from.vectors == 1)
-            sum_in_registers(&from, bag, out, is, 1);
-        else if (from.vectors == 2)
-            sum_in_registers(&from, bag, out, is, 2);
-        else if (from.vectors == 4)
-            sum_in_registers(&from, bag, out, is, 4);
-        else if (from.vectors == 8)
-            sum_in_registers(&from, bag, out, is, 8);
-        else if (from.vectors == HELD)
-            sum_in_registers(&from, bag, out, is, HELD);
+        if (held > 0)
+            sum_in_registers(&from, bag, out, is, held);
         else
             sum_in_cache(&from, bag, out, is);
     }
+}
+
+SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant is)
+{
+    const int64_t vectors = ts_divide_up(table->is.dim, LANES);
+    if (vectors == 1)
+        sum_each_bag(table, lookups, out, is, 1);
+    else if (vectors == 2)
+        sum_each_bag(table, lookups, out, is, 2);
+    else if (vectors == 4)
+        sum_each_bag(table, lookups, out, is, 4);
+    else if (vectors == 8)
+        sum_each_bag(table, lookups, out, is, 8);
+    else if (vectors == HELD)
+        sum_each_bag(table, lookups, out, is, HELD);
+    else
+        sum_each_bag(table, lookups, out, is, 0);
 }
 
 SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, float *out, int bits)
@@ -194,22 +204,22 @@ SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, f
         sum_variant(table, lookups, out, (variant){bits, false, false});
 }
 
-SPECIALISED void sum_bags(const ts_table *table, const ts_lookups *lookups, float *out)
-{
-    switch (table->is.bits) {
-    case 32:
-        sum_bags_of(table, lookups, out, 32);
-        break;
-    case 16:
-        sum_bags_of(table, lookups, out, 16);
-        break;
-    case 8:
-        sum_bags_of(table, lookups, out, 8);
-        break;
-    case 4:
-        sum_bags_of(table, lookups, out, 4);
-        break;
-    default:
-        sum_bags_of(table, lookups, out, 2);
+/* A function for each type, because GCC spills more registers the more loops a function has. */
+#define DEFINE_SUM(bits)                                                                                               \
+    static void sum_bags_##bits(const ts_table *table, const ts_lookups *lookups, float *out)                          \
+    {                                                                                                                  \
+        sum_bags_of(table, lookups, out, bits);                                                                        \
     }
+
+DEFINE_SUM(2)
+DEFINE_SUM(4)
+DEFINE_SUM(8)
+DEFINE_SUM(16)
+DEFINE_SUM(32)
+
+static void sum_bags(const ts_table *table, const ts_lookups *lookups, float *out)
+{
+    static ts_sum_kernel *const by_bits[] = {
+        [2] = sum_bags_2, [4] = sum_bags_4, [8] = sum_bags_8, [16] = sum_bags_16, [32] = sum_bags_32};
+    by_bits[table->is.bits](table, lookups, out);
 }
