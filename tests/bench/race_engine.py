@@ -5,9 +5,11 @@ import os
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import h5py
-from harness import AtLeast, AtMost, Bench, Program, Within, treeslice
+from harness import AtLeast, AtMost, Bench, Program, Within, treeslice, warm_memory
+from sides import remove
 
 ITEMS = 1 << 16
 SAMPLE = ["sample", "items.h5", "--tree", "tree.h5", "--negatives", 6]
@@ -29,6 +31,12 @@ def generate_tensor(path: str, entries: int) -> None:
     treeslice("generate", "tensor", "--format", "csr", "--shape", shape, "--nnz", entries, "-o", path)
 
 
+def busy_percent(report: dict[str, Any]) -> float:
+    """Of the ranks' time, what went to reading, computing and writing batches. The rest is the engine's."""
+    steps = sum(report["seconds"][step] for step in ("read", "compute", "write"))
+    return float(100 * steps / (report["ranks"] * report["seconds"]["total"]))
+
+
 def two_ranks_against_one(bench: Bench) -> None:
     """Beam search reads and writes next to nothing, so it shows what the engine itself loses."""
     work = "`retrieve`, two ranks, `--io {}`, after `MPI_Init`"
@@ -43,7 +51,10 @@ def two_ranks_against_one(bench: Bench) -> None:
         arguments = ["retrieve", "queries.h5", "--tree", "index.h5", "--top", 10, "--beam", 200, "--io", mode]
         two = Program(arguments, ranks=2, after_init=True, summary=checksums)
         one = replace(two, ranks=1, name="one rank", output="one.h5")
-        bench.race(work.format(mode), two, [one], AtLeast(1.8), repeats=3)
+        bench.race(work.format(mode), two, [one], AtLeast(1.8))
+        reported = replace(two, arguments=[*arguments, "-o", "ours.h5", "--force"], output=None, summary=busy_percent)
+        ((_, percent),) = bench.measure([reported], repeats=1)
+        bench.figure(f"{work.format(mode)}: share of the time at work", percent, "%")
 
 
 def ranks_against_threads(bench: Bench, arguments: Sequence[object]) -> None:
@@ -76,7 +87,11 @@ def costs_per_byte(bench: Bench, name: str, arguments: Sequence[object], steps: 
     work = f"`{name}`, one thread, cost of a byte of output"
     if not bench.wants(work):
         return
-    runs = [json.loads(treeslice(*arguments, "--threads", 1, "--json", "-o", "ours.h5", "--force")) for _ in range(3)]
+    runs = []
+    for _ in range(3):
+        warm_memory(Program(arguments, summary=checksums), 0)
+        remove("ours.h5")
+        runs.append(json.loads(treeslice(*arguments, "--threads", 1, "--json", "-o", "ours.h5")))
     size = sum(dataset["bytes"] for dataset in runs[0]["datasets"])
     for step in steps:
         bench.figure(f"{work}: {step}", 1e9 * statistics.median(run["seconds"][step] for run in runs) / size, "ns")

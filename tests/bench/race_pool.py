@@ -1,6 +1,7 @@
 """Pooling and quantising beside PyTorch's FBGEMM-backed operators.
 
-PyTorch gets the kernel's instruction set, and huge pages, which it does not ask for by default.
+PyTorch gets huge pages, which it does not ask for by default, and the kernel's instruction set, which FBGEMM's 4-bit
+operator ignores.
 """
 
 import os
@@ -18,6 +19,11 @@ BAGS = 10_000
 AVERAGE_LENGTH = 100
 TYPES = {32: "float32", 8: "8-bit", 4: "4-bit"}
 INSTRUCTION_SETS = {"avx2": ("AVX2", "avx2"), "avx512": ("AVX-512", "avx512vl")}  # the name, and the processor's flag
+
+
+def instruction_sets() -> list[str]:
+    flags = Path("/proc/cpuinfo").read_text().split()
+    return [isa for isa, (_, flag) in INSTRUCTION_SETS.items() if flag in flags]
 
 
 def import_torch() -> Any:
@@ -104,13 +110,13 @@ def race_cell(bench: Bench, process: Ask, isa: str, bits: int, dim: int, rows: i
     amount = passes * generate_bags("bags.h5", BAGS, rows)
     arguments = ["bags.h5", "table.h5", rows, passes]
     ours = Kernel("pool", arguments, env={"TREESLICE_ISA": isa}, amount=amount)
-    peer = Peer("PyTorch", pytorch_kernel, [isa, bits, *arguments], summary=digest, process=process, amount=amount)
+    name = "PyTorch, on AVX-512" if bits == 4 and isa != instruction_sets()[-1] else "PyTorch"
+    peer = Peer(name, pytorch_kernel, [isa, bits, *arguments], summary=digest, process=process, amount=amount)
     return bench.race(work, ours, [peer], AtLeast(1), unit="look-up", repeats=5 if rows == CACHED_ROWS else 3)
 
 
 def race_kernels(bench: Bench) -> None:
-    flags = Path("/proc/cpuinfo").read_text().split()
-    available = [isa for isa, (_, flag) in INSTRUCTION_SETS.items() if flag in flags]
+    available = instruction_sets()
     for isa in available[-1:] if bench.quick else available:
         with peer_process("torch") as process:
             cells = [

@@ -180,19 +180,20 @@ def race_cliffs(bench: Bench, items: int, best: Timing) -> None:
         bench.add(Row(f"Sampler kernel, {name}", timing, replace(best, name="its best case"), Within(3), "slot"))
 
 
-def race_files(bench: Bench, case: Case) -> None:
-    count = bench.size(200_000, quick=20_000)
-    work = f"`sample`, file to file, two cores, {count // 1000} k items, XDL's negatives"
+def race_files(bench: Bench, case: Case, count: int, *, with_paddle: bool) -> None:
+    work = f"`sample`, file to file, two cores, {count // 1000:,} k items, XDL's negatives"
     if not bench.wants(work):
         return
     generate_items(case, count)
     arguments = ["sample", "items.h5", "--tree", case.tree, "--negatives", case.counts]
     ours = Program(arguments, threads=2, summary=case.check_file)
-    peer = Peer("Paddle + h5py", paddle_files, [case], threads=2, output="paddle.h5", summary=case.check_file)
-    bench.race(work, ours, [peer], AtLeast(25), repeats=2)
-    size = os.path.getsize("ours.h5")
+    if with_paddle:
+        peer = Peer("Paddle + h5py", paddle_files, [case], threads=2, output="paddle.h5", summary=case.check_file)
+        bench.race(work, ours, [peer], AtLeast(25), repeats=3)
+    sized = replace(ours, summary=os.path.getsize)
+    ((_, size),) = bench.measure([sized], repeats=1)
     plain = Peer("plain writes", plain_write, [size], output="plain.bin", summary=os.path.getsize)
-    bench.race(work, replace(ours, summary=os.path.getsize), [plain], Within(1.3))
+    bench.race(work, sized, [plain], Within(1.3))
 
 
 def races(bench: Bench) -> None:
@@ -205,4 +206,6 @@ def races(bench: Bench) -> None:
             timings.append(race_kernels(bench, work, fitted("tree.h5", negatives)))
     if timings and bench.wants("Sampler kernel"):
         race_cliffs(bench, items, min(timings, key=lambda timing: timing.median / timing.amount))
-    race_files(bench, fitted("tree.h5", XDL))
+    race_files(bench, fitted("tree.h5", XDL), bench.size(200_000, quick=20_000), with_paddle=True)
+    if not bench.quick:  # enough items that loading the tree matters little, and too many for Paddle
+        race_files(bench, fitted("tree.h5", XDL), 1_000_000, with_paddle=False)

@@ -1,11 +1,13 @@
 """The slice kernels in memory, on one thread. Every side allocates its result, and keeps the middle columns."""
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import h5py
 import numpy as np
 from harness import AtLeast, Bench, Kernel, Peer, Work, digest, treeslice
+from results import Row
 
 COLUMNS = 100_000
 ROW_LENGTH = 100
@@ -106,7 +108,10 @@ def races(bench: Bench) -> None:
         if bench.wants(work):
             save_arrays(form, 32)
             ours, peers = sides(form, 50)
-            bench.race(work, ours, peers[:1], AtLeast(4), repeats=3)
+            bench.race(work, ours, peers[:1], AtLeast(4))
+            floor = replace(ours, name="only moving the bytes", env={"MEMORY_ONLY": "1"})
+            (sliced, _), (moved, _) = bench.measure([ours, floor], repeats=3)
+            bench.add(Row(work, sliced, moved, None, ""))
 
     millions = bench.size(10, quick=2)
     generate(millions * 1_000_000)

@@ -2,7 +2,8 @@
  *
  *     bench_slice START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy
  *
- * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. */
+ * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. With the variable MEMORY_ONLY set, it
+ * times the memory traffic of keeping half, and slices nothing. */
 #include "core/codec.h"
 #include "core/sieve.h"
 #include "io/npy.h"
@@ -59,15 +60,30 @@ static void place_pointers(const ts_sieve *sieve, int64_t first, int64_t kept, c
     }
 }
 
-static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts_isa isa, array out[ARRAYS],
-                       ts_error *error)
+static ts_status allocate(const array in[ARRAYS], array out[ARRAYS], ts_error *error)
 {
-    const bool coo = in[ROWS].count == in[COLS].count;
     for (int i = 0; i < ARRAYS; i++) {
         out[i].width = in[i].width;
         if (ts_buffer_resize(&out[i].bytes, in[i].count, in[i].width, error))
             return TS_FAILED;
     }
+    return TS_OK;
+}
+
+/* Reads every byte, and writes half as many. */
+static void fold_halves(const array *in, array *out)
+{
+    const int64_t half = in->bytes.size / 2 / (int64_t)sizeof(uint64_t);
+    const uint64_t *restrict from = in->bytes.data;
+    uint64_t *restrict to = out->bytes.data;
+    for (int64_t i = 0; i < half; i++)
+        to[i] = from[i] ^ from[half + i];
+}
+
+static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts_isa isa, array out[ARRAYS],
+                       ts_error *error)
+{
+    const bool coo = in[ROWS].count == in[COLS].count;
     ts_buffer room = {0};
     for (int64_t first = 0, kept = 0; first < in[COLS].count; first += BLOCK) {
         ts_sieve sieve;
@@ -127,10 +143,13 @@ static ts_status time_slice(char **arguments, ts_error *error)
         failed = load(&in[i], arguments[3 + i], error);
     /* A peer's process lasts for the race, so all its runs but the first get pages that have been used before. */
     double seconds = 0;
+    const bool memory_only = getenv("MEMORY_ONLY");
     for (int round = 0; round < 2 && !failed; round++) {
         release(out);
         const double started = omp_get_wtime();
-        failed = slice(in, &selection, isa, out, error);
+        failed = allocate(in, out, error) || (!memory_only && slice(in, &selection, isa, out, error));
+        for (int i = 0; i < ARRAYS && memory_only && !failed; i++)
+            fold_halves(&in[i], &out[i]);
         seconds = omp_get_wtime() - started;
     }
     if (!failed)
