@@ -105,7 +105,8 @@ static ts_status run_stretch(stream *self, const ts_work *work, ts_error *error)
         return error->status;
     /* A checkpoint waits for the disk, so they thin out as the run goes on. */
     const double now = ts_seconds();
-    self->deadline = now + fmin(runner->parsed.settings.checkpoint_every, fmax(FIRST_STRETCH, (now - self->started) / 2));
+    const double stretch = fmax(FIRST_STRETCH, (now - self->started) / 2);
+    self->deadline = now + fmin(runner->parsed.settings.checkpoint_every, stretch);
     if (ts_engine_run(self->team, work, cursor, &runner->effort, error) ||
         close_file(self, cursor->batches < work->plan.batches, error))
         return error->status;
