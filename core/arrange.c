@@ -5,8 +5,7 @@
 
 enum { SHORT_ROW = 32 };
 
-static inline __attribute__((always_inline)) void gather_as(char *to, const char *from, const ts_axis *cells,
-                                                            int64_t width)
+TS_SPECIALISED void gather_as(char *to, const char *from, const ts_axis *cells, int64_t width)
 {
     const ts_axis axis = *cells;
     for (int64_t i = 0; i < axis.count; i++)

@@ -9,8 +9,7 @@
 #include <zlib.h>
 
 /* Inlined with a constant width, these loops become vector unpacks. */
-static inline __attribute__((always_inline)) void regroup(uint8_t *restrict to, const uint8_t *restrict from,
-                                                          int64_t count, int width, bool undo)
+TS_SPECIALISED void regroup(uint8_t *restrict to, const uint8_t *restrict from, int64_t count, int width, bool undo)
 {
     if (undo)
         for (int64_t i = 0; i < count; i++)

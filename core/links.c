@@ -13,7 +13,7 @@ static int32_t *array_in(const ts_buffer *block, const ts_tree *tree, int which)
 
 static ts_status follow_path(const ts_tree *tree, int64_t row, int32_t *parents, int32_t *rows, ts_error *error)
 {
-    const int32_t *path = tree->paths + row * tree->layers;
+    const int32_t *path = ts_tree_path(tree, row);
     int64_t above = 0;
     for (int layer = 0; layer < tree->layers; layer++) {
         if (path[layer] == TS_PADDING)

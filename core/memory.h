@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/sizes.h"
 
-enum { TS_SLACK = 128 };
+enum { TS_LINE = 64, TS_SLACK = 128 };
 
 /* `count` zeroed elements of `size` bytes, to be released with free(). NULL, with the error set, on failure. */
 void *ts_allocate(int64_t count, int64_t size, ts_error *error);
@@ -26,6 +26,9 @@ ts_status ts_buffer_append(ts_buffer *buffer, const void *bytes, int64_t size, t
 void ts_buffer_swap(ts_buffer *a, ts_buffer *b);
 
 void ts_buffer_free(ts_buffer *buffer);
+
+/* For a function that is compiled anew for each caller, whose constant arguments then cost nothing. */
+#define TS_SPECIALISED static inline __attribute__((always_inline))
 
 /* Asks for a line to be brought into the second-level cache, which keeps more misses in flight than the first. */
 static inline void ts_prefetch(const void *address)

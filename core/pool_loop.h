@@ -23,7 +23,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-enum { LINE = 64, GROUP_ROWS = 4, GROUP_VECTORS = 4 };
+enum { GROUP_ROWS = 4, GROUP_VECTORS = 4 };
 
 /* A core can wait for several times as many lines of its second-level cache as of its first. So a distant table's rows
  * are prefetched only as far as the second, and long before they are used. */
@@ -76,7 +76,7 @@ SPECIALISED term term_at(const source *from, int64_t i, variant is)
 SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant is)
 {
     const int64_t bytes = LANES * is.bits / 8;
-    if (v * bytes % LINE == 0)
+    if (v * bytes % TS_LINE == 0)
         prefetch(row.later + (first + v) * bytes, is);
     const vector values = load_values(row.values + first * bytes, v, is.bits);
     if (ts_table_is_fused(is.bits))

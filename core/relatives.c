@@ -7,7 +7,7 @@ enum { AHEAD = 16 }; /* rows between asking for a path and reading it */
 int ts_leaf_layer(const ts_tree *tree, int64_t row)
 {
     int layer = tree->layers - 1;
-    while (layer > 0 && tree->paths[row * tree->layers + layer] == TS_PADDING)
+    while (layer > 0 && ts_tree_path(tree, row)[layer] == TS_PADDING)
         layer--;
     return layer;
 }
@@ -19,7 +19,7 @@ void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t co
         __builtin_prefetch(column + (int64_t)rows[ts_min(i + AHEAD, count - 1)] * tree->layers);
         const int64_t row = rows[i];
         const int wanted = layer == TS_LEAF ? ts_leaf_layer(tree, row) : layer;
-        nodes[i] = ts_tree_id(tree, wanted, tree->paths[row * tree->layers + wanted]);
+        nodes[i] = ts_tree_id(tree, wanted, ts_tree_path(tree, row)[wanted]);
     }
 }
 

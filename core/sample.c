@@ -26,6 +26,16 @@ int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
     return width;
 }
 
+static ts_draw_method method_for(const ts_sampler *sampler, int64_t negatives, int64_t size)
+{
+    const ts_sample_kernel *kernel = kernels[sampler->isa];
+    if (sampler->odds || negatives >= TS_TILE)
+        return TS_ONE_BY_ONE;
+    if (negatives >= kernel->check_from && 4 * negatives * negatives < size) /* under one row in eight is drawn again */
+        return TS_CHECK_AFTER;
+    return negatives < kernel->one_by_one_from ? TS_WALK_BACK : TS_ONE_BY_ONE;
+}
+
 void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *odds,
                      ts_isa isa)
 {
@@ -33,28 +43,26 @@ void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_
     for (int layer = sampling->first_layer; layer < tree->layers; layer++)
         sampler->looks_up |= tree->first_id[layer] == 0;
     for (int layer = sampling->first_layer; layer < tree->layers; layer++) {
-        const int64_t slots = sampling->positives + sampling->negatives[layer];
+        const int64_t negatives = sampling->negatives[layer], size = ts_tree_layer_size(tree, layer);
+        const int64_t slots = sampling->positives + negatives;
         if (slots > 0)
             sampler->layer[sampler->layers++] = (ts_sampled_layer){
                 .layer = (uint32_t)layer,
-                .size = (uint32_t)ts_tree_layer_size(tree, layer),
-                .negatives = (uint32_t)sampling->negatives[layer],
+                .size = (uint32_t)size,
+                .negatives = (uint32_t)negatives,
                 .column = (uint32_t)sampler->width,
+                .slots = (uint32_t)slots,
                 .base = (uint32_t)(sampler->looks_up ? tree->layer_offset[layer] + 1 : tree->first_id[layer]),
+                .method = method_for(sampler, negatives, size),
             };
         sampler->width += slots;
     }
 }
 
-static uint32_t slots_of(const ts_sampler *sampler, const ts_sampled_layer *layer)
-{
-    return sampler->is.positives + layer->negatives;
-}
-
 void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *labels)
 {
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-        for (uint32_t slot = 0; slot < slots_of(sampler, layer); slot++) {
+        for (uint32_t slot = 0; slot < layer->slots; slot++) {
             *layers++ = (int32_t)layer->layer + 1;
             *labels++ = sampler->is.positives && slot == 0;
         }
@@ -62,29 +70,21 @@ void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *lab
 
 /* A call's working space. */
 typedef struct {
-    uint32_t *draws;     /* for one layer of one entry */
-    uint32_t *numbers;   /* a block's slots, when they are not drawn straight into `out` */
-    char *labels, *mask; /* of a row without padding */
-    int64_t block;       /* entries */
+    int64_t block;     /* entries */
+    char *model;       /* for the flags */
+    uint32_t *numbers; /* a block's slots, when they are not drawn straight into `out` */
+    uint32_t *draws;   /* for one layer of one entry */
+    ts_stamps stamps;
 } workspace;
-
-static const int32_t *path_of(const ts_sampler *sampler, int32_t row)
-{
-    return sampler->tree.paths + (int64_t)row * sampler->tree.layers;
-}
 
 static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
                            uint32_t *slots, uint32_t *space)
 {
-    const ts_words stream = ts_main_words(&sampler->is, position, layer.layer);
-    ts_words spare = ts_spare_words(&sampler->is, position, layer.layer);
-    kernels[sampler->isa]->words(&stream, layer.negatives, space);
-    const uint32_t others = layer.size - 1;
+    uint32_t *picks = space;
+    kernels[sampler->isa]->picks(&sampler->is, &layer, position, picks);
+    ts_shuffle(picks, layer.negatives, layer.size - 1, picks + layer.negatives);
     for (uint32_t j = 0; j < layer.negatives; j++)
-        slots[j] = j + ts_word_below(space[j], others - j, &spare);
-    ts_shuffle(slots, layer.negatives, others, space);
-    for (uint32_t j = 0; j < layer.negatives; j++)
-        slots[j] += layer.base + (slots[j] >= positive);
+        slots[j] = layer.base + picks[j] + ((int32_t)picks[j] >= (int32_t)positive);
 }
 
 static void draw_by_weight(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
@@ -96,68 +96,52 @@ static void draw_by_weight(const ts_sampler *sampler, ts_sampled_layer layer, in
         slots[j] += layer.base;
 }
 
-/* Fills a layer entry by entry. Returns whether a path had padding there. */
-static bool draw_layer(const ts_sampler *sampler, const ts_sampled_layer *layer, ts_positives block, uint32_t *out,
-                       uint32_t *space)
+/* Draws a layer for the entries that the kernel has left it undone or wrong in. Returns whether a path had padding. */
+static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *layer, const ts_sample_block *block,
+                           workspace *work)
 {
     bool padded = false;
-    for (int64_t i = 0; i < block.count; i++) {
-        uint32_t *slots = out + i * sampler->width + layer->column;
-        const int32_t positive = path_of(sampler, block.rows[i])[layer->layer];
+    for (int64_t i = 0; i < block->entries.count; i++) {
+        uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->is.positives;
+        if (layer->method == TS_CHECK_AFTER &&
+            (*slots == 0 || !ts_any_twice(negatives, layer->negatives, &work->stamps)))
+            continue;
+        const int32_t positive = ts_tree_path(&sampler->tree, block->entries.rows[i])[layer->layer];
         if (positive == TS_PADDING) {
-            memset(slots, 0, slots_of(sampler, layer) * sizeof *slots);
+            memset(slots, 0, layer->slots * sizeof *slots);
             padded = true;
             continue;
         }
         if (sampler->is.positives)
-            *slots++ = layer->base + (uint32_t)positive;
-        if (sampler->odds)
-            draw_by_weight(sampler, *layer, block.positions[i], (uint32_t)positive, slots, space);
-        else
-            draw_uniformly(sampler, *layer, block.positions[i], (uint32_t)positive, slots, space);
+            *slots = layer->base + (uint32_t)positive;
+        (sampler->odds ? draw_by_weight : draw_uniformly)(sampler, *layer, block->entries.positions[i],
+                                                          (uint32_t)positive, negatives, work->draws);
     }
     return padded;
 }
 
-static ts_positives block_at(ts_positives positives, int64_t first, int64_t count)
+static void draw_block(const ts_sampler *sampler, ts_sample_block *block, workspace *work)
 {
-    return (ts_positives){ts_min(count, positives.count - first), positives.rows + first, positives.positions + first};
+    bool padded = !sampler->odds && kernels[sampler->isa]->lanes(sampler, block);
+    ts_prefetch_paths(&sampler->tree, &block->next, block->next.count);
+    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
+        if (layer->method != TS_WALK_BACK)
+            padded |= complete_layer(sampler, layer, block, work);
+    ts_flags_finish(&block->flags);
+    if (padded)
+        ts_flags_clear_padding(&block->flags, sampler, block->entries);
 }
 
-/* Asked for all at once, a block's paths wait for their page translations side by side. */
-static void prefetch_paths(const ts_sampler *sampler, ts_positives block)
+TS_SPECIALISED void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
 {
-    const int last = sampler->tree.layers - 1;
-    for (int64_t i = 0; i < block.count; i++) {
-        const int32_t *path = path_of(sampler, block.rows[i]);
-        for (int layer = 0; layer < last; layer += 16)
-            ts_prefetch(path + layer);
-        ts_prefetch(path + last);
-    }
-}
-
-static bool draw_block(const ts_sampler *sampler, ts_positives block, uint32_t *out, uint32_t *space)
-{
-    const ts_sample_kernel *kernel = kernels[sampler->isa];
-    bool padded = !sampler->odds && kernel->lanes(sampler, block, out);
-    for (int i = 0; i < sampler->layers; i++)
-        if (sampler->odds || sampler->layer[i].negatives >= kernel->narrow)
-            padded |= draw_layer(sampler, &sampler->layer[i], block, out, space);
-    return padded;
-}
-
-static inline void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
-{
-    enum { AHEAD = 192 };
+    enum { AHEAD = 128 };
+    ids.data = (const char *)ids.data - ids.width;
+    for (int64_t i = 0; i < ts_min(AHEAD, count); i++)
+        ts_prefetch((const char *)ids.data + (int64_t)numbers[i] * ids.width);
     for (int64_t i = 0; i < count; i++) {
         if (i + AHEAD < count)
             ts_prefetch((const char *)ids.data + (int64_t)numbers[i + AHEAD] * ids.width);
-        const bool real = numbers[i] != 0;
-        const int64_t id = ts_integers_at(ids, numbers[i] - real) & -(int64_t)real;
-        if (width == 4)
-            ((int32_t *)out)[i] = (int32_t)id;
-        else
-            ((int64_t *)out)[i] = id;
+        ts_integers_set(out, width, i, ts_integers_at(ids, numbers[i]));
     }
 }
 
@@ -167,79 +151,54 @@ static void write_ids(const ts_sampler *sampler, const uint32_t *numbers, int64_
         ts_convert(out, TS_INT64, numbers, TS_INT32, count);
     else if (width == 4)
         look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 4);
+    else if (sampler->tree.ids.width == 4)
+        look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 8);
     else
-        look_up(sampler->tree.ids, numbers, count, out, 8);
+        look_up((ts_integers){sampler->tree.ids.data, .width = 8}, numbers, count, out, 8);
 }
 
-/* Copies `model` to each entry's row, in runs that double, and clears the layers where its path is padding. */
-static void write_flags(const ts_sampler *sampler, ts_positives block, bool padded, const char *model, char *row,
-                        size_t width)
-{
-    const size_t bytes = (size_t)sampler->width * width;
-    memcpy(row, model, bytes);
-    for (int64_t done = 1; done < block.count; done *= 2)
-        memcpy(row + (size_t)done * bytes, row, (size_t)ts_min(done, block.count - done) * bytes);
-    for (int64_t i = 0; padded && i < block.count; i++, row += bytes) {
-        const int32_t *path = path_of(sampler, block.rows[i]);
-        for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-            if (path[layer->layer] == TS_PADDING)
-                memset(row + layer->column * width, 0, slots_of(sampler, layer) * width);
-    }
-}
-
-static void write_models(const ts_sampler *sampler, const workspace *work, int width)
-{
-    memset(work->labels, 0, (size_t)sampler->width);
-    memset(work->mask, 1, (size_t)sampler->width);
-    for (int i = 0; i < sampler->layers; i++)
-        work->labels[sampler->layer[i].column] = (char)sampler->is.positives;
-    const ts_type type = {TS_UNSIGNED, width};
-    ts_convert(work->labels, type, work->labels, TS_UINT8, sampler->width);
-    ts_convert(work->mask, type, work->mask, TS_UINT8, sampler->width);
-}
-
-static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t entries, int flag_width,
+static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t entries, const ts_samples *samples,
                          ts_buffer *scratch, ts_error *error)
 {
     int64_t draws = 0;
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         draws = ts_max(draws, sampler->odds ? ts_odds_space(layer->negatives)
-                                            : ts_max(layer->negatives + TS_WORDS_AT_ONCE,
-                                                     ts_shuffle_space(layer->size - 1, layer->negatives)));
+                                            : layer->negatives + TS_PICKS_AT_ONCE +
+                                                  ts_shuffle_space(layer->size - 1, layer->negatives));
     work->block = ts_min(ts_divide_up(BLOCK_SLOTS, sampler->width * BLOCK_STEP) * BLOCK_STEP, entries);
-    const int64_t model = ts_divide_up(sampler->width * flag_width, 8) * 8;
-    if (ts_buffer_resize(scratch, 2 * model + (draws + work->block * sampler->width) * 4, 1, error))
+    const int64_t model = ts_flags_space(sampler, samples);
+    if (ts_buffer_resize(scratch, model + (draws + work->block * sampler->width) * 4, 1, error))
         return TS_FAILED;
-    work->labels = scratch->data;
-    work->mask = work->labels + model;
-    work->draws = (uint32_t *)(work->mask + model);
+    work->model = scratch->data;
+    work->draws = (uint32_t *)(work->model + model);
     work->numbers = work->draws + draws;
     return TS_OK;
+}
+
+static ts_positives block_at(ts_positives positives, int64_t first, int64_t count)
+{
+    return (ts_positives){ts_min(count, positives.count - first), positives.rows + first, positives.positions + first};
 }
 
 ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, const ts_samples *samples,
                          ts_buffer *scratch, ts_error *error)
 {
-    const int flag_width = samples->labels ? samples->flag_width : 0;
-    workspace work;
-    if (lay_out(&work, sampler, positives.count, flag_width, scratch, error))
+    workspace work = {0};
+    if (lay_out(&work, sampler, positives.count, samples, scratch, error))
         return TS_FAILED;
-    if (samples->labels)
-        write_models(sampler, &work, flag_width);
+    ts_sample_block block = {.next = positives, .flags = ts_flags_model(sampler, samples, work.model)};
+    ts_prefetch_paths(&sampler->tree, &block.next, work.block);
     const bool direct = !sampler->looks_up && samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.block) {
-        const ts_positives block = block_at(positives, first, work.block);
-        prefetch_paths(sampler, block_at(positives, first + block.count, work.block));
-        const int64_t slot = first * sampler->width;
-        void *out = (char *)samples->out + slot * samples->id_width;
-        const bool padded = draw_block(sampler, block, direct ? out : work.numbers, work.draws);
+        void *out = (char *)samples->out + first * sampler->width * samples->id_width;
+        block.entries = block_at(positives, first, work.block);
+        block.next = block_at(positives, first + block.entries.count, work.block);
+        block.out = direct ? out : work.numbers;
+        const int64_t slots = block.entries.count * sampler->width;
+        ts_flags_advance(&block.flags, slots);
+        draw_block(sampler, &block, &work);
         if (!direct)
-            write_ids(sampler, work.numbers, block.count * sampler->width, out, samples->id_width);
-        if (samples->labels) {
-            const int64_t at = slot * flag_width;
-            write_flags(sampler, block, padded, work.labels, (char *)samples->labels + at, (size_t)flag_width);
-            write_flags(sampler, block, padded, work.mask, (char *)samples->mask + at, (size_t)flag_width);
-        }
+            write_ids(sampler, work.numbers, slots, out, samples->id_width);
     }
     return TS_OK;
 }

@@ -17,11 +17,19 @@ typedef struct {
     int64_t negatives[TS_MAX_LAYERS]; /* each below its layer's size, or its number of nodes with weight */
 } ts_sampling;
 
+/* How a layer is drawn. Uniform draws come out the same by each. */
+typedef enum {
+    TS_WALK_BACK,   /* in vector lanes, following each pick back through the earlier swaps */
+    TS_CHECK_AFTER, /* in lanes, as if no position were picked twice; a row where one was is drawn again */
+    TS_ONE_BY_ONE   /* entry by entry, in a table */
+} ts_draw_method;
+
 /* A layer that has slots. */
 typedef struct {
     uint32_t layer, size, negatives;
-    uint32_t column; /* its first slot */
-    uint32_t base;   /* what a kernel adds to a place: it gives the node's id, or its index + 1 under `looks_up` */
+    uint32_t column, slots; /* of a row: its first, and how many */
+    uint32_t base; /* what a kernel adds to a place: it gives the node's id, or its index + 1 under `looks_up` */
+    ts_draw_method method;
 } ts_sampled_layer;
 
 /* Borrows the blocks of the tree and the odds. */

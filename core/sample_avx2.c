@@ -2,7 +2,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LANES = 8, NARROW = 256 };
+enum { LANES = 8 };
 
 typedef uint32_t lanes __attribute__((vector_size(32)));
 typedef uint64_t pairs __attribute__((vector_size(32)));
@@ -17,10 +17,19 @@ static inline lanes weave(pairs even, pairs odd)
     return (lanes)_mm256_blend_epi32((__m256i)(even >> 32), (__m256i)odd, 0xaa);
 }
 
-static inline bool any_below(pairs a, pairs b, lanes bound)
+static inline lanes least(lanes a, lanes b)
 {
-    const lanes least = (lanes)_mm256_min_epu32((__m256i)a, (__m256i)b);
-    return (_mm256_movemask_ps((__m256)(least >= bound)) & 0x55) != 0x55;
+    return (lanes)_mm256_min_epu32((__m256i)a, (__m256i)b);
+}
+
+static inline bool any_below(lanes a, lanes bound)
+{
+    return (_mm256_movemask_ps((__m256)(a >= bound)) & 0x55) != 0x55;
+}
+
+static inline lanes skip(lanes a, lanes gap)
+{
+    return a - (lanes)_mm256_cmpgt_epi32((__m256i)a, (__m256i)(gap - 1));
 }
 
 static inline lanes replace(lanes a, lanes old, lanes fresh)
@@ -59,4 +68,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample_lanes.h"
 
-const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, NARROW, fill_words};
+const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, pick_for_one, .check_from = 32, .one_by_one_from = 160};

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LANES = 16, NARROW = 256 };
+enum { LANES = 16 };
 
 typedef uint32_t lanes __attribute__((vector_size(64)));
 typedef uint64_t pairs __attribute__((vector_size(64)));
@@ -15,12 +15,23 @@ static inline pairs multiply(pairs a, pairs b)
 
 static inline lanes weave(pairs even, pairs odd)
 {
-    return (lanes)_mm512_mask_blend_epi32(0xaaaa, (__m512i)(even >> 32), (__m512i)odd);
+    return (lanes)_mm512_mask_shuffle_epi32((__m512i)odd, 0x5555, (__m512i)even, _MM_PERM_DDBB);
 }
 
-static inline bool any_below(pairs a, pairs b, lanes bound)
+static inline lanes least(lanes a, lanes b)
 {
-    return (_mm512_cmpge_epu32_mask(_mm512_min_epu32((__m512i)a, (__m512i)b), (__m512i)bound) & 0x5555) != 0x5555;
+    return (lanes)_mm512_min_epu32((__m512i)a, (__m512i)b);
+}
+
+static inline bool any_below(lanes a, lanes bound)
+{
+    return _mm512_mask_cmplt_epu32_mask(0x5555, (__m512i)a, (__m512i)bound) != 0;
+}
+
+static inline lanes skip(lanes a, lanes gap)
+{
+    return (lanes)_mm512_mask_add_epi32((__m512i)a, _mm512_cmpge_epu32_mask((__m512i)a, (__m512i)gap), (__m512i)a,
+                                        _mm512_set1_epi32(1));
 }
 
 static inline lanes replace(lanes a, lanes old, lanes fresh)
@@ -59,4 +70,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample_lanes.h"
 
-const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, NARROW, fill_words};
+const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, pick_for_one, .check_from = 40, .one_by_one_from = TS_TILE};

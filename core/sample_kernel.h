@@ -1,20 +1,41 @@
 /* What an instruction set gives the sampler. */
 #pragma once
 
+#include "core/sample_flags.h"
 #include "core/sample_stream.h"
 
-enum { TS_WORDS_AT_ONCE = 32 };
+enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
+
+/* Up to a few thousand slots, which stay in the cache, and the memory traffic that can hide behind their arithmetic. */
+typedef struct {
+    ts_positives entries;
+    uint32_t *out;     /* a slot gets its layer's base plus a place, or 0 */
+    ts_positives next; /* whose paths are to be prefetched */
+    ts_flags flags;    /* to be written */
+} ts_sample_block;
 
 typedef struct {
-    /* Fills a block's slots in every layer with fewer than `narrow` negatives, with an entry in each vector lane. A
-     * slot gets the layer's base plus a place, or 0. Returns whether a path had padding there.
-     */
-    bool (*lanes)(const ts_sampler *sampler, ts_positives block, uint32_t *out);
-    uint32_t narrow;
+    /* Fills the layers that are drawn in lanes, and takes from `next` and `flags` what it got done meanwhile. Returns
+     * whether a path had padding in those layers. */
+    bool (*lanes)(const ts_sampler *sampler, ts_sample_block *block);
 
-    /* Writes a stream's first `count` words, rounded up to TS_WORDS_AT_ONCE, for a layer that is drawn entry by entry.
-     */
-    void (*words)(const ts_words *stream, uint32_t count, uint32_t *words);
+    /* Writes the position that each step of one entry's shuffle picks, and rubbish up to a multiple of
+     * TS_PICKS_AT_ONCE. */
+    void (*picks)(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks);
+
+    /* Walking back grows with the square of the negatives. From this many, the other methods are cheaper. */
+    uint32_t check_from, one_by_one_from;
 } ts_sample_kernel;
 
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;
+
+/* Prefetches the paths of up to `count` entries, and takes those off the front. */
+static inline void ts_prefetch_paths(const ts_tree *tree, ts_positives *entries, int64_t count)
+{
+    for (; count > 0 && entries->count > 0; count--, entries->count--) {
+        const int32_t *path = ts_tree_path(tree, *entries->rows++);
+        for (int layer = 0; layer < tree->layers - 1; layer += TS_LINE / 4)
+            ts_prefetch(path + layer);
+        ts_prefetch(path + tree->layers - 1);
+    }
+}

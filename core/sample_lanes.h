@@ -1,20 +1,21 @@
 /* The sampler with an entry in each vector lane, written once for every instruction set.
  *
- * The file that includes it defines LANES, NARROW, the vectors `lanes` (of uint32) and `pairs` (of uint64), and:
+ * The file that includes it defines LANES, the vectors `lanes` (of uint32) and `pairs` (of uint64), and:
  *
  *     multiply(a, b)             the full products of the low halves of two pairs
  *     weave(even, odd)           their high halves, alternating
- *     any_below(a, b, bound)     whether a low half of either is below the bound
+ *     least(a, b)                the smaller of each lane
+ *     any_below(a, bound)        whether an even lane is below the bound
  *     replace(a, old, fresh)     `a`, with `fresh` wherever it equals `old`
+ *     skip(a, gap)               `a`, plus one wherever it is at least `gap`; both are below 2^31
  *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
  *     transpose(from, to)        of LANES vectors
  *     store_first(to, a, count)  writes that many lanes
  */
 #pragma once
 
-#include "core/sample_kernel.h"
-
-#include <string.h>
+#include "core/philox_lanes.h"
+#include "core/sample_chores.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
 
@@ -22,78 +23,36 @@ enum { TOGETHER = 8 /* draws that walk back side by side, in registers */ };
 
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
 
-static inline lanes each(uint32_t value)
+/* The one exception: for an entry that is drawn alone, a lane is a step. */
+static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks)
 {
-    return (lanes){0} + value;
-}
-
-/* Half a vector of Philox states. Only the low half of each pair matters, so products need no masking. */
-typedef struct {
-    pairs word[4];
-} blocks;
-
-typedef struct {
-    pairs key[TS_ROUNDS][2];
-} schedule;
-
-static void schedule_keys(schedule *keys, philox4x32_key_t key)
-{
-    for (uint32_t round = 0; round < TS_ROUNDS; round++) {
-        keys->key[round][0] = (pairs)each(key.v[0] + round * PHILOX_W32_0);
-        keys->key[round][1] = (pairs)each(key.v[1] + round * PHILOX_W32_1);
-    }
-}
-
-static inline blocks philox_round(blocks state, const pairs key[2])
-{
-    const pairs first = multiply(state.word[0], (pairs)each(PHILOX_M4x32_0));
-    const pairs second = multiply(state.word[2], (pairs)each(PHILOX_M4x32_1));
-    return (blocks){{second >> 32 ^ (state.word[1] ^ key[0]), second, first >> 32 ^ (state.word[3] ^ key[1]), first}};
-}
-
-/* What the first three rounds compute without the counter's last word: four of the fourteen products. An entry needs
- * it once for all its layers. */
-typedef struct {
-    pairs first, second, third[3];
-} head_start;
-
-static inline head_start start_philox(pairs position, uint32_t epoch, const schedule *keys)
-{
-    const blocks one = philox_round((blocks){{position, position >> 32, (pairs)each(epoch)}}, keys->key[0]);
-    const blocks two = philox_round(one, keys->key[1]);
-    const pairs product = multiply(two.word[2], (pairs)each(PHILOX_M4x32_1));
-    return (head_start){one.word[2],
-                        one.word[1] ^ keys->key[1][0],
-                        {product >> 32 ^ keys->key[2][0], product, two.word[3] ^ keys->key[2][1]}};
-}
-
-static inline blocks finish_philox(const head_start *head, pairs last_word, const schedule *keys)
-{
-    const pairs second = multiply(head->first ^ last_word, (pairs)each(PHILOX_M4x32_1));
-    const pairs third = multiply(second >> 32 ^ head->second, (pairs)each(PHILOX_M4x32_0));
-    blocks state = {{head->third[0] ^ second, head->third[1], third >> 32 ^ head->third[2], third}};
-#pragma GCC unroll 4
-    for (int round = 3; round < TS_ROUNDS; round++)
-        state = philox_round(state, keys->key[round]);
-    return state;
-}
-
-static void fill_words(const ts_words *stream, uint32_t count, uint32_t *words)
-{
+    const ts_words stream = ts_main_words(sampling, position, layer->layer);
+    ts_words spare = ts_spare_words(sampling, position, layer->layer);
+    const uint32_t *counter = stream.counter.v, steps = layer->negatives, others = layer->size - 1;
     schedule keys;
-    schedule_keys(&keys, stream->key);
-    const uint32_t *counter = stream->counter.v;
+    schedule_keys(&keys, stream.key);
     const head_start head = start_philox((pairs){0} + ((uint64_t)counter[1] << 32 | counter[0]), counter[2], &keys);
     pairs last_word = (pairs)each(counter[3]);
-    /* Blocks are dealt to the lanes so that zip leaves them in order. */
-    for (uint32_t i = 0; i < LANES / 2; i++)
+    lanes step;
+    for (uint32_t i = 0; i < LANES; i++)
+        step[i] = i;
+    for (uint32_t i = 0; i < LANES / 2; i++) /* blocks are dealt to the lanes so that zip leaves them in order */
         last_word[i] += i / 2 + i % 2 * (LANES / 4);
-    for (uint32_t j = 0; j < count; j += 2 * LANES, last_word += LANES / 2) {
-        const blocks state = finish_philox(&head, last_word, &keys);
-        pairs both[2];
+    for (uint32_t j = 0; j < steps; last_word += LANES / 2) {
+        blocks state = resume_philox(&head, last_word);
+        finish_philox(&state, 1, &keys);
+        pairs words[2];
         zip((state.word[0] & UINT32_MAX) | state.word[1] << 32, (state.word[2] & UINT32_MAX) | state.word[3] << 32,
-            both);
-        memcpy(words + j, both, sizeof both);
+            words);
+        for (int half = 0; half < 2; half++, j += LANES, step += LANES) {
+            const pairs range = (pairs)(others - step);
+            const pairs even = multiply(words[half], range), odd = multiply(words[half] >> 32, range >> 32);
+            const lanes picked = weave(even, odd) + step;
+            memcpy(picks + j, &picked, sizeof picked);
+            if (__builtin_expect(any_below(least((lanes)even, (lanes)odd), each(others)), 0))
+                for (uint32_t i = j; i < j + LANES && i < steps; i++)
+                    picks[i] = i + ts_word_below(((lanes)words[half])[i - j], others - i, &spare);
+        }
     }
 }
 
@@ -101,11 +60,17 @@ static void fill_words(const ts_words *stream, uint32_t count, uint32_t *words)
 typedef struct {
     schedule keys;
     head_start even, odd;
-    lanes path[TS_MAX_LAYERS + 1];
+    lanes path[TS_MAX_LAYERS];
     int64_t position[LANES];
     const ts_sampler *sampler;
     int count;
 } group;
+
+/* Where a square of LANES begins, among `count` columns: the last overlaps the one before, to stay inside the row. */
+static inline int64_t square_at(int64_t column, int64_t count)
+{
+    return ts_max(0, ts_min(column, count - LANES));
+}
 
 static void load_group(group *entries, ts_positives positives, int64_t first)
 {
@@ -115,7 +80,7 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     entries->count = (int)ts_min(LANES, positives.count - first);
     for (int lane = 0; lane < LANES; lane++) {
         const int64_t i = ts_min(first + lane, positives.count - 1);
-        paths[lane] = sampler->tree.paths + (int64_t)positives.rows[i] * layers;
+        paths[lane] = ts_tree_path(&sampler->tree, positives.rows[i]);
         entries->position[lane] = positives.positions[i];
     }
     pairs even = {0}, odd = {0};
@@ -125,7 +90,8 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     }
     entries->even = start_philox(even, sampler->is.epoch, &entries->keys);
     entries->odd = start_philox(odd, sampler->is.epoch, &entries->keys);
-    for (int layer = 0; layer < layers; layer += LANES) {
+    for (int next = 0; next < layers; next += LANES) {
+        const int64_t layer = square_at(next, layers);
         lanes square[LANES];
         for (int lane = 0; lane < LANES; lane++)
             memcpy(&square[lane], paths[lane] + layer, sizeof(lanes));
@@ -133,87 +99,122 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     }
 }
 
-/* Draw j of every lane, one by one, for when a word may have to be rejected. `spent` counts each lane's spare words. */
-__attribute__((cold, noinline)) static lanes pick_exactly(const group *entries, const ts_sampled_layer *layer,
-                                                          uint32_t j, pairs even, pairs odd, lanes *spent)
+/* Picks again from step `first`, one by one, in the pairs of lanes where a word of that block may have to be rejected.
+ * `spent` counts each lane's spare words. */
+__attribute__((cold, noinline)) static void pick_exactly(const group *entries, const ts_sampled_layer *layer,
+                                                         uint32_t first, lanes lowest, lanes *picks, lanes *spent)
 {
-    lanes picks;
     for (int lane = 0; lane < LANES; lane++) {
+        if (lowest[lane & ~1] >= layer->size)
+            continue;
+        ts_words stream = ts_main_words(&entries->sampler->is, entries->position[lane], layer->layer);
         ts_words spare = ts_spare_words(&entries->sampler->is, entries->position[lane], layer->layer);
+        ts_skip_words(&stream, first);
         ts_skip_words(&spare, (*spent)[lane]);
-        picks[lane] = ts_word_below((uint32_t)(lane % 2 ? odd : even)[lane / 2], layer->size - 1 - j, &spare);
+        for (uint32_t j = first; j < first + 4 && j < layer->negatives; j++)
+            picks[j][lane] = layer->base + j + ts_word_below(ts_next_word(&stream), layer->size - 1 - j, &spare);
         (*spent)[lane] = spare.used;
     }
-    return picks;
+}
+
+/* How far a layer's shuffle has got, the same in every lane. Positions are counted from the layer's base. */
+typedef struct {
+    lanes last_word, step, range;
+} progress;
+
+/* Picks for `count` steps, whose words are one Philox block. Returns, in the even lanes, the lowest of each pair's
+ * products modulo 2^32: a word can only be one to reject if that is below the range. */
+TS_SPECIALISED lanes pick_block(const group *entries, progress *at, int count, lanes *picks)
+{
+    blocks state[2] = {resume_philox(&entries->even, (pairs)at->last_word),
+                       resume_philox(&entries->odd, (pairs)at->last_word)};
+    finish_philox(state, 2, &entries->keys);
+    lanes lowest = {0};
+#pragma GCC unroll 4
+    for (int w = 0; w < count; w++, at->step += 1, at->range -= 1) {
+        const pairs even = multiply(state[0].word[w], (pairs)at->range);
+        const pairs odd = multiply(state[1].word[w], (pairs)at->range);
+        const lanes lower = least((lanes)even, (lanes)odd);
+        lowest = w == 0 ? lower : least(lowest, lower);
+        picks[w] = weave(even, odd) + at->step;
+    }
+    at->last_word += 1;
+    return lowest;
 }
 
 /* Writes the position that each step of a layer's shuffle picks. */
-static inline void pick_steps(const group *entries, const ts_sampled_layer *layer, lanes *restrict picks)
+static inline void pick_steps(const group *entries, const ts_sampled_layer *layer, lanes *restrict picks, chores *left)
 {
-    const uint32_t steps = layer->negatives, others = layer->size - 1, tag = (layer->layer + 1) << TS_LAYER_SHIFT;
+    const uint32_t steps = layer->negatives;
+    const lanes size = each(layer->size);
+    progress at = {each((layer->layer + 1) << TS_LAYER_SHIFT), each(layer->base), size - 1};
     lanes spent = {0};
-    for (uint32_t j = 0; j < steps;) {
-        const pairs last_word = (pairs)each(tag | j / 4);
-        const blocks even = finish_philox(&entries->even, last_word, &entries->keys);
-        const blocks odd = finish_philox(&entries->odd, last_word, &entries->keys);
-#pragma GCC unroll 4
-        for (int w = 0; w < 4; w++) {
-            const lanes range = each(others - j);
-            const pairs low = multiply(even.word[w], (pairs)range), high = multiply(odd.word[w], (pairs)range);
-            const lanes picked = __builtin_expect(any_below(low, high, range), 0)
-                                     ? pick_exactly(entries, layer, j, even.word[w], odd.word[w], &spent)
-                                     : weave(low, high);
-            picks[j] = picked + j;
-            if (++j == steps)
-                return;
-        }
+    for (uint32_t j = 0; j < steps; j += 4) {
+        const lanes lowest = steps - j >= 4   ? pick_block(entries, &at, 4, picks + j)
+                             : steps - j == 3 ? pick_block(entries, &at, 3, picks + j)
+                             : steps - j == 2 ? pick_block(entries, &at, 2, picks + j)
+                                              : pick_block(entries, &at, 1, picks + j);
+        if (__builtin_expect(any_below(lowest, size), 0))
+            pick_exactly(entries, layer, j, lowest, picks, &spent);
+        take_turn(left);
     }
 }
 
-/* Follows each picked position back through the earlier swaps, to where its value began. */
-static inline void walk_back(lanes *picks, uint32_t steps)
+/* A group's paths in one layer. */
+typedef struct {
+    lanes base, positive;
+    lanes real; /* all ones, but 0 for padding */
+} nodes;
+
+/* The shuffle leaves the positive out, so the nodes after it are one further on. */
+static inline lanes slot_for(lanes value, nodes own)
 {
-    for (; steps >= TOGETHER; steps -= TOGETHER) {
-        const uint32_t first = steps - TOGETHER;
-        lanes at[TOGETHER], step = each(steps - 1);
-#pragma GCC unroll 8
-        for (int i = TOGETHER - 1; i >= 0; i--, step -= 1) {
-            at[i] = picks[first + (uint32_t)i];
-#pragma GCC unroll 8
-            for (int j = i + 1; j < TOGETHER; j++)
-                at[j] = replace(at[j], at[i], step);
-        }
-        for (uint32_t i = first; i-- > 0; step -= 1) {
-#pragma GCC unroll 8
-            for (int j = 0; j < TOGETHER; j++)
-                at[j] = replace(at[j], picks[i], step);
-        }
-#pragma GCC unroll 8
-        for (uint32_t j = 0; j < TOGETHER; j++)
-            picks[first + j] = at[j];
-    }
-    for (uint32_t j = steps; j-- > 1;) {
-        lanes at = picks[j], step = each(j - 1);
-        for (uint32_t i = j; i-- > 0; step -= 1)
-            at = replace(at, picks[i], step);
-        picks[j] = at;
-    }
+    return skip(value, own.positive) & own.real;
 }
 
-/* Writes a vector for each of a layer's slots, and returns all ones in the lanes whose path is padding. */
-static inline lanes draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots)
+/* Turns `count` picks into slots, by following each back through the earlier swaps to where its value began. */
+TS_SPECIALISED void walk_back(lanes *picks, uint32_t first, uint32_t count, nodes own)
 {
-    const signed_lanes positive = (signed_lanes)entries->path[layer->layer];
-    const lanes padding = (lanes)(positive >> 31), base = each(layer->base);
-    const uint32_t negatives = layer->negatives;
-    if (entries->sampler->is.positives)
-        *slots++ = ((lanes)positive + base) & ~padding;
-    pick_steps(entries, layer, slots);
-    walk_back(slots, negatives);
-    /* A place at or after the positive's moves up by one, which the sign of their difference tells. */
-    for (uint32_t j = 0; j < negatives; j++)
-        slots[j] = (slots[j] + base + (((lanes)positive - 1 - slots[j]) >> 31)) & ~padding;
-    return padding;
+    lanes at[TOGETHER], step = own.base + (first + count - 1);
+#pragma GCC unroll 8
+    for (uint32_t back = 1; back <= count; back++, step -= 1) {
+        const uint32_t i = count - back;
+        at[i] = picks[first + i];
+#pragma GCC unroll 8
+        for (uint32_t j = i + 1; j < count; j++)
+            at[j] = replace(at[j], at[i], step);
+    }
+    for (uint32_t i = first; i-- > 0; step -= 1) {
+#pragma GCC unroll 8
+        for (uint32_t j = 0; j < count; j++)
+            at[j] = replace(at[j], picks[i], step);
+    }
+#pragma GCC unroll 8
+    for (uint32_t j = 0; j < count; j++)
+        picks[first + j] = slot_for(at[j], own);
+}
+
+/* Writes a vector for each of a layer's slots. */
+static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots, chores *left)
+{
+    lanes *picks = slots + entries->sampler->is.positives;
+    pick_steps(entries, layer, picks, left);
+    const lanes base = each(layer->base), place = entries->path[layer->layer];
+    const nodes own = {base, base + place, (lanes)((signed_lanes)~place >> 31)};
+    if (picks != slots)
+        *slots = own.positive & own.real;
+    uint32_t steps = layer->negatives;
+    if (layer->method == TS_CHECK_AFTER) {
+        for (uint32_t j = 0; j < steps; j++)
+            picks[j] = slot_for(picks[j], own);
+        return;
+    }
+    for (; steps >= TOGETHER; steps -= TOGETHER)
+        walk_back(picks, steps - TOGETHER, TOGETHER, own);
+#pragma GCC unroll 8
+    for (uint32_t count = 1; count < TOGETHER; count++) /* a copy for each count keeps its picks in registers */
+        if (steps == count)
+            walk_back(picks, 0, count, own);
 }
 
 /* Turns `columns` vectors of the tile into as many slots of each entry's row. */
@@ -222,8 +223,7 @@ static void write_tile(const group *entries, const lanes *tile, uint32_t columns
     const int64_t width = entries->sampler->width;
     const int count = entries->count;
     for (uint32_t next = 0; next < columns; next += LANES) {
-        /* The last square overlaps the one before, so that nothing is written past the row. */
-        const uint32_t column = columns < LANES ? 0 : (uint32_t)ts_min(next, columns - LANES);
+        const int64_t column = square_at(next, columns);
         lanes square[LANES];
         transpose(tile + column, square);
         if (count == LANES && columns >= LANES)
@@ -238,33 +238,33 @@ static void write_tile(const group *entries, const lanes *tile, uint32_t columns
     }
 }
 
-static bool draw_in_lanes(const ts_sampler *sampler, ts_positives positives, uint32_t *out)
+static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
 {
+    const ts_sampled_layer *const end = sampler->layer + sampler->layers;
+    chores left = plan_chores(sampler, block);
     group entries;
     entries.sampler = sampler;
     schedule_keys(&entries.keys, ts_main_words(&sampler->is, 0, 0).key);
-    lanes tile[NARROW], padding = {0};
+    lanes tile[TS_TILE], places = {0};
     for (int i = 0; i < LANES; i++)
         tile[i] = each(0); /* even a narrow tile is transposed as a whole square */
-    for (int64_t first = 0; first < positives.count; first += LANES, out += LANES * sampler->width) {
-        load_group(&entries, positives, first);
-        uint32_t begin = 0, filled = 0;
-        for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++) {
-            if (layer->negatives >= NARROW)
-                continue;
-            const uint32_t slots = sampler->is.positives + layer->negatives;
-            if (layer->column != begin + filled || filled + slots > NARROW) {
-                write_tile(&entries, tile, filled, out + begin);
-                begin = layer->column;
-                filled = 0;
+    for (int64_t first = 0; first < block->entries.count; first += LANES) {
+        load_group(&entries, block->entries, first);
+        for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
+            uint32_t *out = block->out + first * sampler->width + layer->column, filled = 0;
+            for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
+                draw_layer(&entries, layer, tile + filled, &left);
+                places |= entries.path[layer->layer];
+                filled += layer->slots;
             }
-            padding |= draw_layer(&entries, layer, tile + filled);
-            filled += slots;
+            write_tile(&entries, tile, filled, out);
+            layer += filled == 0;
         }
-        write_tile(&entries, tile, filled, out + begin);
     }
+    block->next = left.next;
+    block->flags = left.flags;
     bool padded = false;
     for (int lane = 0; lane < LANES; lane++)
-        padded |= padding[lane] != 0;
+        padded |= (int32_t)places[lane] == TS_PADDING;
     return padded;
 }

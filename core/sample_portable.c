@@ -2,14 +2,22 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LANES = 4, NARROW = 48 };
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+enum { LANES = 4 };
 
 typedef uint32_t lanes __attribute__((vector_size(16)));
 typedef uint64_t pairs __attribute__((vector_size(16)));
 
 static inline pairs multiply(pairs a, pairs b)
 {
+#if defined(__SSE2__) && !defined(__clang__) /* GCC would multiply the zeroed halves too */
+    return (pairs)_mm_mul_epu32((__m128i)a, (__m128i)b);
+#else
     return (a & UINT32_MAX) * (b & UINT32_MAX);
+#endif
 }
 
 static inline lanes weave(pairs even, pairs odd)
@@ -17,10 +25,20 @@ static inline lanes weave(pairs even, pairs odd)
     return (lanes)(even >> 32 | odd >> 32 << 32);
 }
 
-static inline bool any_below(pairs a, pairs b, lanes bound)
+static inline lanes least(lanes a, lanes b)
 {
-    const pairs below = (pairs)(((lanes)a < bound) | ((lanes)b < bound));
+    return b ^ ((a ^ b) & (lanes)(a < b));
+}
+
+static inline bool any_below(lanes a, lanes bound)
+{
+    const pairs below = (pairs)(a < bound);
     return (uint32_t)(below[0] | below[1]) != 0;
+}
+
+static inline lanes skip(lanes a, lanes gap)
+{
+    return a + ((gap - 1 - a) >> 31);
 }
 
 static inline lanes replace(lanes a, lanes old, lanes fresh)
@@ -48,4 +66,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample_lanes.h"
 
-const ts_sample_kernel ts_sample_portable = {draw_in_lanes, NARROW, fill_words};
+const ts_sample_kernel ts_sample_portable = {draw_in_lanes, pick_for_one, .check_from = 24, .one_by_one_from = 64};

@@ -152,7 +152,7 @@ static ts_status check_nodes(const ts_sample_rules *rules, int64_t item, const i
             end++;
         group slots = {(int)rules->column_layer[first] - 1, {first, end - first}, out, item, -(out[first] != 0)};
         if (tree)
-            slots.positive = ts_tree_id(tree, slots.layer, tree->paths[path * tree->layers + slots.layer]);
+            slots.positive = ts_tree_id(tree, slots.layer, ts_tree_path(tree, path)[slots.layer]);
         if (check_group(rules, &slots, seen, error))
             return TS_FAILED;
     }
@@ -187,7 +187,7 @@ static ts_status check_coordinates(int64_t item, const int64_t *coords, int64_t 
 
 static void prefetch_path(const ts_tree *tree, int64_t item)
 {
-    const int32_t *path = tree->paths + ts_max(ts_tree_row(tree, item), 0) * tree->layers;
+    const int32_t *path = ts_tree_path(tree, ts_max(ts_tree_row(tree, item), 0));
     __builtin_prefetch(path);
     __builtin_prefetch(path + tree->layers - 1);
 }

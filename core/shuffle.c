@@ -61,3 +61,26 @@ void ts_shuffle(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space)
     else
         swap_in_table(picks, steps, space);
 }
+
+static bool is_among(uint32_t value, const uint32_t *values, uint32_t count)
+{
+    uint32_t equal = 0;
+    for (uint32_t i = 0; i < count; i++)
+        equal += values[i] == value;
+    return equal > 0;
+}
+
+bool ts_any_twice(const uint32_t *values, uint32_t count, ts_stamps *stamps)
+{
+    if (stamps->stamp == UINT8_MAX)
+        memset(stamps, 0, sizeof *stamps);
+    const uint8_t stamp = ++stamps->stamp;
+#pragma GCC unroll 4
+    for (uint32_t j = 0; j < count; j++) {
+        uint8_t *seen = stamps->seen + values[j] % sizeof stamps->seen;
+        if (__builtin_expect(*seen == stamp, 0) && is_among(values[j], values, j))
+            return true;
+        *seen = stamp;
+    }
+    return false;
+}

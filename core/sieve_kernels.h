@@ -33,8 +33,6 @@ extern const ts_sieve_kernels ts_sieve_avx2, ts_sieve_avx512;
 /* AVX-512 F and BW have nothing better for these. */
 ts_pack_kernel ts_pack_1_avx2, ts_pack_2_avx2;
 
-#define TS_SPECIALISED static inline __attribute__((always_inline))
-
 static inline bool ts_range_is_strided(const ts_range_test *range)
 {
     return range->inverse != 1 || range->turn != 0;

@@ -158,7 +158,7 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
         [CODES] = arrays->codes ? (header.nodes + 1) * 8 : 0,
         [EMBEDDINGS] = ts_size_multiply((header.nodes + 1) * 4, header.dim),
     };
-    int64_t lines = ts_divide_up(sizeof header, 64);
+    int64_t lines = ts_divide_up(sizeof header, 64) + 1; /* the last holds the 0 before the ids */
     for (int i = 0; i < SECTIONS; i++) {
         header.at[i] = bytes[i] ? lines * 64 : 0;
         lines += ts_divide_up(bytes[i], 64);
@@ -169,6 +169,7 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
     for (int i = 0; i < SECTIONS; i++)
         if (copied[i])
             memcpy(base + header.at[i], copied[i], (size_t)bytes[i]);
+    memset(base + header.at[IDS] - header.id_width, 0, (size_t)header.id_width);
     ts_convert(base + header.at[IDS], ts_type_signed(header.id_width), arrays->layer.data,
                ts_type_signed(arrays->layer.width), header.nodes);
     return TS_OK;
@@ -240,7 +241,7 @@ ts_status ts_tree_refuse_item(const ts_tree *tree, const char *name, int64_t ent
 
 void ts_tree_travel(const ts_tree *tree, ts_span rows, void *ids, int width)
 {
-    const int32_t *places = tree->paths + rows.first * tree->layers;
+    const int32_t *places = ts_tree_path(tree, rows.first);
     for (int64_t row = 0, i = 0; row < rows.count; row++)
         for (int layer = 0; layer < tree->layers; layer++, i++) {
             const int64_t id = ts_tree_id(tree, layer, places[i]);

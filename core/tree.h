@@ -41,7 +41,7 @@ typedef struct {
     int64_t items, nodes;        /* each below 2^31; the root is not counted */
     const int64_t *layer_offset; /* layers + 1; no layer is empty */
     const int64_t *first_id;     /* for each layer, its first id if its ids are consecutive, and otherwise 0 */
-    ts_integers ids;             /* distinct and positive; int32 if all fit */
+    ts_integers ids;             /* distinct and positive; int32 if all fit. At index -1 is padding's 0. */
     const int32_t *paths;        /* [items, layers]: places, or TS_PADDING */
     const int64_t *item_ids;     /* distinct; NULL if an item is its row */
     ts_lookup rows;              /* for ts_tree_row */
@@ -63,6 +63,11 @@ ts_tree ts_tree_view(const ts_buffer *block);
 static inline int64_t ts_tree_layer_size(const ts_tree *tree, int layer)
 {
     return tree->layer_offset[layer + 1] - tree->layer_offset[layer];
+}
+
+static inline const int32_t *ts_tree_path(const ts_tree *tree, int64_t row)
+{
+    return tree->paths + row * tree->layers;
 }
 
 /* The type that outputs hold a tree's node ids in. */

@@ -5,9 +5,7 @@
 #include <string.h>
 
 enum { HELD_OUT = 0x686f6c64 }; /* the random stream's purpose */
-enum { LINE = 64 };
-
-_Static_assert((int)LINE <= (int)TS_SLACK, "a history is copied in whole lines");
+_Static_assert((int)TS_LINE <= (int)TS_SLACK, "a history is copied in whole lines");
 
 ts_window_sizes ts_windows_measure(ts_window_rule rule, ts_span positions)
 {
@@ -34,8 +32,8 @@ void ts_windows_add(ts_windows *windows, ts_window_rule rule, int64_t user, cons
         const int64_t length = ts_min(positions.first + i, rule.history);
         const char *from = items + (i - length) * width;
         char *to = windows->histories + at.entries * width;
-        for (int64_t done = 0; done < length * width; done += LINE)
-            memcpy(to + done, from + done, LINE);
+        for (int64_t done = 0; done < length * width; done += TS_LINE)
+            memcpy(to + done, from + done, TS_LINE);
         at.entries += length;
         windows->ends[at.examples] = at.entries;
         windows->users[at.examples] = user;

@@ -167,7 +167,7 @@ static ts_status take_leaves(ts_catalogue *catalogue, const ts_tree *tree, ts_er
         return ts_fail(error, "%s: is a tree without embeddings", catalogue->name);
     catalogue->dim = tree->dim;
     for (int64_t row = 0; row < tree->items; row++) {
-        const int32_t *path = tree->paths + row * tree->layers;
+        const int32_t *path = ts_tree_path(tree, row);
         const int layer = ts_leaf_layer(tree, row);
         if (path[layer] == TS_PADDING)
             continue;

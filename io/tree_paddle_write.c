@@ -36,7 +36,7 @@ static void travel_row(linked_tree source, int64_t row, int64_t *values)
 {
     const ts_tree *tree = source.tree;
     for (int layer = 0; layer < tree->layers; layer++) {
-        const int32_t place = tree->paths[row * tree->layers + layer];
+        const int32_t place = ts_tree_path(tree, row)[layer];
         values[layer] = place == TS_PADDING ? 0 : 1 + tree->layer_offset[layer] + place;
     }
 }

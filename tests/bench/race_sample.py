@@ -176,8 +176,11 @@ def race_cliffs(bench: Bench, items: int, best: Timing) -> None:
         "nearly whole layers drawn": fitted("small.h5", [2**layer * 31 // 32 for layer in range(1, 13)]),
     }
     for name, case in cases.items():
-        [(timing, _)] = bench.measure([kernel(bench, case)], repeats=3)
-        bench.add(Row(f"Sampler kernel, {name}", timing, replace(best, name="its best case"), Within(3), "slot"))
+        work, ours = f"Sampler kernel, {name}", kernel(bench, case)
+        [(timing, _)] = bench.measure([ours])
+        bench.add(Row(work, timing, replace(best, name="its best case"), Within(3), "slot"))
+        if name == "scattered ids":
+            bench.race(work, ours, [replace(ours, name="only its look-ups", env={"LOOK_UPS_ONLY": "1"})], unit="slot")
 
 
 def race_files(bench: Bench, case: Case, count: int, *, with_paddle: bool) -> None:

@@ -1,7 +1,8 @@
 /* Times the sampler: bench_sample TREE ITEMS N,N,... BATCH DUMP
  *
  * Like Paddle's operator, each call looks up and checks BATCH items and fills three int32 arrays. The first batch's
- * arrays are written to the file DUMP afterwards, for checking. */
+ * arrays are written to the file DUMP afterwards, for checking. With the variable LOOK_UPS_ONLY set, the time is
+ * only that of reading each slot's id from the tree. */
 #include "core/negatives.h"
 #include "io/tree_file.h"
 
@@ -12,6 +13,8 @@
 typedef struct {
     ts_sampler sampler;
     ts_buffer tree, items, rows, positions, arrays, scratch;
+    bool look_ups_only;
+    double seconds;
 } timer;
 
 static ts_status set_up(timer *self, char **argv, ts_error *error)
@@ -32,6 +35,9 @@ static ts_status set_up(timer *self, char **argv, ts_error *error)
     if (ts_negatives_fit(&sampling, &negatives, &tree, error))
         return TS_FAILED;
     ts_sampler_init(&self->sampler, &sampling, &tree, NULL, isa);
+    self->look_ups_only = getenv("LOOK_UPS_ONLY") && self->sampler.looks_up;
+    if (self->look_ups_only)
+        self->sampler.looks_up = false; /* which leaves a node's index + 1 in each slot */
     return TS_OK;
 }
 
@@ -52,15 +58,36 @@ static ts_status draw(timer *self, ts_span batch, ts_error *error)
                           &(ts_samples){out, out + slots, out + 2 * slots, 4, 4}, &self->scratch, error);
 }
 
+static void look_up(const int32_t *ids, int32_t *slots, int64_t count)
+{
+    enum { AHEAD = 128 };
+    for (int64_t i = 0; i < count; i++) {
+        ts_prefetch(ids + slots[ts_min(i + AHEAD, count - 1)] - 1);
+        slots[i] = ids[slots[i] - 1];
+    }
+}
+
+static ts_status time_batch(timer *self, ts_span batch, ts_error *error)
+{
+    double started = omp_get_wtime();
+    if (draw(self, batch, error))
+        return TS_FAILED;
+    if (self->look_ups_only) {
+        started = omp_get_wtime();
+        look_up(self->sampler.tree.ids.data, self->arrays.data, batch.count * self->sampler.width);
+    }
+    self->seconds += omp_get_wtime() - started;
+    return TS_OK;
+}
+
 static ts_status measure(timer *self, int64_t batch, const char *dump, ts_error *error)
 {
     const int64_t count = self->items.size / (int64_t)sizeof(int64_t);
-    const double started = omp_get_wtime();
     for (int64_t first = 0; first < count; first += batch)
-        if (draw(self, (ts_span){first, ts_min(batch, count - first)}, error))
+        if (time_batch(self, (ts_span){first, ts_min(batch, count - first)}, error))
             return TS_FAILED;
-    printf("{\"seconds\": %.6f, \"dump\": \"%s\"}\n", omp_get_wtime() - started, dump);
-    if (draw(self, (ts_span){0, ts_min(batch, count)}, error))
+    printf("{\"seconds\": %.6f, \"dump\": \"%s\"}\n", self->seconds, dump);
+    if (time_batch(self, (ts_span){0, ts_min(batch, count)}, error))
         return TS_FAILED;
     FILE *file = fopen(dump, "wb");
     const bool written = file && fwrite(self->arrays.data, (size_t)self->arrays.size, 1, file) == 1;

@@ -114,6 +114,10 @@ static inline __m512i emulated_shuffle_i32(__m512i a, int order)
 #define _mm512_cvtepu32_epi64(a) emulated_u32_to_i64(EMULATED_256(a)).si
 #undef _mm512_cmplt_epu32_mask
 #define _mm512_cmplt_epu32_mask(a, b) ((__mmask16)emulated_less_u32(a, b))
+#undef _mm512_mask_cmplt_epu32_mask
+#define _mm512_mask_cmplt_epu32_mask(mask, a, b) ((__mmask16)((mask)&emulated_less_u32(a, b)))
+#undef _mm512_cmpge_epu32_mask
+#define _mm512_cmpge_epu32_mask(a, b) ((__mmask16)~emulated_less_u32(a, b))
 #undef _mm512_cmplt_epu64_mask
 #define _mm512_cmplt_epu64_mask(a, b) ((__mmask8)emulated_less_u64(a, b))
 #undef _mm512_cmpneq_epi32_mask
@@ -143,3 +147,5 @@ static inline __m512i emulated_shuffle_i32(__m512i a, int order)
     emulated_gather((emulated_lanes){0}, 0xff, EMULATED(si, at), 8, base, scale, 8).si
 #undef _mm512_shuffle_epi32
 #define _mm512_shuffle_epi32(a, order) emulated_shuffle_i32(a, order)
+#undef _mm512_mask_shuffle_epi32
+#define _mm512_mask_shuffle_epi32(old, mask, a, order) _mm512_mask_mov_epi32(old, mask, emulated_shuffle_i32(a, order))

@@ -245,12 +245,42 @@ TS_TEST(sample, rejected_words_are_replaced_alike_in_lanes_and_in_tables)
     ts_random random = ts_random_at(1, 0, 0);
     ts_buffer block = {0};
     const ts_tree tree = make_tree(&block, &(recipe){1, {6000011}, 1, 1}, &random);
-    for (int64_t count = 150; count < 1000; count *= 5) {
+    for (int64_t count = 23; count < 1000; count *= 6) {
         int64_t rejected = 0;
-        for (uint64_t seed = 0; seed < 3; seed++)
+        for (uint64_t seed = 0; seed <= (uint64_t)(500 / count); seed++)
             rejected += check_sampling(&tree, &(ts_sampling){seed, .negatives = {count}}, MOST_ENTRIES, &random);
         CU_ASSERT(rejected > 10);
     }
+    ts_buffer_free(&block);
+}
+
+/* These layers are just large enough to be checked afterwards, so about one row in nine picks a position twice. */
+TS_TEST(sample, rows_that_pick_a_position_twice_are_drawn_again)
+{
+    ts_random random = ts_random_at(3, 0, 0);
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        ts_buffer block = {0};
+        const recipe wanted = {3, {4 * 40 * 40 + 1, 4 * 255 * 255 + 1, 4 * 77 * 77 + 1}, 1, 1, .padded = seed % 2};
+        const ts_tree tree = make_tree(&block, &wanted, &random);
+        const ts_sampling sampling = {seed, .positives = seed / 2, .negatives = {40, 255, 77}};
+        for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
+            ts_sampler sampler;
+            ts_sampler_init(&sampler, &sampling, &tree, NULL, isa);
+            for (int layer = 0; layer < 3; layer++)
+                CU_ASSERT_EQUAL(sampler.layer[layer].method, TS_CHECK_AFTER);
+        }
+        check_sampling(&tree, &sampling, MOST_ENTRIES, &random);
+        ts_buffer_free(&block);
+    }
+}
+
+TS_TEST(sample, ids_may_end_at_the_largest_int32)
+{
+    ts_random random = ts_random_at(4, 0, 0);
+    ts_buffer block = {0};
+    const ts_tree tree = make_tree(&block, &(recipe){2, {300, 3}, INT32_MAX - 302, 1, .padded = true}, &random);
+    CU_ASSERT_EQUAL(tree.ids.width, 4);
+    check_sampling(&tree, &(ts_sampling){.positives = true, .negatives = {299, 2}}, MOST_ENTRIES, &random);
     ts_buffer_free(&block);
 }
 
@@ -307,6 +337,16 @@ TS_TEST(sample, a_shuffle_survives_picks_that_all_collide)
     for (uint32_t j = 2; j < STEPS; j++)
         CU_ASSERT_EQUAL(picks[j], j - 2);
     free(space);
+}
+
+TS_TEST(sample, values_that_share_a_stamp_are_not_taken_for_the_same)
+{
+    static ts_stamps stamps;
+    const uint32_t apart = sizeof stamps.seen, values[] = {5, 5 + apart, 9, 5 + 2 * apart, 5};
+    for (int call = 0; call < 600; call++) { /* past the last stamp */
+        CU_ASSERT_FALSE(ts_any_twice(values, 4, &stamps));
+        CU_ASSERT_TRUE(ts_any_twice(values, 5, &stamps));
+    }
 }
 
 static ts_status pack_and_draw(void *context, ts_error *error)
