@@ -148,7 +148,7 @@ class Bench:
             self.add(rows[-1])
         return rows
 
-    def mean(self, work: str, races: Sequence[Sequence[Row]], target: AtLeast) -> None:
+    def mean(self, work: str, races: Sequence[Sequence[Row]], target: AtLeast | None = None) -> None:
         """Adds the geometric mean of the races' ratios, each against its fastest rival."""
         ratios = [[row.ratio for row in rows if row.ratio] for rows in races]
         if ratios and all(ratios):

@@ -99,6 +99,12 @@ def sides(form: str, percent: int) -> tuple[Kernel, list[Peer]]:
     ]
 
 
+def beside_floor(bench: Bench, work: str, ours: Kernel) -> Row:
+    floor = replace(ours, name="only moving the bytes", env={"MEMORY_ONLY": "1"})
+    (sliced, _), (moved, _) = bench.measure([ours, floor])
+    return Row(work, sliced, moved, None, "")
+
+
 def races(bench: Bench) -> None:
     millions = bench.size(100, quick=5)
     works = {form: f"Slice kernel, {form}, {millions} M entries, half the columns" for form in ("CSR", "COO")}
@@ -109,16 +115,17 @@ def races(bench: Bench) -> None:
             save_arrays(form, 32)
             ours, peers = sides(form, 50)
             bench.race(work, ours, peers[:1], AtLeast(4))
-            floor = replace(ours, name="only moving the bytes", env={"MEMORY_ONLY": "1"})
-            (sliced, _), (moved, _) = bench.measure([ours, floor], repeats=3)
-            bench.add(Row(work, sliced, moved, None, ""))
+            bench.add(beside_floor(bench, work, ours))
 
     millions = bench.size(10, quick=2)
     generate(millions * 1_000_000)
-    cells = []
+    cells, floors = [], []
     for form, bits in itertools.product(("CSR", "COO"), [32] if bench.quick else [32, 64]):
         save_arrays(form, bits)
         for percent in [50] if bench.quick else [1, 50, 99]:
             work = f"Slice kernel, {form}, {bits}-bit indices, keeping {percent}% of {millions} M entries"
-            cells.append(bench.race(work, *sides(form, percent), AtLeast(1), repeats=3))
+            ours, peers = sides(form, percent)
+            cells.append(bench.race(work, ours, peers, AtLeast(1), repeats=3))
+            floors.append([beside_floor(bench, work, ours)] if cells[-1] else [])
     bench.mean("Slice kernels, geometric mean against the fastest peer", cells, AtLeast(6))
+    bench.mean("Slice kernels, geometric mean against only moving the bytes", floors)

@@ -1,9 +1,9 @@
-/* Times slicing a matrix's columns in memory, from arrays that race_slice.py has saved into freshly allocated ones.
+/* Times slicing a matrix's columns in memory, from arrays that race_slice_kernels.py has saved into freshly allocated ones.
  *
  *     bench_slice START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy
  *
  * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. With the variable MEMORY_ONLY set, it
- * times the memory traffic of keeping half, and slices nothing. */
+ * times the least memory traffic that the slice needs, and slices nothing. */
 #include "core/codec.h"
 #include "core/sieve.h"
 #include "io/npy.h"
@@ -70,14 +70,26 @@ static ts_status allocate(const array in[ARRAYS], array out[ARRAYS], ts_error *e
     return TS_OK;
 }
 
-/* Reads every byte, and writes half as many. */
-static void fold_halves(const array *in, array *out)
+/* Reads a share of an array, or `all` of it, and writes that share. */
+static void move_bytes(const array *in, array *out, double share, bool all)
 {
-    const int64_t half = in->bytes.size / 2 / (int64_t)sizeof(uint64_t);
+    const int64_t words = in->bytes.size / (int64_t)sizeof(uint64_t), kept = (int64_t)(share * (double)words);
     const uint64_t *restrict from = in->bytes.data;
     uint64_t *restrict to = out->bytes.data;
-    for (int64_t i = 0; i < half; i++)
-        to[i] = from[i] ^ from[half + i];
+    uint64_t folded = 0;
+    for (int64_t i = 0; i < kept; i++)
+        to[i] = ~from[i];
+    for (int64_t i = kept; all && i < words; i++)
+        folded ^= from[i];
+    *to = folded;
+}
+
+/* Coordinates are all read, since each is checked, but only the kept values need be. */
+static void move_all_bytes(const array in[ARRAYS], const ts_axis *columns, array out[ARRAYS])
+{
+    const double share = (double)columns->count / (double)columns->length;
+    for (int i = 0; i < ARRAYS; i++)
+        move_bytes(&in[i], &out[i], in[i].count == in[COLS].count ? share : 1, i != VALUES);
 }
 
 static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts_isa isa, array out[ARRAYS],
@@ -148,8 +160,8 @@ static ts_status time_slice(char **arguments, ts_error *error)
         release(out);
         const double started = omp_get_wtime();
         failed = allocate(in, out, error) || (!memory_only && slice(in, &selection, isa, out, error));
-        for (int i = 0; i < ARRAYS && memory_only && !failed; i++)
-            fold_halves(&in[i], &out[i]);
+        if (memory_only && !failed)
+            move_all_bytes(in, &selection.axis[1], out);
         seconds = omp_get_wtime() - started;
     }
     if (!failed)
