@@ -122,8 +122,7 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
 
 static void draw_block(const ts_sampler *sampler, ts_sample_block *block, workspace *work)
 {
-    bool padded = !sampler->odds && kernels[sampler->isa]->lanes(sampler, block);
-    ts_prefetch_paths(&sampler->tree, &block->next, block->next.count);
+    bool padded = kernels[sampler->isa]->lanes(sampler, block);
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         if (layer->method != TS_WALK_BACK)
             padded |= complete_layer(sampler, layer, block, work);
@@ -186,8 +185,8 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
     workspace work = {0};
     if (lay_out(&work, sampler, positives.count, samples, scratch, error))
         return TS_FAILED;
-    ts_sample_block block = {.next = positives, .flags = ts_flags_model(sampler, samples, work.model)};
-    ts_prefetch_paths(&sampler->tree, &block.next, work.block);
+    ts_sample_block block = {.flags = ts_flags_model(sampler, samples, work.model)};
+    ts_prefetch_paths(&sampler->tree, positives, 0, work.block);
     const bool direct = !sampler->looks_up && samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.block) {
         void *out = (char *)samples->out + first * sampler->width * samples->id_width;

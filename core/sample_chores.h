@@ -1,4 +1,4 @@
-/* A block's memory traffic, spread evenly through its arithmetic. Done in one go, either would leave the other's
+/* A block's writes to memory, spread evenly through its arithmetic. Done in one go, either would leave the other's
  * hardware idle. Private to sample_lanes.h, which says what the vectors are. */
 #pragma once
 
@@ -7,13 +7,9 @@
 #include <string.h>
 
 typedef struct {
-    const ts_tree *tree;
-    ts_positives next;
     ts_flags flags;
-    const char *out; /* the next line of it to prefetch */
-    struct {
-        int64_t paths, out, flags; /* entries, lines and bytes */
-    } turn;
+    const char *out;               /* the next line of it to prefetch */
+    int64_t out_lines, flag_bytes; /* of a turn */
 } chores;
 
 /* Shares them out among the turns, of which there is one for each Philox block of each group of entries. */
@@ -23,13 +19,9 @@ static inline chores plan_chores(const ts_sampler *sampler, const ts_sample_bloc
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         turns += layer->method == TS_ONE_BY_ONE ? 0 : ts_divide_up(layer->negatives, 4);
     turns = ts_max(1, turns * ts_divide_up(block->entries.count, LANES));
-    return (chores){&sampler->tree,
-                    block->next,
-                    block->flags,
-                    (const char *)block->out,
-                    {ts_divide_up(block->next.count, turns),
-                     ts_divide_up(block->entries.count * sampler->width * 4 / TS_LINE, turns),
-                     ts_divide_up(block->flags.size / TS_LINE, turns) * TS_LINE}};
+    const int64_t out_lines = block->entries.count * sampler->width * (int64_t)sizeof *block->out / TS_LINE;
+    return (chores){block->flags, (const char *)block->out, ts_divide_up(out_lines, turns),
+                    ts_divide_up(block->flags.size / TS_LINE, turns) * TS_LINE};
 }
 
 /* GCC would move a line in smaller pieces than the instruction set has. */
@@ -44,11 +36,10 @@ static inline void copy_line(char *to, const char *from)
 
 static inline void take_turn(chores *left)
 {
-    ts_prefetch_paths(left->tree, &left->next, left->turn.paths);
-    for (int64_t i = 0; i < left->turn.out; i++, left->out += TS_LINE)
+    for (int64_t i = 0; i < left->out_lines; i++, left->out += TS_LINE)
         __builtin_prefetch(left->out, 1);
     ts_flags *flags = &left->flags;
-    const int64_t stop = ts_min(flags->written + left->turn.flags, flags->size & -TS_LINE);
+    const int64_t stop = ts_min(flags->written + left->flag_bytes, flags->size & -TS_LINE);
     for (; flags->written < stop; flags->written += TS_LINE) {
         copy_line(flags->labels + flags->written, flags->model_labels + flags->phase);
         copy_line(flags->mask + flags->written, flags->model_mask);

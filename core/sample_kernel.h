@@ -15,7 +15,7 @@ typedef struct {
 } ts_sample_block;
 
 typedef struct {
-    /* Fills the layers that are drawn in lanes, and takes from `next` and `flags` what it got done meanwhile. Returns
+    /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and writes some or all of `flags`. Returns
      * whether a path had padding in those layers. */
     bool (*lanes)(const ts_sampler *sampler, ts_sample_block *block);
 
@@ -29,12 +29,12 @@ typedef struct {
 
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;
 
-/* Prefetches the paths of up to `count` entries, and takes those off the front. */
-static inline void ts_prefetch_paths(const ts_tree *tree, ts_positives *entries, int64_t count)
+/* Asked for together, paths wait for their page translations side by side. Ignores entries past the last. */
+static inline void ts_prefetch_paths(const ts_tree *tree, ts_positives entries, int64_t first, int64_t count)
 {
-    for (; count > 0 && entries->count > 0; count--, entries->count--) {
-        const int32_t *path = ts_tree_path(tree, *entries->rows++);
-        for (int layer = 0; layer < tree->layers - 1; layer += TS_LINE / 4)
+    for (int64_t i = first; i < ts_min(first + count, entries.count); i++) {
+        const int32_t *path = ts_tree_path(tree, entries.rows[i]);
+        for (int layer = 0; layer < tree->layers - 1; layer += TS_LINE / (int)sizeof *path)
             ts_prefetch(path + layer);
         ts_prefetch(path + tree->layers - 1);
     }

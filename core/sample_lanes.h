@@ -250,6 +250,7 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
         tile[i] = each(0); /* even a narrow tile is transposed as a whole square */
     for (int64_t first = 0; first < block->entries.count; first += LANES) {
         load_group(&entries, block->entries, first);
+        ts_prefetch_paths(&sampler->tree, block->next, first, LANES);
         for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
             uint32_t *out = block->out + first * sampler->width + layer->column, filled = 0;
             for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
@@ -261,7 +262,6 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
             layer += filled == 0;
         }
     }
-    block->next = left.next;
     block->flags = left.flags;
     bool padded = false;
     for (int lane = 0; lane < LANES; lane++)

@@ -144,7 +144,7 @@ def race_kernels(bench: Bench, work: str, case: Case) -> Timing:
     count = bench.size(5_000_000, quick=1_000_000) // case.width
     peer = Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width)
     sides = [replace(ours, name=f"treeslice, {name}", env={"TREESLICE_ISA": name}) for name in names]
-    measured = bench.measure([*sides, peer], repeats=3)
+    measured = bench.measure([*sides, peer])
     assert len({summary for timing, summary in measured if not timing.missing}) == 1, f"{work}: the sides disagree"
     *timings, paddle = (timing for timing, _ in measured)
     for name, timing in zip(names, timings, strict=True):
@@ -153,6 +153,9 @@ def race_kernels(bench: Bench, work: str, case: Case) -> Timing:
         if name == "avx2" and names[0] == "avx512":
             rival, target = timings[0], Within(2)
         bench.add(Row(f"{work}, {name}", timing, rival, target, "slot"))
+    if names[0] == "avx2":
+        absent = Timing("treeslice, avx512", missing="not on this processor")
+        bench.add(Row(f"{work}, avx2", timings[0], absent, Within(2), "slot"))
     return timings[0]
 
 
