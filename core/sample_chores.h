@@ -6,19 +6,22 @@
 
 #include <string.h>
 
+/* A turn comes once for every 16 Philox blocks, and a group of entries computes LANES of them at a time. */
+enum { CALLS_PER_TURN = 16 / LANES };
+
 typedef struct {
     ts_flags flags;
     const char *out;               /* the next line of it to prefetch */
     int64_t out_lines, flag_bytes; /* of a turn */
+    unsigned calls;
 } chores;
 
-/* Shares them out among the turns, of which there is one for each Philox block of each group of entries. */
 static inline chores plan_chores(const ts_sampler *sampler, const ts_sample_block *block)
 {
-    int64_t turns = 0;
+    int64_t calls = 0; /* by one group */
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-        turns += layer->method == TS_ONE_BY_ONE ? 0 : ts_divide_up(layer->negatives, 4);
-    turns = ts_max(1, turns * ts_divide_up(block->entries.count, LANES));
+        calls += layer->method == TS_ONE_BY_ONE ? 0 : ts_divide_up(layer->negatives, 4);
+    const int64_t turns = ts_max(1, calls * ts_divide_up(block->entries.count, LANES) / CALLS_PER_TURN);
     const int64_t out_lines = block->entries.count * sampler->width * (int64_t)sizeof *block->out / TS_LINE;
     return (chores){block->flags, (const char *)block->out, ts_divide_up(out_lines, turns),
                     ts_divide_up(block->flags.size / TS_LINE, turns) * TS_LINE};
@@ -34,8 +37,10 @@ static inline void copy_line(char *to, const char *from)
     }
 }
 
-static inline void take_turn(chores *left)
+TS_SPECIALISED void do_chores(chores *left)
 {
+    if (left->calls++ % CALLS_PER_TURN != 0)
+        return;
     for (int64_t i = 0; i < left->out_lines; i++, left->out += TS_LINE)
         __builtin_prefetch(left->out, 1);
     ts_flags *flags = &left->flags;

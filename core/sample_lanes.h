@@ -143,9 +143,9 @@ TS_SPECIALISED lanes pick_block(const group *entries, progress *at, int count, l
 }
 
 /* Writes the position that each step of a layer's shuffle picks. */
-static inline void pick_steps(const group *entries, const ts_sampled_layer *layer, lanes *restrict picks, chores *left)
+TS_SPECIALISED void pick_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps,
+                               lanes *restrict picks, chores *left)
 {
-    const uint32_t steps = layer->negatives;
     const lanes size = each(layer->size);
     progress at = {each((layer->layer + 1) << TS_LAYER_SHIFT), each(layer->base), size - 1};
     lanes spent = {0};
@@ -156,7 +156,7 @@ static inline void pick_steps(const group *entries, const ts_sampled_layer *laye
                                               : pick_block(entries, &at, 1, picks + j);
         if (__builtin_expect(any_below(lowest, size), 0))
             pick_exactly(entries, layer, j, lowest, picks, &spent);
-        take_turn(left);
+        do_chores(left);
     }
 }
 
@@ -194,17 +194,17 @@ TS_SPECIALISED void walk_back(lanes *picks, uint32_t first, uint32_t count, node
         picks[first + j] = slot_for(at[j], own);
 }
 
-/* Writes a vector for each of a layer's slots. */
-static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots, chores *left)
+/* Writes a vector for each of a layer's slots. `steps` is its number of negatives. */
+TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps, lanes *slots,
+                               chores *left)
 {
     lanes *picks = slots + entries->sampler->is.positives;
-    pick_steps(entries, layer, picks, left);
+    pick_steps(entries, layer, steps, picks, left);
     const lanes base = each(layer->base), place = entries->path[layer->layer];
     const nodes own = {base, base + place, (lanes)((signed_lanes)~place >> 31)};
     if (picks != slots)
         *slots = own.positive & own.real;
-    uint32_t steps = layer->negatives;
-    if (layer->method == TS_CHECK_AFTER) {
+    if (steps > 4 && layer->method == TS_CHECK_AFTER) {
         for (uint32_t j = 0; j < steps; j++)
             picks[j] = slot_for(picks[j], own);
         return;
@@ -215,6 +215,27 @@ static inline void draw_layer(const group *entries, const ts_sampled_layer *laye
     for (uint32_t count = 1; count < TOGETHER; count++) /* a copy for each count keeps its picks in registers */
         if (steps == count)
             walk_back(picks, 0, count, own);
+}
+
+/* Where one Philox block is enough, loops and tests would cost as much as the draws. */
+static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots, chores *left)
+{
+    switch (layer->negatives) {
+    case 1:
+        draw_steps(entries, layer, 1, slots, left);
+        break;
+    case 2:
+        draw_steps(entries, layer, 2, slots, left);
+        break;
+    case 3:
+        draw_steps(entries, layer, 3, slots, left);
+        break;
+    case 4:
+        draw_steps(entries, layer, 4, slots, left);
+        break;
+    default:
+        draw_steps(entries, layer, layer->negatives, slots, left);
+    }
 }
 
 /* Turns `columns` vectors of the tile into as many slots of each entry's row. */

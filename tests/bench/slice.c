@@ -1,4 +1,5 @@
-/* Times slicing a matrix's columns in memory, from arrays that race_slice_kernels.py has saved into freshly allocated ones.
+/* Times slicing a matrix's columns in memory, from arrays that race_slice_kernels.py has saved into freshly allocated
+ * ones.
  *
  *     bench_slice START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy
  *
