@@ -35,7 +35,7 @@ static inline blocks philox_round(blocks state, const pairs key[2])
 /* What the first three rounds compute without the counter's last word: four of the fourteen products. An entry needs
  * it once for all its layers. */
 typedef struct {
-    pairs first, second, third[3];
+    pairs after_one, after_two, after_three[3]; /* the words that each round leaves, less the last word's part */
 } head_start;
 
 static inline head_start start_philox(pairs position, uint32_t epoch, const schedule *keys)
@@ -51,9 +51,10 @@ static inline head_start start_philox(pairs position, uint32_t epoch, const sche
 /* The state after three rounds. */
 static inline blocks resume_philox(const head_start *head, pairs last_word)
 {
-    const pairs second = multiply(head->first ^ last_word, (pairs)each(PHILOX_M4x32_1));
-    const pairs third = multiply(second >> 32 ^ head->second, (pairs)each(PHILOX_M4x32_0));
-    return (blocks){{head->third[0] ^ second, head->third[1], third >> 32 ^ head->third[2], third}};
+    const pairs in_two = multiply(head->after_one ^ last_word, (pairs)each(PHILOX_M4x32_1));
+    const pairs in_three = multiply(in_two >> 32 ^ head->after_two, (pairs)each(PHILOX_M4x32_0));
+    const pairs *known = head->after_three;
+    return (blocks){{known[0] ^ in_two, known[1], in_three >> 32 ^ known[2], in_three}};
 }
 
 /* The other rounds, for one or two states. Two take turns, so that each fills the other's wait for a product. */

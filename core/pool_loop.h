@@ -19,7 +19,7 @@
 #define SPECIALISED static inline
 #define UNROLLED
 #else
-#define SPECIALISED static inline __attribute__((always_inline))
+#define SPECIALISED TS_SPECIALISED
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 

@@ -1,5 +1,5 @@
-/* Entries go in blocks that stay in cache. A block's slots are drawn as 32-bit numbers, turned into ids if they are
- * not ids yet, and given their labels and mask. */
+/* Entries go in blocks that stay in cache, unless rows are very wide. A block's slots are drawn as 32-bit numbers,
+ * turned into ids if they are not ids yet, and given their labels and mask. */
 #include "core/sample.h"
 
 #include "core/odds.h"
@@ -103,9 +103,11 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
     bool padded = false;
     for (int64_t i = 0; i < block->entries.count; i++) {
         uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->is.positives;
-        if (layer->method == TS_CHECK_AFTER &&
-            (*slots == 0 || !ts_any_twice(negatives, layer->negatives, &work->stamps)))
-            continue;
+        if (layer->method == TS_CHECK_AFTER) {
+            const bool is_padding = *slots == 0;
+            if (is_padding || !ts_any_twice(negatives, layer->negatives, &work->stamps))
+                continue;
+        }
         const int32_t positive = ts_tree_path(&sampler->tree, block->entries.rows[i])[layer->layer];
         if (positive == TS_PADDING) {
             memset(slots, 0, layer->slots * sizeof *slots);
@@ -122,7 +124,7 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
 
 static void draw_block(const ts_sampler *sampler, ts_sample_block *block, workspace *work)
 {
-    bool padded = kernels[sampler->isa]->lanes(sampler, block);
+    bool padded = kernels[sampler->isa]->draw(sampler, block);
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         if (layer->method != TS_WALK_BACK)
             padded |= complete_layer(sampler, layer, block, work);
@@ -134,7 +136,7 @@ static void draw_block(const ts_sampler *sampler, ts_sample_block *block, worksp
 TS_SPECIALISED void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
 {
     enum { AHEAD = 128 };
-    ids.data = (const char *)ids.data - ids.width;
+    ids.data = (const char *)ids.data - ids.width; /* a number is an index + 1, or 0, and the tree has a 0 there */
     for (int64_t i = 0; i < ts_min(AHEAD, count); i++)
         ts_prefetch((const char *)ids.data + (int64_t)numbers[i] * ids.width);
     for (int64_t i = 0; i < count; i++) {

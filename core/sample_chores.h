@@ -11,8 +11,8 @@ enum { CALLS_PER_TURN = 16 / LANES };
 
 typedef struct {
     ts_flags flags;
-    const char *out;               /* the next line of it to prefetch */
-    int64_t out_lines, flag_bytes; /* of a turn */
+    const char *out, *out_end;     /* what is yet to be prefetched */
+    int64_t out_bytes, flag_bytes; /* of a turn */
     unsigned calls;
 } chores;
 
@@ -22,8 +22,9 @@ static inline chores plan_chores(const ts_sampler *sampler, const ts_sample_bloc
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         calls += layer->method == TS_ONE_BY_ONE ? 0 : ts_divide_up(layer->negatives, 4);
     const int64_t turns = ts_max(1, calls * ts_divide_up(block->entries.count, LANES) / CALLS_PER_TURN);
+    const char *out = (const char *)block->out;
     const int64_t out_lines = block->entries.count * sampler->width * (int64_t)sizeof *block->out / TS_LINE;
-    return (chores){block->flags, (const char *)block->out, ts_divide_up(out_lines, turns),
+    return (chores){block->flags, out, out + out_lines * TS_LINE, ts_divide_up(out_lines, turns) * TS_LINE,
                     ts_divide_up(block->flags.size / TS_LINE, turns) * TS_LINE};
 }
 
@@ -41,13 +42,14 @@ TS_SPECIALISED void do_chores(chores *left)
 {
     if (left->calls++ % CALLS_PER_TURN != 0)
         return;
-    for (int64_t i = 0; i < left->out_lines; i++, left->out += TS_LINE)
+    for (const char *end = left->out + ts_min(left->out_bytes, left->out_end - left->out); left->out < end;
+         left->out += TS_LINE)
         __builtin_prefetch(left->out, 1);
     ts_flags *flags = &left->flags;
     const int64_t stop = ts_min(flags->written + left->flag_bytes, flags->size & -TS_LINE);
     for (; flags->written < stop; flags->written += TS_LINE) {
         copy_line(flags->labels + flags->written, flags->model_labels + flags->phase);
-        copy_line(flags->mask + flags->written, flags->model_mask);
+        copy_line(flags->mask + flags->written, flags->model_mask); /* its lines are all alike */
         flags->phase += TS_LINE;
         flags->phase -= flags->phase >= flags->period ? flags->period : 0;
     }

@@ -6,7 +6,7 @@
 
 enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
 
-/* Up to a few thousand slots, which stay in the cache, and the memory traffic that can hide behind their arithmetic. */
+/* Rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {
     ts_positives entries;
     uint32_t *out;     /* a slot gets its layer's base plus a place, or 0 */
@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and writes some or all of `flags`. Returns
      * whether a path had padding in those layers. */
-    bool (*lanes)(const ts_sampler *sampler, ts_sample_block *block);
+    bool (*draw)(const ts_sampler *sampler, ts_sample_block *block);
 
     /* Writes the position that each step of one entry's shuffle picks, and rubbish up to a multiple of
      * TS_PICKS_AT_ONCE. */

@@ -23,7 +23,7 @@ enum { TOGETHER = 8 /* draws that walk back side by side, in registers */ };
 
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
 
-/* The one exception: for an entry that is drawn alone, a lane is a step. */
+/* The picks of an entry that is drawn by itself. Only here is a lane a step, and not an entry. */
 static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks)
 {
     const ts_words stream = ts_main_words(sampling, position, layer->layer);
@@ -66,7 +66,8 @@ typedef struct {
     int count;
 } group;
 
-/* Where a square of LANES begins, among `count` columns: the last overlaps the one before, to stay inside the row. */
+/* Where a square of LANES begins, among `count` columns: the last overlaps the one before. Only in a row of fewer does
+ * a square pass the end. */
 static inline int64_t square_at(int64_t column, int64_t count)
 {
     return ts_max(0, ts_min(column, count - LANES));
@@ -273,6 +274,10 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
         load_group(&entries, block->entries, first);
         ts_prefetch_paths(&sampler->tree, block->next, first, LANES);
         for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
+            if (layer->method == TS_ONE_BY_ONE) {
+                layer++;
+                continue;
+            }
             uint32_t *out = block->out + first * sampler->width + layer->column, filled = 0;
             for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
                 draw_layer(&entries, layer, tile + filled, &left);
@@ -280,12 +285,11 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
                 filled += layer->slots;
             }
             write_tile(&entries, tile, filled, out);
-            layer += filled == 0;
         }
     }
     block->flags = left.flags;
     bool padded = false;
     for (int lane = 0; lane < LANES; lane++)
-        padded |= (int32_t)places[lane] == TS_PADDING;
+        padded |= (int32_t)places[lane] < 0; /* which no place is, but TS_PADDING */
     return padded;
 }

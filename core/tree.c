@@ -158,7 +158,7 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
         [CODES] = arrays->codes ? (header.nodes + 1) * 8 : 0,
         [EMBEDDINGS] = ts_size_multiply((header.nodes + 1) * 4, header.dim),
     };
-    int64_t lines = ts_divide_up(sizeof header, 64) + 1; /* the last holds the 0 before the ids */
+    int64_t lines = ts_divide_up(sizeof header, 64) + 1; /* one more, for the 0 before IDS, which comes first */
     for (int i = 0; i < SECTIONS; i++) {
         header.at[i] = bytes[i] ? lines * 64 : 0;
         lines += ts_divide_up(bytes[i], 64);

@@ -42,7 +42,7 @@ typedef struct {
     const int64_t *layer_offset; /* layers + 1; no layer is empty */
     const int64_t *first_id;     /* for each layer, its first id if its ids are consecutive, and otherwise 0 */
     ts_integers ids;             /* distinct and positive; int32 if all fit. At index -1 is padding's 0. */
-    const int32_t *paths;        /* [items, layers]: places, or TS_PADDING */
+    const int32_t *paths;        /* [items, layers]: places, or TS_PADDING; TS_SLACK bytes after it may be read */
     const int64_t *item_ids;     /* distinct; NULL if an item is its row */
     ts_lookup rows;              /* for ts_tree_row */
     int64_t root_id, branch;
