@@ -118,17 +118,17 @@ def plain_write(size: int) -> Work:
     return work
 
 
-def generate_items(case: Case, count: int) -> None:
+def generate_items(case: Case, count: int, path: str = "items.h5") -> None:
     with h5py.File(case.tree) as tree:
         items = len(tree["travel"])
-    treeslice("generate", "items", "--count", count, "--items", items, "-o", "items.h5", "--force")
+    treeslice("generate", "items", "--count", count, "--items", items, "-o", path, "--force")
 
 
-def kernel(bench: Bench, case: Case) -> Kernel:
-    """Also makes its items."""
+def kernel(bench: Bench, case: Case, items: str = "items.h5") -> Kernel:
+    """Also makes its items. Two cases in one race need two files of them."""
     count = bench.size(50_000_000, quick=5_000_000) // case.width
-    generate_items(case, count)
-    arguments = [case.tree, "items.h5", case.counts, case.batch, "dump.bin"]
+    generate_items(case, count, items)
+    arguments = [case.tree, items, case.counts, case.batch, f"{items}.dump"]
     return Kernel("sample", arguments, summary=case.check_dump, amount=count * case.width)
 
 
@@ -138,8 +138,8 @@ def instruction_sets() -> list[str]:
     return [name for name, flag in (("avx512", "avx512vl"), ("avx2", "avx2")) if flag in flags] + ["portable"]
 
 
-def race_kernels(bench: Bench, work: str, case: Case) -> Timing:
-    """Returns the timing of the best instruction set."""
+def race_kernels(bench: Bench, work: str, case: Case) -> float:
+    """Returns the best instruction set's time for a slot."""
     ours, names = kernel(bench, case), instruction_sets()
     count = bench.size(5_000_000, quick=1_000_000) // case.width
     peer = Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width)
@@ -156,7 +156,7 @@ def race_kernels(bench: Bench, work: str, case: Case) -> Timing:
     if names[0] == "avx2":
         absent = Timing("treeslice, avx512", missing="not on this processor")
         bench.add(Row(f"{work}, avx2", timings[0], absent, Within(2), "slot"))
-    return timings[0]
+    return timings[0].median / timings[0].amount
 
 
 def write_uneven_tree() -> None:
@@ -169,7 +169,7 @@ def write_uneven_tree() -> None:
         uneven["layer_offset"] = even["layer_offset"][()]
 
 
-def race_cliffs(bench: Bench, items: int, best: Timing) -> None:
+def race_cliffs(bench: Bench, items: int, best_case: Case) -> None:
     treeslice("generate", "tree", "--items", items, "--scattered", "-o", "scattered.h5")
     treeslice("generate", "tree", "--items", 4096, "-o", "small.h5")
     write_uneven_tree()
@@ -178,10 +178,11 @@ def race_cliffs(bench: Bench, items: int, best: Timing) -> None:
         "uneven depth": fitted("uneven.h5", XDL),
         "nearly whole layers drawn": fitted("small.h5", [2**layer * 31 // 32 for layer in range(1, 13)]),
     }
+    best = replace(kernel(bench, best_case, "best-items.h5"), name="its best case")
     for name, case in cases.items():
         work, ours = f"Sampler kernel, {name}", kernel(bench, case)
-        [(timing, _)] = bench.measure([ours])
-        bench.add(Row(work, timing, replace(best, name="its best case"), Within(3), "slot"))
+        (timing, _), (best_timing, _) = bench.measure([ours, best])
+        bench.add(Row(work, timing, best_timing, Within(3), "slot"))
         if name == "scattered ids":
             bench.race(work, ours, [replace(ours, name="only its look-ups", env={"LOOK_UPS_ONLY": "1"})], unit="slot")
 
@@ -205,13 +206,14 @@ def race_files(bench: Bench, case: Case, count: int, *, with_paddle: bool) -> No
 def races(bench: Bench) -> None:
     items = bench.size(4_162_024, quick=250_000)  # Taobao's
     treeslice("generate", "tree", "--items", items, "-o", "tree.h5")
-    timings = []
+    timed = []
     for name, negatives in {"2": [2] * 22, "6": [6] * 22, "XDL's": XDL}.items():
         work = f"Sampler kernel, {items / 1e6:.2g} M items, {name} negatives"
         if bench.wants(work):
-            timings.append(race_kernels(bench, work, fitted("tree.h5", negatives)))
-    if timings and bench.wants("Sampler kernel"):
-        race_cliffs(bench, items, min(timings, key=lambda timing: timing.median / timing.amount))
+            case = fitted("tree.h5", negatives)
+            timed.append((race_kernels(bench, work, case), case))
+    if timed and bench.wants("Sampler kernel"):
+        race_cliffs(bench, items, min(timed, key=lambda pair: pair[0])[1])
     race_files(bench, fitted("tree.h5", XDL), bench.size(200_000, quick=20_000), with_paddle=True)
     if not bench.quick:  # enough items that loading the tree matters little, and too many for Paddle
         race_files(bench, fitted("tree.h5", XDL), 1_000_000, with_paddle=False)
