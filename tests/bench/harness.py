@@ -14,7 +14,7 @@ Each tests/bench/race_NAME.py defines `races(bench)`. It runs in an empty folder
         peer = Peer("h5py + SciPy", scipy_slice, ["in.h5"], threads=2, output="peer.h5", summary=same)
         bench.race("`slice`, file to file, two cores", ours, [peer], AtLeast(4))
 
-The sides (Program, Kernel, Peer) are described in sides.py. All modules together must run in about 20 minutes on two
+The sides (Program, Kernel, Peer) are described in sides.py. All modules together must run in about 15 minutes on two
 cores, so one has about two minutes in full, inputs included, and about 20 seconds under --quick.
 
 With the program and the timers built, `python tests/bench/main.py --quick NAME --only TEXT` runs some rows alone.
