@@ -15,7 +15,7 @@ endif()
 
 # Adds the C files of a layer's folder to a target. Files named for an instruction set get its flags.
 function(treeslice_layer_sources target layer)
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.c")
   foreach(source IN LISTS sources)
     if(source MATCHES "_(avx2|avx512)\\.c$")
       if(NOT TREESLICE_X86)

@@ -2,7 +2,7 @@ treeslice_dependency(cunit CUnit/CUnit.h libcunit1-dev LIBRARY cunit)
 
 # Compiles the tests in unit/LAYER, which may use the given libraries.
 function(treeslice_unit_suites layer)
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/unit/${layer}/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/unit/${layer}/*.c")
   add_library(${layer}_suites OBJECT "${PROJECT_SOURCE_DIR}/tests/unit/check.c" ${sources})
   target_include_directories(${layer}_suites PUBLIC "${PROJECT_SOURCE_DIR}/tests/unit")
   target_link_libraries(${layer}_suites PUBLIC ${layer} ${ARGN} dependency::cunit)
@@ -27,10 +27,10 @@ endforeach()
 # their namesakes in the core library, so nothing else is compiled twice.
 if(TREESLICE_X86)
   treeslice_dependency(simde simde/x86/avx512.h libsimde-dev)
-  file(GLOB kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/core/*_avx512.c")
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/core/*_avx512.c")
   # Vector lanes wrap, and SIMDe computes them in signed integers.
   set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "${TREESLICE_AVX2_FLAGS};-O1;-Wno-psabi;-fwrapv")
-  treeslice_unit_program(test_core_emulated core "${PROJECT_SOURCE_DIR}/core/isa.c" ${kernels})
+  treeslice_unit_program(test_core_emulated core "${PROJECT_SOURCE_DIR}/core/base/isa.c" ${kernels})
   target_compile_definitions(test_core_emulated PRIVATE TS_EMULATED_AVX512)
   target_link_libraries(test_core_emulated PRIVATE dependency::simde)
 endif()

@@ -3,8 +3,8 @@
  * Like Paddle's operator, each call looks up and checks BATCH items and fills three int32 arrays. The first batch's
  * arrays are written to the file DUMP afterwards, for checking. With the variable LOOK_UPS_ONLY set, the time is
  * only that of reading each slot's id from the tree. */
-#include "core/negatives.h"
-#include "io/tree_file.h"
+#include "core/sample/negatives.h"
+#include "io/tree/tree_file.h"
 
 #include <omp.h>
 #include <stdio.h>

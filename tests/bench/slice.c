@@ -5,9 +5,9 @@
  *
  * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. With the variable MEMORY_ONLY set, it
  * times the least memory traffic that the slice needs, and slices nothing. */
-#include "core/codec.h"
-#include "core/sieve.h"
-#include "io/npy.h"
+#include "core/batch/codec.h"
+#include "core/slice/filter.h"
+#include "io/array/npy.h"
 
 #include <inttypes.h>
 #include <omp.h>

@@ -1,7 +1,7 @@
 /* What the fuzz targets share. Beyond the sanitizers' checks, each states what must hold of an accepted input. */
 #pragma once
 
-#include "core/tree.h"
+#include "core/tree/tree.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A Binsparse descriptor, beside arrays that fit the seeds' 3 x 4 matrix in each format. */
 #include "fuzz.h"
-#include "io/h5.h"
-#include "io/tensor.h"
+#include "io/hdf5/h5.h"
+#include "io/tensor/tensor.h"
 
 enum { ENTRIES = 3 };
 

@@ -1,5 +1,5 @@
 /* A list of items or a mask, as text. */
-#include "io/list.h"
+#include "io/array/list.h"
 
 #include "fuzz.h"
 

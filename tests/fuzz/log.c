@@ -1,5 +1,5 @@
 /* A log, read in one block and in tiny ones, which must agree. The first byte chooses the options. */
-#include "io/log.h"
+#include "io/log/log.h"
 
 #include "fuzz.h"
 

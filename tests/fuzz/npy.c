@@ -1,5 +1,5 @@
 /* A .npy file: its header from memory, where a read past the end shows, and then its elements. */
-#include "io/npy.h"
+#include "io/array/npy.h"
 
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 /* The text of --select, on axes that are ordinary, empty and as long as can be. */
-#include "core/selection.h"
+#include "core/slice/selection.h"
 
 #include "fuzz.h"
 

@@ -1,8 +1,8 @@
 /* A .pb tree, in Paddle's dialect or XDL's. */
-#include "io/tree_pb.h"
+#include "io/tree/pb.h"
 
 #include "fuzz.h"
-#include "io/tree_file.h"
+#include "io/tree/tree_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

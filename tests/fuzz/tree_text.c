@@ -1,6 +1,6 @@
 /* Paddle's layer_list.txt and travel_list.txt, with an @ between them. */
 #include "fuzz.h"
-#include "io/tree_file.h"
+#include "io/tree/tree_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

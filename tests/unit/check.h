@@ -1,7 +1,7 @@
 /* Unit tests register themselves: TS_TEST(suite, name) { ... } in any file of tests/unit/LAYER/ is enough. */
 #pragma once
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 #include <CUnit/CUnit.h>
 #include <string.h>

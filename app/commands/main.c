@@ -1,0 +1,175 @@
+/* Finds the command, parses its options and runs it. Every rank does the same; only the root speaks. */
+#include "app/cli/report.h"
+#include "app/run/signals.h"
+#include "io/hdf5/node.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMMAND(name) extern const ts_command ts_##name##_command;
+#include "app/commands/commands.def"
+#undef COMMAND
+
+static const ts_command *const commands[] = {
+#define COMMAND(name) &ts_##name##_command,
+#include "app/commands/commands.def"
+#undef COMMAND
+    NULL,
+};
+
+/* Whether the command's name is `word`, or starts with it as "tree build" does with "tree". */
+static bool in_family(const ts_command *command, const char *word)
+{
+    const size_t length = strcspn(command->name, " ");
+    return length == strlen(word) && strncmp(command->name, word, length) == 0;
+}
+
+/* Sets `used` to the words of its name. */
+static const ts_command *find_command(int count, char **words, int *used)
+{
+    for (const ts_command *const *command = commands; *command; command++) {
+        const char *second = strchr((*command)->name, ' ');
+        *used = second ? 2 : 1;
+        if (count >= *used && in_family(*command, words[0]) && (!second || strcmp(second + 1, words[1]) == 0))
+            return *command;
+    }
+    return NULL;
+}
+
+static void print_commands(const char *family)
+{
+    puts("Usage: treeslice COMMAND [ARGUMENT...] [OPTION...]\n"
+         "Slices sparse tensors and draws samples for tree-based recommenders, alone or under mpirun or Slurm.\n\n"
+         "Commands:");
+    for (const ts_command *const *command = commands; *command; command++)
+        if (!family || in_family(*command, family))
+            printf("  %-17s %s\n", (*command)->name, (*command)->summary);
+    puts("\nAn INPUT is FILE or FILE:/path. `treeslice COMMAND --help` shows a command's options and an example, and\n"
+         "`treeslice --version` the version.\n\n"
+         "Exit status: 0 done, 1 bad input or a failed run, 2 a wrong command line, 75 stopped and resumable.");
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static ts_status without_command(const ts_team *team, int count, char **words, ts_error *error)
+{
+    if (count == 0)
+        return ts_usage(error, "a command is missing (see treeslice --help)");
+    ts_error family = {0};
+    for (const ts_command *const *command = commands; *command; command++)
+        if (in_family(*command, words[0]))
+            ts_error_append(&family, "%s%s", *family.message ? ", " : "", (*command)->name);
+    const bool version = strcmp(words[0], "--version") == 0;
+    if (*family.message && (count == 1 || !asks_for_help(words[1])))
+        return ts_usage(error, "%s needs a second word: %s", words[0], family.message);
+    if (!*family.message && !version && !asks_for_help(words[0]))
+        return ts_usage(error, "unknown command '%s' (see treeslice --help)", words[0]);
+    int used;
+    const ts_command *topic = asks_for_help(words[0]) ? find_command(count - 1, words + 1, &used) : NULL;
+    if (team->rank != 0)
+        return TS_OK;
+    if (topic)
+        return ts_print_help(topic, error);
+    if (version)
+        puts("treeslice " TS_VERSION);
+    else
+        print_commands(*family.message ? words[0] : NULL);
+    return TS_OK;
+}
+
+/* The command line as a shell would take it back, for the output's `treeslice_command`. */
+static ts_status quote_words(int count, char **words, ts_buffer *line, ts_error *error)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+    bool failed = ts_buffer_append(line, "treeslice", 9, error);
+    for (int i = 0; i < count && !failed; i++) {
+        const bool quoted = !*words[i] || words[i][strspn(words[i], plain)];
+        failed = ts_buffer_append(line, " '", 1 + quoted, error);
+        for (const char *at = words[i]; *at && !failed; at++)
+            failed = *at == '\'' ? ts_buffer_append(line, "'\\''", 4, error) : ts_buffer_append(line, at, 1, error);
+        failed = failed || ts_buffer_append(line, "'", quoted, error);
+    }
+    return failed ? TS_FAILED : ts_buffer_append(line, "", 1, error);
+}
+
+static ts_status run_command(const ts_command *command, void *state, ts_runner *runner, ts_error *error)
+{
+    ts_team *team = runner->team;
+    const ts_settings *settings = &runner->parsed.settings;
+    const int idle = ts_team_choose_threads(team, settings->threads == TS_UNSET ? 0 : (int)settings->threads);
+    ts_run run = {.inputs = (const char *const *)runner->parsed.inputs,
+                  .input_count = runner->parsed.input_count,
+                  .output_name = settings->output,
+                  .threads = team->threads,
+                  .dry_run = settings->dry_run,
+                  .json = settings->json,
+                  .force = settings->force,
+                  .quiet = settings->quiet,
+                  .runner = runner};
+    ts_status status = ts_isa_choose(getenv("TREESLICE_ISA"), &run.isa, error);
+    if (ts_team_agree(team, status ? ts_error_at(error, "TREESLICE_ISA") : TS_OK, error))
+        return error->status;
+    if (idle > 0 && !command->prints)
+        ts_run_say(&run,
+                   "mpirun's binding leaves %d core%s of this node idle; pass it --bind-to none, or --map-by "
+                   "slot:PE=N for N cores a rank",
+                   idle, idle == 1 ? "" : "s");
+
+    if (command->alone) {
+        ts_signals_stop_at_once(team->rank == 0 && command->prints, NULL);
+        status = ts_team_agree(team, team->rank == 0 ? command->alone(state, &run, error) : TS_OK, error);
+        for (int i = 0; i < TS_MAX_SHARED; i++)
+            ts_buffer_free(&run.shared[i]);
+    } else if (command->jobs) {
+        status = command->jobs(state, &run, error);
+    } else {
+        status = ts_run_job(&run, &command->job, state, settings->output, error);
+    }
+    ts_report_json(&run, team->rank == 0 && settings->json && !command->prints && status == TS_OK);
+    return status;
+}
+
+static ts_status dispatch(ts_team *team, int count, char **words, ts_error *error)
+{
+    int used;
+    const ts_command *command = find_command(count, words, &used);
+    if (!command)
+        return without_command(team, count, words, error);
+    ts_buffer line = {0};
+    ts_runner runner = {.team = team, .started = ts_seconds()};
+    void *state = ts_allocate(1, (int64_t)command->state_bytes, error);
+    ts_status status = state ? quote_words(count, words, &line, error) : TS_FAILED;
+    runner.command_line = line.data;
+    if (status == TS_OK)
+        status = ts_parse(command, count - used + 1, words + used - 1, state, &runner.parsed, error);
+    status = ts_team_agree(team, status, error);
+    if (status == TS_OK && !runner.parsed.settings.help)
+        status = run_command(command, state, &runner, error);
+    else if (status == TS_OK && team->rank == 0)
+        status = ts_print_help(command, error);
+    ts_buffer_free(&line);
+    free(state);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    ts_team team;
+    ts_error error = {0};
+    ts_signals_catch();
+    ts_h5_start();
+    ts_status status = ts_team_start(&team, &error);
+    if (status == TS_OK)
+        status = dispatch(&team, argc - 1, argv + 1, &error);
+    if (fflush(stdout) != 0 && status == TS_OK)
+        status = ts_fail(&error, "cannot write to standard output: %s", strerror(errno));
+    if (status != TS_OK && team.rank == 0)
+        ts_report_line(status == TS_STOPPED ? "" : "error: ", error.message);
+    ts_team_stop(&team);
+    return (int)status;
+}

@@ -1,0 +1,110 @@
+/* Finding the objects of an input. */
+#include "app/jobs/info/info.h"
+
+#include "io/ragged/events.h"
+#include "io/array/npy.h"
+#include "io/tree/tree_file.h"
+
+#include <string.h>
+
+typedef struct {
+    ts_listing *list;
+    json_t *datasets;
+    size_t skip; /* the length of the object's own name */
+} members;
+
+static ts_status add_dataset(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    (void)error;
+    const members *group = context;
+    *descend = !ts_node_is_dataset(node);
+    if (*descend)
+        return TS_OK;
+    const ts_outline outline = ts_node_outline(node);
+    const char *name = node->name + group->skip;
+    ts_json_add(group->list, group->datasets,
+                json_pack("{so ss so}", "dataset", ts_json_text(name + (*name == '/')), "dtype", outline.type_name,
+                          "shape", ts_json_integers(group->list, outline.shape, outline.rank)));
+    return TS_OK;
+}
+
+static void begin_object(ts_listing *list, const char *path, const char *kind)
+{
+    ts_json_add(list, list->objects, json_pack("{so ss}", "path", ts_json_text(path), "kind", kind));
+    list->object = json_array_get(list->objects, json_array_size(list->objects) - 1);
+}
+
+static ts_status visit(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    ts_listing *list = context;
+    const bool owned = *list->owner && strncmp(ts_node_path(node), list->owner, strlen(list->owner)) == 0;
+    if (owned && ts_node_is_dataset(node))
+        return TS_OK;
+    const ts_listed_kind *kind = ts_listed_kind_of(node);
+    if (!kind || ts_is_biom_table(node))
+        return TS_OK;
+    /* An object may have others in groups of its own, but the groups of examples are their parts. */
+    *descend = kind->fits != ts_is_examples;
+    if (!owned)
+        snprintf(list->owner, sizeof list->owner, "%s%s", ts_node_path(node), ts_node_path(node)[1] ? "/" : "");
+    begin_object(list, ts_node_path(node), kind->name);
+    if (ts_node_check_format(node, error) || kind->facts(list, node, error)) {
+        ts_put(list, "error", ts_json_text(error->message));
+        if (list->first_failure.status == TS_OK)
+            list->first_failure = *error;
+        return TS_OK;
+    }
+    if (ts_node_is_dataset(node))
+        return TS_OK;
+    members group = {list, ts_put_list(list, "datasets"), strlen(node->name)};
+    return ts_node_walk(node, add_dataset, &group, error);
+}
+
+static ts_status describe_hdf5(ts_listing *list, const char *input, ts_error *error)
+{
+    ts_node node = {0};
+    const bool failed = ts_node_open_input(&node, input, error) || ts_node_walk(&node, visit, list, error);
+    ts_node_close(&node);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+static ts_status describe_tree(ts_listing *list, const char *input, ts_error *error)
+{
+    ts_buffer block = {0};
+    const ts_status status = ts_tree_read(&block, input, 0, error);
+    if (status == TS_OK) {
+        begin_object(list, input, "tree");
+        ts_put_tree(list, &block);
+    }
+    ts_buffer_free(&block);
+    return status;
+}
+
+static ts_status describe_npy(ts_listing *list, const char *input, ts_error *error)
+{
+    ts_npy npy;
+    ts_array array = {0};
+    const ts_status status = ts_npy_open(&npy, &array, input, error);
+    if (status == TS_OK) {
+        ts_tensor_shape is = {.format = TS_DENSE, .rank = npy.rank, .nnz = npy.count, .value_type = npy.type};
+        memcpy(is.shape, npy.shape, sizeof is.shape);
+        begin_object(list, input, "tensor");
+        ts_put_tensor(list, &is, "npy");
+    }
+    ts_array_close(&array);
+    return status;
+}
+
+ts_status ts_list_objects(json_t *objects, const char *input, ts_format assumed, ts_error *error)
+{
+    ts_listing list = {.objects = objects, .assumed = assumed};
+    const bool other = !ts_input_is_hdf5(input);
+    if ((other && ts_is_exported_tree(input) ? describe_tree
+         : other && ts_is_npy(input)         ? describe_npy
+                                             : describe_hdf5)(&list, input, error))
+        return TS_FAILED;
+    if (list.short_of_memory)
+        return ts_fail(error, "%s: out of memory while describing it", input);
+    *error = list.first_failure;
+    return error->status;
+}

@@ -1,0 +1,206 @@
+/* Planning and reading batches of entries. */
+#include "app/jobs/input/entries.h"
+
+enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, MOST_DILUTION = 8 };
+
+/* A chunk at a batch's edge is inflated twice. This many, over all arrays in and out, keep that to a few percent. */
+enum { CHUNKS_IN_A_BATCH = 96 };
+
+/* The axes that number the rows of CSR or CSC. For CSC they are not consecutive, so they are copied. */
+static ts_axes row_axes(const ts_entries_plan *plan, ts_axis room[2])
+{
+    room[0] = plan->selection.axis[0];
+    room[plan->is.rank - 2] = plan->selection.axis[ts_compressed_axis(&plan->is)];
+    return (ts_axes){room, plan->is.rank - 1};
+}
+
+/* Finds the entries of some selected rows. Rows that are adjacent need one read of their offsets. */
+static ts_status locate_rows(const ts_entries *entries, ts_span rows, ts_buffer *found, ts_buffer *scratch,
+                             ts_error *error)
+{
+    ts_axis room[2];
+    const ts_axes axes = row_axes(entries->plan, room);
+    if (ts_buffer_resize(found, rows.count, sizeof(ts_span), error) ||
+        ts_buffer_resize(scratch, rows.count + 1, sizeof(int64_t), error))
+        return TS_FAILED;
+    if (rows.count == 0)
+        return TS_OK;
+    ts_span *spans = found->data;
+    int64_t *numbers = scratch->data;
+    ts_span run = ts_axes_run(axes, rows);
+    if (run.count == rows.count) {
+        if (ts_rows_offsets(&entries->tensor->rows, run, numbers, error))
+            return TS_FAILED;
+        for (int64_t i = 0; i < rows.count; i++)
+            spans[i] = (ts_span){numbers[i], numbers[i + 1] - numbers[i]};
+        return TS_OK;
+    }
+    for (int64_t done = 0; done < rows.count; done += run.count) {
+        run = ts_axes_run(axes, (ts_span){rows.first + done, rows.count - done});
+        for (int64_t i = 0; i < run.count; i++)
+            numbers[done + i] = run.first + i;
+    }
+    return ts_rows_locate(&entries->tensor->rows, numbers, rows.count, spans, error);
+}
+
+static ts_status cut_rows(ts_entries *entries, ts_error *error)
+{
+    ts_axis room[2];
+    const int64_t rows = ts_axes_selected(row_axes(entries->plan, room));
+    ts_buffer spans = {0};
+    ts_buffer scratch = {0};
+    bool failed = false;
+    for (int64_t first = 0; first < rows && !failed; first += ROWS_AT_ONCE) {
+        const ts_span some = {first, ts_min(ROWS_AT_ONCE, rows - first)};
+        failed = locate_rows(entries, some, &spans, &scratch, error) ||
+                 ts_row_cuts_add(&entries->rows, spans.data, some.count, error);
+    }
+    ts_buffer_free(&spans);
+    ts_buffer_free(&scratch);
+    return failed ? TS_FAILED : ts_row_cuts_finish(&entries->rows, error);
+}
+
+/* Rows that are taken out of order would make each batch read offsets, and inflate chunks, from all over the file. So
+ * both are done once, in the file's order. */
+static ts_status cut_scattered_rows(ts_entries *entries, const ts_axis *rows, const ts_run *run, ts_error *error)
+{
+    const ts_tensor *tensor = entries->tensor;
+    if (ts_buffer_resize(&entries->located, rows->count, sizeof(ts_span), error) ||
+        ts_rows_locate(&tensor->rows, rows->list, rows->count, entries->located.data, error) ||
+        ts_row_cuts_add(&entries->rows, entries->located.data, rows->count, error) ||
+        ts_row_cuts_finish(&entries->rows, error))
+        return TS_FAILED;
+    if (ts_tensor_chunk_bytes(tensor) == 0 || entries->rows.batches == 1 || run->dry_run)
+        return TS_OK;
+    return ts_spill_open(&entries->spill, tensor, entries->located.data, rows->count, ts_output_file(run->output),
+                         error);
+}
+
+static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, const ts_run *run, ts_error *error)
+{
+    const ts_tensor_shape *is = &entries->plan->is;
+    const ts_axis *rows = &entries->plan->selection.axis[ts_compressed_axis(is)];
+    const bool apart = rows->listed || rows->step > 1;
+    /* The rows between those that are selected lie in the same chunks, and are inflated with them. */
+    if (apart && rows->increasing && ts_tensor_chunk_bytes(entries->tensor) > 0)
+        cost = ts_size_multiply(cost, ts_clamp(rows->length / rows->count / 2, 1, MOST_DILUTION));
+    entries->rows = (ts_row_cuts){.batch_bytes = run->batch_bytes,
+                                  .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
+                                  .entry_cost = cost,
+                                  .whole_rows = whole_rows};
+    if (is->rank == 2 && !rows->increasing ? cut_scattered_rows(entries, rows, run, error) : cut_rows(entries, error))
+        return TS_FAILED;
+    entries->batches = entries->rows.batches;
+    entries->most = entries->rows.entries;
+    return TS_OK;
+}
+
+ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_tensor *tensor,
+                          const ts_selection *selection, const ts_entries_request *request, ts_buffer *lists,
+                          ts_run *run, ts_error *error)
+{
+    const ts_tensor_shape *is = &tensor->is;
+    *plan = (ts_entries_plan){.is = *is, .selection = *selection, .overlaps = request->overlaps};
+    plan->axes = ts_entry_axes(is);
+    *entries = (ts_entries){.tensor = tensor, .plan = plan, .values = request->values, .exact = true};
+
+    const int64_t scalars = ts_size_product(is->shape + plan->axes, is->rank - plan->axes);
+    int64_t cost = request->values ? ts_size_multiply(scalars, is->value_type.width) : 0;
+    int64_t copies = 1;
+    for (int axis = 0; axis < plan->axes; axis++) {
+        if (!ts_entries_stores(plan, axis))
+            continue;
+        if (ts_selection_invert(&plan->selection, axis, lists, error))
+            return TS_FAILED;
+        const ts_axis *selected = &plan->selection.axis[axis];
+        plan->working[axis] = ts_type_working(is->index_type[axis]);
+        cost = ts_size_add(cost, plan->working[axis].width);
+        copies = ts_size_multiply(copies, ts_min(selected->repeats, selected->count));
+        entries->exact = entries->exact && ts_axis_is_whole(selected);
+    }
+    cost = ts_size_add(cost, ts_size_multiply(ts_max(1, copies), request->cost));
+
+    ts_run_fit_batches(run, ts_size_multiply(CHUNKS_IN_A_BATCH, ts_tensor_chunk_bytes(tensor)));
+    if (is->format == TS_COO) {
+        /* An entry of which no value is selected is not kept. */
+        entries->most = ts_axes_selected((ts_axes){selection->axis + plan->axes, is->rank - plan->axes}) ? is->nnz : 0;
+        entries->even = ts_cut_evenly(entries->most, cost, run->batch_bytes);
+        entries->batches = entries->even.batches;
+    } else if (plan_rows(entries, cost, request->whole_rows, run, error)) {
+        return TS_FAILED;
+    }
+    entries->most = ts_size_multiply(entries->most, copies);
+    run->batches = entries->batches;
+    return TS_OK;
+}
+
+void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_run *run)
+{
+    plan->isa = run->isa;
+    ts_selection_attach(&plan->selection, lists);
+}
+
+void ts_entries_close(ts_entries *entries)
+{
+    ts_row_cuts_free(&entries->rows);
+    ts_buffer_free(&entries->located);
+    ts_spill_close(&entries->spill);
+}
+
+static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error *error)
+{
+    const ts_row_batch cut = ts_row_cuts_batch(&entries->rows, batch->index);
+    batch->note[TS_NOTE_ENTRIES] = cut.entries.count;
+    batch->note[TS_NOTE_FIRST_ROW] = cut.rows.first;
+    batch->note[TS_NOTE_CONTINUES] = cut.skipped > 0;
+    batch->note[TS_NOTE_OPEN_ENDED] = cut.open_ended;
+    const ts_span *located = entries->located.data;
+    if (ts_buffer_resize(&batch->in[TS_IN_OFFSETS], cut.rows.count + 1, sizeof(int64_t), error) ||
+        (!located && locate_rows(entries, cut.rows, &batch->scratch[0], &batch->scratch[1], error)))
+        return TS_FAILED;
+
+    const ts_span *rows = located ? located + cut.rows.first : batch->scratch[0].data;
+    int64_t *offsets = batch->in[TS_IN_OFFSETS].data;
+    ts_span run = {0, 0};
+    offsets[0] = 0;
+    for (int64_t i = 0; i < cut.rows.count; i++) {
+        const int64_t skipped = i == 0 ? cut.skipped : 0;
+        const ts_span part = {rows[i].first + skipped, ts_min(rows[i].count - skipped, cut.entries.count - offsets[i])};
+        if (part.first != run.first + run.count) {
+            if (ts_spans_add(&batch->in[TS_IN_SPANS], run, error))
+                return TS_FAILED;
+            run = (ts_span){part.first, 0};
+        }
+        run.count += part.count;
+        offsets[i + 1] = offsets[i] + part.count;
+    }
+    if (offsets[cut.rows.count] != cut.entries.count)
+        return ts_fail(error, "%s: changed while it was being read", entries->plan->is.name);
+    return ts_spans_add(&batch->in[TS_IN_SPANS], run, error);
+}
+
+static ts_status list_entries(const ts_entries *entries, ts_batch *batch, ts_error *error)
+{
+    const ts_span own = ts_even_batch(entries->even, batch->index);
+    const int overlap = entries->plan->overlaps && batch->index > 0;
+    batch->note[TS_NOTE_ENTRIES] = own.count + overlap;
+    return ts_spans_add(&batch->in[TS_IN_SPANS], (ts_span){own.first - overlap, own.count + overlap}, error);
+}
+
+ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error)
+{
+    const ts_entries_plan *plan = entries->plan;
+    if ((plan->is.format == TS_COO ? list_entries : list_rows)(entries, batch, error))
+        return TS_FAILED;
+    const ts_span *spans = batch->in[TS_IN_SPANS].data;
+    const int64_t count = batch->in[TS_IN_SPANS].size / (int64_t)sizeof *spans;
+    if (entries->spill.index.storage)
+        return ts_spill_fetch(&entries->spill, spans, count, &batch->in[ts_inner_axis(&plan->is)],
+                              &batch->in[TS_IN_VALUES], error);
+    for (int axis = 0; axis < plan->axes; axis++)
+        if (ts_entries_stores(plan, axis) &&
+            ts_tensor_fetch_index(entries->tensor, axis, spans, count, &batch->in[axis], error))
+            return TS_FAILED;
+    return entries->values ? ts_tensor_fetch_values(entries->tensor, spans, count, &batch->in[TS_IN_VALUES], error)
+                           : TS_OK;
+}

@@ -1,0 +1,96 @@
+/* Streaming the selected entries of a sparse tensor, in batches of about equally many entries.
+ *
+ *     open:     ts_entries_open(&entries, &plan, &tensor, &selection, &request, lists, run, error);
+ *     prepare:  ts_entries_prepare(&plan, lists, run);
+ *     read:     ts_entries_read(&entries, batch, error);
+ *     compute:  ts_entries_select(&plan, batch, &kept, error);
+ *
+ * `lists` is the selection's block, one of ts_run.shared, and `plan` lies in the job's common bytes. */
+#pragma once
+
+#include "app/jobs/job.h"
+#include "core/slice/filter.h"
+#include "io/tensor/spill.h"
+#include "partition/plan/batching.h"
+
+/* What compute knows. */
+typedef struct {
+    ts_tensor_shape is;
+    ts_selection selection;
+    ts_isa isa;
+    int axes;                     /* that an entry has a coordinate on: the rank less the dense dimensions */
+    ts_type working[TS_MAX_RANK]; /* int32 or int64: what a stored coordinate is computed as */
+    bool overlaps;                /* as requested */
+} ts_entries_plan;
+
+/* What a rank that reads knows. Starts zeroed. */
+typedef struct {
+    const ts_tensor *tensor; /* borrowed */
+    const ts_entries_plan *plan;
+    bool values;
+    int64_t most;    /* entries that the selection can give */
+    bool exact;      /* it gives just that many */
+    int64_t batches; /* at least 1 */
+    ts_even_cuts even;
+    ts_row_cuts rows;
+    ts_buffer located; /* the ts_span of each row of a matrix, if they are taken out of order */
+    ts_spill spill;    /* those rows, if the matrix is compressed */
+} ts_entries;
+
+typedef struct {
+    int64_t cost;    /* bytes that the job writes for each entry that is kept */
+    bool values;     /* read the values too */
+    bool whole_rows; /* never cut a compressed row */
+    bool overlaps;   /* COO: a batch starts with the last entry of the one before, which is not kept again */
+} ts_entries_request;
+
+/* Cuts the work and sets run->batches. The selection is copied into the plan. */
+ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_tensor *tensor,
+                          const ts_selection *selection, const ts_entries_request *request, ts_buffer *lists,
+                          ts_run *run, ts_error *error);
+
+void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_run *run);
+void ts_entries_close(ts_entries *entries);
+
+/* Reads batch->index. Any thread. */
+ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error);
+
+/* Where read leaves things in a batch. The coordinates on axis k are a parcel in in[k]. */
+enum {
+    TS_IN_VALUES = TS_MAX_RANK, /* a parcel */
+    TS_IN_SPANS,                /* the ts_span of the input that the entries come from */
+    TS_IN_OFFSETS,              /* CSR and CSC: int64 from 0, cutting the entries into rows */
+    TS_IN_POSITIONS,            /* made by ts_entries_select */
+};
+enum {
+    TS_NOTE_ENTRIES,
+    TS_NOTE_FIRST_ROW,  /* counted among the selected rows of all selected matrices */
+    TS_NOTE_CONTINUES,  /* that row began in an earlier batch */
+    TS_NOTE_OPEN_ENDED, /* the last row goes on in the next */
+};
+
+/* Whether entries have a stored coordinate on an axis. On the others, whole rows are selected as they are read. */
+static inline bool ts_entries_stores(const ts_entries_plan *plan, int axis)
+{
+    return plan->is.format == TS_COO ? axis < plan->axes : axis == ts_inner_axis(&plan->is);
+}
+
+/* Opens and checks a batch's coordinates, and marks the selected entries. The sieve lives in scratch[0]. */
+ts_status ts_entries_sift(const ts_entries_plan *plan, ts_batch *batch, ts_sieve *sieve, ts_error *error);
+
+/* The position in the input of one of the entries that a batch read. For messages. */
+int64_t ts_entries_position(const ts_batch *batch, int64_t entry);
+
+/* The input's coordinate of a batch's row, on an axis that has no stored one. */
+int64_t ts_entries_row_coordinate(const ts_entries_plan *plan, const ts_batch *batch, int axis, int64_t row);
+
+/* The kept entries of a batch, in the input's order. It borrows the batch's `in` buffers, and leaves its scratch free.
+ */
+typedef struct {
+    int64_t count;
+    const int64_t *positions;            /* in the input */
+    ts_integers coordinate[TS_MAX_RANK]; /* for each of plan->axes: checked, and not shifted */
+} ts_kept;
+
+/* For a selection whose lists only filter. */
+ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_kept *kept, ts_error *error);

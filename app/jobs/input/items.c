@@ -1,0 +1,227 @@
+#include "app/jobs/input/items.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { LISTS = TS_MAX_SHARED - 1 };
+enum { IN_ITEMS, IN_SPANS };
+enum { SCRATCH_POSITIONS = TS_SCRATCHES - 2, SCRATCH_ITEMS };
+enum { ITEM_COST = 32 }; /* an item, its position, and at worst a span of its own */
+
+#define ITEMS_KIND "a list of items, a ragged tensor or a sparse tensor"
+
+static bool holds_items(const ts_node *node)
+{
+    return ts_is_ragged(node) || ts_is_sparse_tensor(node) || ts_is_list(node);
+}
+
+static ts_status open_selection(ts_items *items, const ts_items_request *request, int rank, const int64_t *shape,
+                                ts_run *run, ts_error *error)
+{
+    static const ts_selection_options everything;
+    return ts_selection_open(&items->selection, request->selection ? request->selection : &everything, rank, shape,
+                             TS_LISTS_FILTER, &run->shared[LISTS], error);
+}
+
+static ts_axes axes_of(const ts_items *items)
+{
+    return (ts_axes){items->selection.axis, items->selection.rank};
+}
+
+static ts_status plan_list(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
+                           ts_error *error)
+{
+    const ts_list *list = &items->list;
+    plan->kind = TS_ITEMS_LIST;
+    snprintf(plan->name, sizeof plan->name, "%s", list->name);
+    if (ts_list_check_integers(list, error) || open_selection(items, request, list->rank ? list->rank : 1,
+                                                              list->rank ? list->shape : &list->count, run, error))
+        return error->status;
+    items->count = ts_axes_selected(axes_of(items));
+    items->cuts = ts_cut_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
+    run->batches = items->cuts.batches;
+    return TS_OK;
+}
+
+static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
+                             ts_error *error)
+{
+    const ts_ragged *ragged = &items->ragged;
+    const ts_array *values = &ragged->values;
+    plan->kind = TS_ITEMS_RAGGED;
+    snprintf(plan->name, sizeof plan->name, "%s", values->name);
+    if (ts_ragged_check_ids(&items->ragged, "item", error))
+        return TS_FAILED;
+    if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
+        return error->status;
+    const ts_axis *axis = &items->selection.axis[0];
+    const ts_chosen_sequences selected = {axis->first, axis->step, axis->count, axis->list};
+    const ts_levels_request levels = {.selected = &selected, .row_cost = request->cost + ITEM_COST};
+    if (ts_levels_open(&items->levels, ragged, &levels, run, error))
+        return TS_FAILED;
+    items->count = items->levels.things[ragged->depth];
+    run->batches = ts_levels_batches(&items->levels, ragged->depth) + items->levels.batches;
+    return TS_OK;
+}
+
+static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
+                             ts_error *error)
+{
+    const ts_tensor_shape *is = &items->tensor.is;
+    const int axes = ts_entry_axes(is);
+    const int64_t axis = request->item_axis ? *request->item_axis : axes - 1;
+    const int64_t counted = axis < 0 ? axis + is->rank : axis;
+    if (counted < 0 || counted >= axes)
+        return ts_usage(error, "--item-axis is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d", axis,
+                        is->name, axes - 1);
+    plan->kind = TS_ITEMS_SPARSE;
+    plan->axes = axes;
+    plan->item_axis = (int)counted;
+    snprintf(plan->name, sizeof plan->name, "%s", is->index_name);
+    const ts_entries_request entries = {.cost = request->cost + ITEM_COST + axes * (int64_t)sizeof(int64_t)};
+    if (open_selection(items, request, is->rank, is->shape, run, error) ||
+        ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries,
+                        &run->shared[LISTS], run, error))
+        return error->status;
+    items->count = items->entries.most;
+    items->bounded = !items->entries.exact;
+    return TS_OK;
+}
+
+static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *node, const ts_items_request *request,
+                           ts_run *run, ts_error *error)
+{
+    items->tensor.assumed = request->assumed;
+    if (ts_is_sparse_tensor(node))
+        return ts_tensor_open(&items->tensor, node, error) ? TS_FAILED : plan_sparse(items, plan, request, run, error);
+    if (ts_is_ragged(node))
+        return ts_ragged_open(&items->ragged, node, error) ? TS_FAILED : plan_ragged(items, plan, request, run, error);
+    return ts_list_open_node(&items->list, node, NULL, error) ? TS_FAILED : plan_list(items, plan, request, run, error);
+}
+
+ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
+                        ts_error *error)
+{
+    const char *input = run->inputs[0];
+    items->plan = plan;
+    ts_node node = {0};
+    const bool failed = ts_input_means_hdf5(input)
+                            ? ts_node_find(&node, input, holds_items, ITEMS_KIND, error) ||
+                                  open_node(items, plan, &node, request, run, error)
+                            : ts_list_open(&items->list, input, error) || plan_list(items, plan, request, run, error);
+    ts_node_close(&node);
+    if (failed)
+        return error->status;
+    if (request->item_axis && plan->kind != TS_ITEMS_SPARSE)
+        return ts_usage(error, "--item-axis is for a sparse tensor, but the values of %s are the items", plan->name);
+    return TS_OK;
+}
+
+void ts_items_declare(ts_items *items, ts_output *output)
+{
+    if (items->plan->kind == TS_ITEMS_RAGGED)
+        ts_levels_declare(&items->levels, output);
+}
+
+void ts_items_prepare(ts_items *items, ts_items_plan *plan, const ts_run *run)
+{
+    if (plan->kind == TS_ITEMS_SPARSE)
+        ts_entries_prepare(&plan->entries, &run->shared[LISTS], run);
+    ts_selection_attach(&items->selection, &run->shared[LISTS]);
+    items->levels.selected.list = items->selection.axis[0].list;
+}
+
+void ts_items_close(ts_items *items)
+{
+    ts_entries_close(&items->entries);
+    ts_tensor_close(&items->tensor);
+    ts_levels_close(&items->levels);
+    ts_ragged_close(&items->ragged);
+    ts_list_close(&items->list);
+}
+
+static ts_status list_spans(const ts_items *items, int64_t index, ts_buffer *spans, ts_error *error)
+{
+    for (ts_span wanted = ts_even_batch(items->cuts, index); wanted.count > 0;) {
+        const ts_span run = ts_axes_run(axes_of(items), wanted);
+        if (ts_spans_add(spans, run, error))
+            return TS_FAILED;
+        wanted = (ts_span){wanted.first + run.count, wanted.count - run.count};
+    }
+    return TS_OK;
+}
+
+static int64_t span_count(const ts_buffer *spans)
+{
+    return spans->size / (int64_t)sizeof(ts_span);
+}
+
+ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error)
+{
+    ts_buffer *spans = &batch->in[IN_SPANS], *parcel = &batch->in[IN_ITEMS];
+    if (items->plan->kind == TS_ITEMS_SPARSE)
+        return ts_entries_read(&items->entries, batch, error);
+    if (items->plan->kind == TS_ITEMS_LIST) {
+        if (list_spans(items, batch->index, spans, error))
+            return TS_FAILED;
+        return ts_list_fetch(&items->list, spans->data, span_count(spans), parcel, error);
+    }
+    const int depth = items->ragged.depth;
+    const int64_t own = ts_levels_batches(&items->levels, depth);
+    if (batch->index >= own)
+        return ts_levels_read(&items->levels, batch->index - own, batch, error);
+    if (ts_levels_spans(&items->levels, depth, batch->index, spans, error))
+        return TS_FAILED;
+    return ts_array_fetch(&items->ragged.values, spans->data, span_count(spans), parcel, error);
+}
+
+static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error)
+{
+    ts_buffer *items = &batch->scratch[SCRATCH_ITEMS];
+    ts_kept kept;
+    if (ts_entries_select(&plan->entries, batch, &kept, error) ||
+        ts_buffer_resize(items, kept.count, sizeof(int64_t), error))
+        return TS_FAILED;
+    const ts_integers chosen = kept.coordinate[plan->item_axis];
+    if (kept.count > 0)
+        ts_convert(items->data, TS_INT64, chosen.data, ts_type_signed(chosen.width), kept.count);
+    *found = (ts_item_batch){kept.count, items->data, kept.positions};
+    for (int axis = 0; axis < plan->axes; axis++)
+        found->coordinate[axis] = kept.coordinate[axis];
+    return TS_OK;
+}
+
+static ts_status unpack_spans(ts_batch *batch, ts_item_batch *found, ts_error *error)
+{
+    ts_buffer *items = &batch->in[IN_ITEMS], *positions = &batch->scratch[SCRATCH_POSITIONS];
+    if (ts_parcel_open(items, TS_INT64, &batch->scratch[SCRATCH_ITEMS], error) ||
+        ts_buffer_resize(positions, items->size, 1, error))
+        return TS_FAILED;
+    const ts_span *spans = batch->in[IN_SPANS].data;
+    int64_t *position = positions->data;
+    for (int64_t i = 0; i < span_count(&batch->in[IN_SPANS]); i++)
+        for (int64_t at = spans[i].first, end = at + spans[i].count; at < end; at++)
+            *position++ = at;
+    *found = (ts_item_batch){items->size / (int64_t)sizeof(int64_t), items->data, positions->data};
+    return TS_OK;
+}
+
+ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error)
+{
+    if (plan->kind == TS_ITEMS_SPARSE)
+        return unpack_entries(plan, batch, found, error);
+    if (!ts_levels_own(batch))
+        return unpack_spans(batch, found, error);
+    *found = (ts_item_batch){0};
+    return ts_levels_compute(batch, error);
+}
+
+ts_status ts_items_rows(const ts_items_plan *plan, const ts_item_batch *found, const ts_tree *tree, ts_buffer *rows,
+                        ts_error *error)
+{
+    if (ts_buffer_resize(rows, found->count, sizeof(int32_t), error))
+        return TS_FAILED;
+    const int64_t stray = ts_tree_rows(tree, found->items, found->count, rows->data);
+    return stray < 0 ? TS_OK
+                     : ts_tree_refuse_item(tree, plan->name, found->positions[stray], found->items[stray], error);
+}

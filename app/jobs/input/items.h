@@ -1,0 +1,78 @@
+/* Streaming the items of an input, under a selection whose lists only filter. The input is a list (an integer dataset,
+ * .npy or text, flattened), a ragged tensor (its levels are carried to the output), or a sparse tensor (an entry's
+ * coordinate on one axis is its item).
+ *
+ *     open:     ts_items_open(&items, &plan, &request, run, error);
+ *               declare the job's own columns, with items.count rows;  ts_items_declare(&items, run->output);
+ *     prepare:  ts_items_prepare(&items, &plan, run);
+ *     read:     ts_items_read(&items, batch, error);
+ *     compute:  ts_items_unpack(&plan, batch, &found, error);
+ *
+ * `plan` lies in the job's common bytes. The selection's lists take the last of ts_run.shared. */
+#pragma once
+
+#include "app/jobs/input/entries.h"
+#include "app/jobs/input/levels.h"
+#include "app/cli/selection_options.h"
+#include "core/tree/tree.h"
+#include "io/array/list.h"
+
+typedef enum { TS_ITEMS_LIST, TS_ITEMS_RAGGED, TS_ITEMS_SPARSE } ts_items_kind;
+
+typedef struct {
+    const ts_selection_options *selection; /* NULL for everything */
+    const int64_t *item_axis;              /* NULL for the last of an entry's coordinates */
+    ts_format assumed;                     /* as for ts_tensor */
+    int64_t cost;                          /* bytes that the job writes for each item */
+} ts_items_request;
+
+/* What compute knows. */
+typedef struct {
+    ts_items_kind kind;
+    char name[TS_MAX_NAME]; /* of the items, for messages */
+    int axes, item_axis;    /* an entry's coordinates; 0 unless the input is sparse */
+    ts_entries_plan entries;
+} ts_items_plan;
+
+/* What a rank that reads knows. Starts zeroed, and must not move once it is open. */
+typedef struct {
+    const ts_items_plan *plan;
+    int64_t count; /* items that the selection gives */
+    bool bounded;  /* or at most gives, as for ts_dataset */
+
+    ts_list list; /* with its shape before flattening */
+    ts_selection selection;
+    ts_even_cuts cuts;
+    ts_ragged ragged;
+    ts_levels levels;
+    ts_tensor tensor;
+    ts_entries entries;
+} ts_items;
+
+/* Opens run->inputs[0], cuts the work and sets run->batches. */
+ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
+                        ts_error *error);
+
+/* Declares the levels of a ragged input. */
+void ts_items_declare(ts_items *items, ts_output *output);
+
+void ts_items_prepare(ts_items *items, ts_items_plan *plan, const ts_run *run);
+void ts_items_close(ts_items *items);
+
+/* Reads batch->index. Any thread. */
+ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error);
+
+/* The items of a batch, in the input's order. They borrow its `in` buffers and its last two `scratch` buffers. */
+typedef struct {
+    int64_t count;
+    const int64_t *items;
+    const int64_t *positions;            /* in the whole input */
+    ts_integers coordinate[TS_MAX_RANK]; /* for each of plan->axes */
+} ts_item_batch;
+
+/* A batch of levels is computed here, and has no items. */
+ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error);
+
+/* Fills `rows` with each item's row in a tree, as int32, or refuses an item that the tree lacks. */
+ts_status ts_items_rows(const ts_items_plan *plan, const ts_item_batch *found, const ts_tree *tree, ts_buffer *rows,
+                        ts_error *error);

@@ -1,0 +1,80 @@
+/* Streaming the levels of a ragged input to a job's output, under a selection of the outermost level.
+ *
+ * The levels travel in batches of their own, which a job adds to those that it has:
+ *
+ *     open:     ts_levels_open(&levels, &ragged, &request, run, error);  ts_levels_declare(&levels, run->output);
+ *               run->batches = own + levels.batches;
+ *     read:     if (batch->index >= own)
+ *                   return ts_levels_read(&levels, batch->index - own, batch, error);
+ *     compute:  if (ts_levels_own(batch))
+ *                   return ts_levels_compute(batch, error);
+ *
+ * A job that streams the selected values takes own = ts_levels_batches(&levels, ragged.depth), and asks
+ * ts_levels_spans which rows each of those batches holds. Its own batches leave their last note 0. */
+#pragma once
+
+#include "app/jobs/job.h"
+#include "io/ragged/ragged.h"
+#include "partition/plan/batching.h"
+
+/* Outermost sequences, in the order of the output: list[i], or first + i * step if `list` is NULL, for i < count. */
+typedef struct {
+    int64_t first, step, count;
+    const int64_t *list; /* borrowed; in any order, repeats allowed */
+} ts_chosen_sequences;
+
+/* All zero asks for every level of every sequence, in the forms that the input has. */
+typedef struct {
+    const ts_chosen_sequences *selected; /* NULL for all */
+    bool drops_innermost;                /* the output has a row for each innermost sequence, not for each value */
+    int64_t row_cost; /* bytes read and written for each row of the values, for cutting them into batches */
+    unsigned forms;   /* if not 0, bit 1 << form for each form to write */
+} ts_levels_request;
+
+/* A level as it is written. */
+typedef struct {
+    unsigned forms;
+    int column[TS_LEVEL_FORMS]; /* -1 for a form that is not */
+} ts_level_columns;
+
+/* Starts zeroed. */
+typedef struct {
+    const ts_ragged *ragged; /* borrowed */
+    ts_chosen_sequences selected;
+    int count;                         /* levels that are written */
+    int64_t things[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
+    int64_t batches;                   /* of the levels */
+    bool bags;                         /* write the level under the names that bags have; set it before declaring */
+    bool follows;                      /* the columns have begun with another input's batches */
+    ts_level_columns written[TS_MAX_LEVELS];
+    ts_row_cuts cuts[TS_MAX_LEVELS + 1];
+} ts_levels;
+
+/* Finds what is selected at each depth, and cuts it into batches of run->batch_bytes. */
+ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_levels_request *request,
+                         const ts_run *run, ts_error *error);
+
+/* Declares the levels' columns, in the input's types unless the result needs wider ones. */
+void ts_levels_declare(ts_levels *levels, ts_output *output);
+
+/* The same for inputs of one depth that are written one after another, in the forms of the first. */
+void ts_levels_declare_joined(ts_levels *const *parts, int count, ts_output *output);
+
+void ts_levels_close(ts_levels *levels);
+
+/* Reads one of the levels' batches; `index` counts from 0. Any thread. */
+ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_batch *batch, ts_error *error);
+
+/* Whether ts_levels_read read a batch, and its compute step, which needs no state. */
+bool ts_levels_own(const ts_batch *batch);
+ts_status ts_levels_compute(ts_batch *batch, ts_error *error);
+
+/* How many batches the selected things at a depth make; at least 1. */
+static inline int64_t ts_levels_batches(const ts_levels *levels, int depth)
+{
+    return levels->cuts[depth].batches;
+}
+
+/* Fills `spans` with the ts_span of the input's things at `depth` that one such batch holds, in the order of the
+ * output. None is empty. Any thread. */
+ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error);

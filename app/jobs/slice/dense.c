@@ -1,0 +1,81 @@
+/* Slicing a dense tensor. Its leading axes choose which blocks are read, and the others cut each block in memory, so
+ * that a step or a list on a last axis does not become a read for every element. */
+#include "app/jobs/slice/slice.h"
+
+#include "core/slice/reorder.h"
+
+enum { NOTE_BLOCKS };
+
+/* What it costs to keep track of a block that is fetched on its own, in bytes. */
+enum { SPAN_COST = 80 };
+
+/* A range is worth a read of its own once what it skips is longer than this. */
+#define LONG_GAP (4 * TS_KIB)
+
+static int64_t block_cost(ts_axes axes, int64_t width)
+{
+    return ts_size_multiply(ts_size_add(ts_axes_length(axes), ts_axes_selected(axes)), width);
+}
+
+/* Blocks take in as many axes as fit a batch, but never the first, nor one that is mostly skipped in long gaps. */
+static int choose_block_axis(const ts_selection *selection, int64_t width, int64_t batch_bytes)
+{
+    int from = selection->rank;
+    for (; from > 1; from--) {
+        const ts_axis *axis = &selection->axis[from - 1];
+        const int64_t cell = ts_size_multiply(ts_axes_length((ts_axes){axis + 1, selection->rank - from}), width);
+        const int64_t runs = axis->listed || axis->step > 1 ? ts_max(1, axis->count) : 1;
+        const bool sparing = ts_size_multiply(ts_max(0, axis->length - axis->count), cell) / runs > LONG_GAP;
+        if (sparing || block_cost((ts_axes){axis, selection->rank - from + 1}, width) > batch_bytes)
+            break;
+    }
+    return from;
+}
+
+void ts_slice_dense_plan(ts_slice *slice, const ts_selection *selection, ts_run *run)
+{
+    const ts_tensor_shape *is = &slice->tensor.is;
+    ts_run_fit_batches(run, ts_size_multiply(16, ts_tensor_chunk_bytes(&slice->tensor)));
+    slice->common.kind = TS_SLICE_DENSE;
+    slice->common.plan = (ts_entries_plan){.is = *is, .selection = *selection};
+    slice->common.block_axis = choose_block_axis(selection, is->value_type.width, run->batch_bytes);
+    slice->target.is.nnz = ts_axes_selected((ts_axes){selection->axis, selection->rank});
+
+    const ts_axes leading = {selection->axis, slice->common.block_axis};
+    int64_t cost = block_cost(ts_slice_block_axes(slice), is->value_type.width);
+    if (leading.count > 0) {
+        const ts_axis *last = leading.axis + leading.count - 1;
+        cost = ts_size_add(cost, SPAN_COST / (last->listed || last->step > 1 ? 1 : ts_max(1, last->count)));
+    }
+    slice->blocks = ts_cut_evenly(slice->target.is.nnz > 0 ? ts_axes_selected(leading) : 0, cost, run->batch_bytes);
+    run->batches = slice->blocks.batches;
+}
+
+ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *error)
+{
+    const ts_axes leading = {slice->common.plan.selection.axis, slice->common.block_axis};
+    const int64_t cells = ts_axes_length(ts_slice_block_axes(slice));
+    const ts_span blocks = ts_even_batch(slice->blocks, batch->index);
+    ts_buffer *spans = &batch->scratch[0];
+    spans->size = 0;
+    for (int64_t done = 0; done < blocks.count;) {
+        const ts_span run = ts_axes_run(leading, (ts_span){blocks.first + done, blocks.count - done});
+        if (ts_spans_add(spans, (ts_span){run.first * cells, run.count * cells}, error))
+            return TS_FAILED;
+        done += run.count;
+    }
+    batch->note[NOTE_BLOCKS] = blocks.count;
+    return ts_tensor_fetch_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span),
+                                  &batch->in[TS_IN_VALUES], error);
+}
+
+ts_status ts_slice_dense_compute(const ts_slice *slice, ts_batch *batch, ts_error *error)
+{
+    ts_buffer *values = &batch->in[TS_IN_VALUES];
+    if (ts_parcel_open(values, TS_AS_STORED, batch->scratch, error) ||
+        ts_cut_blocks(values, batch->note[NOTE_BLOCKS], ts_slice_block_axes(slice),
+                      slice->common.plan.is.value_type.width, batch->scratch, error))
+        return TS_FAILED;
+    ts_buffer_swap(values, &batch->out[slice->common.columns.values]);
+    return TS_OK;
+}

@@ -1,0 +1,95 @@
+#include "app/jobs/job.h"
+#include "app/cli/tree_options.h"
+#include "io/tree/paddle_write.h"
+#include "io/tree/pb.h"
+
+#include <inttypes.h>
+
+enum { PADDLE, PADDLE_PB, XDL_PB };
+
+typedef struct {
+    ts_tree_options source;
+    int format;
+} export_state;
+
+static const ts_option options[] = {
+    {"format", "paddle|paddle-pb|xdl-pb", TS_OPTION_CHOICE, offsetof(export_state, format),
+     "A folder of Paddle's arrays, or a .pb file for Paddle's TreeIndex or for XDL", .required = true},
+    {0},
+};
+
+static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_links *links, ts_error *error)
+{
+    if (!ts_tree_is_dense(tree))
+        ts_run_say(run, "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
+    if (run->dry_run)
+        return ts_folder_check(run->output_name, ts_paddle_members, run->force, error)
+                   ? error->status
+                   : ts_staging_check_folder(run->output_name, error);
+    ts_folder folder = {0};
+    const bool failed = ts_folder_open(&folder, run->output_name, ts_paddle_members, run->force, error) ||
+                        ts_tree_write_paddle(&folder, tree, links, error) || ts_folder_commit(&folder, error);
+    ts_folder_close(&folder);
+    return failed ? error->status : TS_OK;
+}
+
+static ts_status write_records(const void *coded, ts_staging *file, ts_error *error)
+{
+    return ts_pb_tree_write(coded, file, error);
+}
+
+static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_error *error)
+{
+    if (coded->first_id)
+        ts_run_say(run, "inner nodes are renumbered from %" PRId64 ", above the items, as XDL needs", coded->first_id);
+    if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
+        ts_run_say(run, "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
+    return ts_run_write_file(run, write_records, coded, error);
+}
+
+static ts_status export_tree(const export_state *self, const ts_run *run, const ts_tree *tree, const ts_links *links,
+                             ts_error *error)
+{
+    if (self->format == PADDLE)
+        return export_arrays(run, tree, links, error);
+    ts_pb_tree coded = {0};
+    const ts_status status =
+        ts_pb_tree_init(&coded, tree, links, self->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
+            ? ts_error_at(error, "%s", ts_tree_options_name(&self->source))
+            : export_records(run, &coded, error);
+    ts_pb_tree_free(&coded);
+    return status;
+}
+
+static ts_status run_export(void *state, ts_run *run, ts_error *error)
+{
+    export_state *self = state;
+    ts_buffer tree_block = {0};
+    ts_buffer links_block = {0};
+    const bool failed = ts_tree_argument_load(&self->source, run, TS_TREE_EVERYTHING, &tree_block, error) ||
+                        ts_tree_options_link(&self->source, &tree_block, &links_block, error);
+    ts_status status = failed ? error->status : TS_OK;
+    if (status == TS_OK) {
+        const ts_tree tree = ts_tree_view(&tree_block);
+        const ts_links links = ts_links_view(&links_block, &tree);
+        status = export_tree(self, run, &tree, &links, error);
+        if (status == TS_OK)
+            ts_run_say(run, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
+                       run->output_name, tree.items, tree.layers);
+    }
+    ts_buffer_free(&links_block);
+    ts_buffer_free(&tree_block);
+    return status;
+}
+
+const ts_command ts_tree_export_command = {
+    .name = "tree export",
+    .arguments = "TREE -o OUT --format paddle|paddle-pb|xdl-pb",
+    .summary = "Write a tree for Paddle or XDL",
+    .example = "treeslice tree export tree.h5 --format paddle -o tree_files\n"
+               "treeslice tree export tree.h5 --format xdl-pb -o tree.pb",
+    .max_inputs = 1,
+    .state_bytes = sizeof(export_state),
+    .options = {{ts_tree_option_table, offsetof(export_state, source)}, {options}},
+    .alone = run_export,
+};

@@ -1,0 +1,27 @@
+/* Progress on standard error: a bar on a terminal, and a plain line now and then in a log. */
+#pragma once
+
+#include "core/base/sizes.h"
+
+/* Zeroed, it shows nothing. */
+typedef struct {
+    bool on, terminal, drawn;
+    int64_t first, total;  /* batches */
+    int64_t earlier_bytes; /* of the output, when first seen */
+    double started, due;
+} ts_progress;
+
+void ts_progress_start(ts_progress *progress, int64_t done, int64_t total);
+
+/* Cheap enough to call for every batch. `bytes` is all the output so far. */
+void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes);
+
+void ts_progress_end(ts_progress *progress);
+
+typedef struct {
+    char text[32];
+} ts_phrase;
+
+/* "1.5 GiB", and "0.25 s" or "3 min 20 s". */
+ts_phrase ts_phrase_for_bytes(double bytes);
+ts_phrase ts_phrase_for_seconds(double seconds);

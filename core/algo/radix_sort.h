@@ -1,0 +1,29 @@
+/* A stable radix sort of (key, value) pairs. Being stable, it has one result, whatever the threads. */
+#pragma once
+
+#include "core/base/memory.h"
+
+typedef struct {
+    int64_t key, value;
+} ts_pair;
+
+/* Sorts by key on the calling thread. `spare` has room for `count` pairs. */
+void ts_pairs_sort_alone(ts_pair *pairs, ts_pair *spare, int64_t count);
+
+/* The same on all of OpenMP's threads. */
+ts_status ts_pairs_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error);
+
+/* Where the run of equal keys that holds pairs[first] ends. */
+static inline int64_t ts_pairs_run_end(const ts_pair *pairs, int64_t count, int64_t first)
+{
+    int64_t end = first + 1;
+    while (end < count && pairs[end].key == pairs[first].key)
+        end++;
+    return end;
+}
+
+/* How many bits the distance from `lowest` to `highest` takes. */
+static inline int ts_bits_between(int64_t lowest, int64_t highest)
+{
+    return lowest >= highest ? 0 : 64 - __builtin_clzll((uint64_t)highest - (uint64_t)lowest);
+}

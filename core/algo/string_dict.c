@@ -1,0 +1,274 @@
+/* A hash table in shards, each with its own lock. A code is a shard and a place in that shard's text, so a look-up
+ * touches two cache lines: the slot, and the name with its number. Names are entered shard by shard, which takes each
+ * lock once and lets both lines be fetched ahead. */
+#include "core/algo/string_dict.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHARD_BITS = 7, SHARDS = 1 << SHARD_BITS, FIRST_SLOTS = 16, WORD = sizeof(int64_t), AHEAD = 8 };
+
+typedef struct {
+    uint32_t hash;
+    uint32_t place; /* of the name in `words`; 0 for an empty slot */
+} slot;
+
+typedef struct ts_name_shard {
+    _Alignas(64) omp_lock_t lock;
+    slot *slots;
+    int64_t capacity, count;
+    ts_buffer words; /* for each name its number, then its text, filled up with one to eight NULs */
+} shard;
+
+ts_status ts_names_init(ts_names *names, ts_error *error)
+{
+    names->shards = ts_allocate(SHARDS, sizeof(shard), error);
+    if (!names->shards)
+        return TS_FAILED;
+    for (int i = 0; i < SHARDS; i++)
+        omp_init_lock(&names->shards[i].lock);
+    return TS_OK;
+}
+
+void ts_names_free(ts_names *names)
+{
+    for (int i = 0; names->shards && i < SHARDS; i++) {
+        omp_destroy_lock(&names->shards[i].lock);
+        free(names->shards[i].slots);
+        ts_buffer_free(&names->shards[i].words);
+    }
+    free(names->shards);
+    ts_buffer_free(&names->numbered);
+    *names = (ts_names){0};
+}
+
+static uint64_t hash_text(const char *text, int length)
+{
+    uint64_t hash = 0;
+    for (int at = 0; at < length; at += WORD) {
+        uint64_t word = 0;
+        if (length - at >= WORD)
+            memcpy(&word, text + at, WORD);
+        else
+            for (int i = at; i < length; i++)
+                word = word << 8 | (unsigned char)text[i];
+        const __uint128_t product = (__uint128_t)(hash ^ word ^ 0xd6e8feb86659fd93U) * 0x9e3779b97f4a7c15U;
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+    }
+    return hash * 0x9e3779b97f4a7c15U;
+}
+
+static int64_t *words_of(const ts_names *names, int64_t code)
+{
+    return (int64_t *)names->shards[code % SHARDS].words.data + code / SHARDS;
+}
+
+/* Stops at the first word that differs, and so within `held`. */
+static bool holds(const char *held, const char *text, int length)
+{
+    int at = 0;
+    for (; at + WORD <= length; at += WORD)
+        if (memcmp(held + at, text + at, WORD) != 0)
+            return false;
+    int differs = held[length] != '\0';
+    for (; at < length; at++)
+        differs |= held[at] ^ text[at];
+    return differs == 0;
+}
+
+/* The slot that holds a name, or the empty one where it belongs. */
+static slot *probe(const shard *in, uint32_t hash, const char *text, int length)
+{
+    for (int64_t at = hash;; at++) {
+        slot *next = in->slots + (at & (in->capacity - 1));
+        if (next->place == 0)
+            return next;
+        const char *held = (const char *)in->words.data + (int64_t)next->place * WORD;
+        if (next->hash == hash && holds(held, text, length))
+            return next;
+    }
+}
+
+static ts_status grow(shard *in, ts_error *error)
+{
+    const int64_t capacity = ts_max(FIRST_SLOTS, 2 * in->capacity);
+    slot *slots = ts_allocate(capacity, sizeof *slots, error);
+    if (!slots)
+        return TS_FAILED;
+    for (int64_t i = 0; i < in->capacity; i++) {
+        if (in->slots[i].place == 0)
+            continue;
+        int64_t at = in->slots[i].hash & (capacity - 1);
+        while (slots[at].place != 0)
+            at = (at + 1) & (capacity - 1);
+        slots[at] = in->slots[i];
+    }
+    free(in->slots);
+    in->slots = slots;
+    in->capacity = capacity;
+    return TS_OK;
+}
+
+/* Turns name->code from its shard into its code. */
+static ts_status enter(shard *in, ts_name *name, ts_error *error)
+{
+    if (2 * in->count >= in->capacity && grow(in, error))
+        return TS_FAILED;
+    slot *found = probe(in, name->hash, name->text, name->length);
+    if (found->place == 0) {
+        const int64_t first = in->words.size / WORD;
+        const int64_t end = first + 2 + name->length / WORD;
+        if (end > UINT32_MAX)
+            return ts_fail(error, "the text ids take more memory than can be addressed");
+        if (ts_buffer_resize(&in->words, end, WORD, error))
+            return TS_FAILED;
+        int64_t *words = in->words.data;
+        words[first] = words[end - 1] = 0;
+        memcpy(words + first + 1, name->text, (size_t)name->length);
+        *found = (slot){name->hash, (uint32_t)(first + 1)};
+        in->count++;
+    }
+    name->code += (int64_t)found->place * SHARDS;
+    return TS_OK;
+}
+
+/* Where a name is most likely held, by its hash alone. */
+static const char *guess_place(const shard *in, const ts_name *name)
+{
+    const slot *next = in->slots + (name->hash & (in->capacity - 1));
+    while (next->place != 0 && next->hash != name->hash && next + 1 < in->slots + in->capacity)
+        next++;
+    return (const char *)in->words.data + (int64_t)next->place * WORD;
+}
+
+static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, int count, ts_error *error)
+{
+    ts_status status = TS_OK;
+    omp_set_lock(&in->lock);
+    if (in->capacity == 0)
+        status = grow(in, error);
+    for (int i = -2 * AHEAD; i < count && status == TS_OK; i++) {
+        if (i + 2 * AHEAD < count)
+            __builtin_prefetch(in->slots + (list[which[i + 2 * AHEAD]].hash & (in->capacity - 1)));
+        if (i + AHEAD >= 0 && i + AHEAD < count && in->count > 0)
+            __builtin_prefetch(guess_place(in, list + which[i + AHEAD]));
+        if (i >= 0)
+            status = enter(in, list + which[i], error);
+    }
+    omp_unset_lock(&in->lock);
+    return status;
+}
+
+ts_status ts_names_enter(ts_names *names, ts_name *list, int64_t count, ts_buffer *scratch, ts_error *error)
+{
+    if (ts_buffer_resize(scratch, count, sizeof(int32_t), error))
+        return TS_FAILED;
+    int starts[SHARDS + 1] = {0};
+    for (ts_name *name = list; name < list + count; name++) {
+        const uint64_t hash = hash_text(name->text, name->length);
+        name->hash = (uint32_t)(hash >> 24);
+        name->code = (int64_t)(hash >> (64 - SHARD_BITS));
+        starts[name->code]++;
+    }
+    for (int i = 0; i < SHARDS; i++)
+        starts[i + 1] += starts[i];
+    int32_t *which = scratch->data;
+    for (int64_t i = count - 1; i >= 0; i--)
+        which[--starts[list[i].code]] = (int32_t)i;
+
+    /* Threads start at different shards, so as not to queue behind one another. */
+    const int first = omp_get_thread_num() * SHARDS / omp_get_num_threads();
+    for (int step = 0; step < SHARDS; step++) {
+        const int i = (first + step) % SHARDS;
+        if (starts[i + 1] > starts[i] &&
+            enter_in_shard(names->shards + i, list, which + starts[i], starts[i + 1] - starts[i], error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+int64_t ts_names_find(const ts_names *names, const char *text, int length)
+{
+    const uint64_t hash = hash_text(text, length);
+    const shard *in = names->shards + (hash >> (64 - SHARD_BITS));
+    const int64_t place = in->count > 0 ? probe(in, (uint32_t)(hash >> 24), text, length)->place : 0;
+    return place > 0 ? place * SHARDS + (in - names->shards) : -1;
+}
+
+void ts_names_assign(ts_names *names, int64_t code, int64_t number)
+{
+    words_of(names, code)[-1] = number;
+}
+
+int64_t ts_names_number_of(const ts_names *names, int64_t code)
+{
+    return words_of(names, code)[-1];
+}
+
+/* Sorts distinct names that agree in their first `depth` words, a word at a time. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has words */
+static ts_status sort_by_text(const ts_names *names, ts_pair *pairs, ts_pair *spare, int64_t count, int depth,
+                              ts_error *error)
+{
+    for (int64_t i = 0; i < count; i++)
+        pairs[i].key = (int64_t)__builtin_bswap64((uint64_t)words_of(names, pairs[i].value)[depth]) ^ INT64_MIN;
+    if (ts_pairs_sort(pairs, spare, count, error))
+        return TS_FAILED;
+    for (int64_t first = 0, end; first < count; first = end) {
+        end = ts_pairs_run_end(pairs, count, first);
+        if (end - first > 1 && sort_by_text(names, pairs + first, spare, end - first, depth + 1, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+/* Lists the names that have a number from the front, and the others from the back. Returns how many have one. */
+static int64_t list_names(const ts_names *names, ts_pair *pairs, int64_t count)
+{
+    int64_t assigned = 0;
+    for (int i = 0; i < SHARDS; i++) {
+        const shard *in = names->shards + i;
+        for (int64_t place = 1; place * WORD < in->words.size;) {
+            const int64_t code = place * SHARDS + i;
+            const int64_t number = ts_names_number_of(names, code);
+            pairs[number > 0 ? assigned++ : --count] = (ts_pair){number, code};
+            place += 2 + (int64_t)strlen((const char *)words_of(names, code)) / WORD;
+        }
+    }
+    return assigned;
+}
+
+ts_status ts_names_number(ts_names *names, ts_error *error)
+{
+    int64_t count = 0;
+    for (int i = 0; i < SHARDS; i++)
+        count += names->shards[i].count;
+    ts_buffer spare = {0};
+    if (ts_buffer_resize(&names->numbered, count, sizeof(ts_pair), error) ||
+        ts_buffer_resize(&spare, count, sizeof(ts_pair), error))
+        return TS_FAILED;
+    ts_pair *pairs = names->numbered.data;
+    const int64_t assigned = list_names(names, pairs, count);
+    const bool failed = ts_pairs_sort(pairs, spare.data, assigned, error) ||
+                        sort_by_text(names, pairs + assigned, spare.data, count - assigned, 0, error);
+    for (int64_t i = assigned; i < count && !failed; i++) {
+        pairs[i].key = i > 0 ? pairs[i - 1].key + 1 : 1;
+        ts_names_assign(names, pairs[i].value, pairs[i].key);
+    }
+    ts_buffer_free(&spare);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_names_list(const ts_names *names, const int64_t *numbers, int64_t count, ts_buffer *texts, ts_error *error)
+{
+    if (ts_buffer_resize(texts, count, sizeof(const char *), error))
+        return TS_FAILED;
+    const ts_pair *next = names->numbered.data;
+    for (int64_t i = 0; i < count; i++) {
+        while (numbers && next->key != numbers[i])
+            next++;
+        ((const char **)texts->data)[i] = (const char *)words_of(names, next++->value);
+    }
+    return TS_OK;
+}

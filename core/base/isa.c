@@ -1,0 +1,43 @@
+#include "core/base/isa.h"
+
+#include <strings.h>
+
+ts_isa ts_isa_best(void)
+{
+#ifdef TS_X86
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+        return TS_PORTABLE;
+#ifdef TS_EMULATED_AVX512
+    return TS_AVX512;
+#else
+    return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")
+               ? TS_AVX512
+               : TS_AVX2;
+#endif
+#else
+    return TS_PORTABLE;
+#endif
+}
+
+const char *ts_isa_name(ts_isa isa)
+{
+    static const char *const names[TS_ISA_COUNT] = {"portable", "avx2", "avx512"};
+    return names[isa];
+}
+
+ts_status ts_isa_choose(const char *name, ts_isa *isa, ts_error *error)
+{
+    *isa = ts_isa_best();
+    if (!name || !*name)
+        return TS_OK;
+    for (ts_isa named = TS_PORTABLE; named < TS_ISA_COUNT; named++) {
+        if (strcasecmp(name, ts_isa_name(named)) != 0)
+            continue;
+        if (named > *isa)
+            return ts_usage(error, "this processor lacks %s; its best is %s", name, ts_isa_name(*isa));
+        *isa = named;
+        return TS_OK;
+    }
+    return ts_usage(error, "'%s' is not one of portable, avx2 and avx512", name);
+}

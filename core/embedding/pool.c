@@ -1,0 +1,187 @@
+#include "core/embedding/pool.h"
+
+#include "core/embedding/pool_kernel.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { OFFSETS, ROWS, WEIGHTS };
+enum { NEAR_BYTES = 2 << 20 };
+
+static void add_floats(const uint8_t *row, ts_table_shape shape, float weight, float *sum)
+{
+    if (shape.bits == 32)
+        for (int64_t i = 0; i < shape.dim; i++)
+            sum[i] = fmaf(weight, ((const float *)row)[i], sum[i]);
+    else
+        for (int64_t i = 0; i < shape.dim; i++)
+            sum[i] = fmaf(weight, ts_half_to_float(((const uint16_t *)row)[i]), sum[i]);
+}
+
+static void add_codes(const uint8_t *row, ts_table_shape shape, float weight, float *sum)
+{
+    const ts_row_scale stored = ts_table_scale_at(row + ts_table_value_bytes(shape), shape.bits);
+    const float scale = weight * stored.scale;
+    const float bias = weight * stored.bias;
+    if (shape.bits == 8) {
+        for (int64_t i = 0; i < shape.dim; i++)
+            sum[i] = fmaf(scale, row[i], sum[i] + bias);
+        return;
+    }
+    for (int64_t i = 0; i < shape.dim; i++) {
+        const int code = row[i * shape.bits / 8] >> (i * shape.bits % 8) & ((1 << shape.bits) - 1);
+        sum[i] = fmaf(scale, (float)code, sum[i] + bias);
+    }
+}
+
+static void sum_bags_portable(const ts_table *table, const ts_lookups *lookups, float *out)
+{
+    const ts_table_shape shape = table->is;
+    const int64_t row_bytes = ts_table_row_bytes(shape);
+    memset(out, 0, (size_t)(lookups->bags * shape.dim) * sizeof *out);
+    for (int64_t bag = 0; bag < lookups->bags; bag++) {
+        for (int64_t i = lookups->offsets[bag]; i < lookups->offsets[bag + 1]; i++) {
+            const uint8_t *row = table->data + lookups->rows[i] * row_bytes;
+            const float weight = lookups->weights ? lookups->weights[i] : 1;
+            if (ts_table_is_fused(shape.bits))
+                add_codes(row, shape, weight, out + bag * shape.dim);
+            else
+                add_floats(row, shape, weight, out + bag * shape.dim);
+        }
+    }
+    for (int64_t i = 0; i < lookups->bags * shape.dim; i++)
+        out[i] = isnan(out[i]) ? NAN : out[i];
+}
+
+static ts_sum_kernel *const kernels[TS_ISA_COUNT] = {
+    [TS_PORTABLE] = sum_bags_portable,
+#ifdef TS_X86
+    [TS_AVX2] = ts_sum_bags_avx2,
+    [TS_AVX512] = ts_sum_bags_avx512,
+#endif
+};
+
+/* An index is in 0..last if neither it nor last - index has the sign bit, which needs no vector comparison. */
+static bool all_within(ts_integers indices, int64_t last)
+{
+    if (indices.width == 4) {
+        const uint32_t *index = indices.data;
+        const uint32_t narrow_last = (uint32_t)ts_min(last, INT32_MAX);
+        uint32_t signs = 0;
+#pragma omp simd reduction(| : signs) simdlen(16)
+        for (int64_t i = 0; i < indices.count; i++)
+            signs |= index[i] | (narrow_last - index[i]);
+        return signs >> 31 == 0;
+    }
+    const uint64_t *index = indices.data;
+    uint64_t signs = 0;
+    for (int64_t i = 0; i < indices.count; i++)
+        signs |= index[i] | ((uint64_t)last - index[i]);
+    return signs >> 63 == 0;
+}
+
+static ts_status check_indices(const ts_table *table, ts_bags bags, ts_error *error)
+{
+    const int64_t last = (table->mapped ? table->original_rows : table->is.rows) - 1;
+    if (all_within(bags.indices, last))
+        return TS_OK;
+    int64_t i = 0;
+    while (ts_integers_at(bags.indices, i) >= 0 && ts_integers_at(bags.indices, i) <= last)
+        i++;
+    const int64_t entry = bags.offsets.at[0] + i;
+    ts_error_set(error, TS_FAILED, "bag %" PRId64 " has index %" PRId64 " at entry %" PRId64,
+                 bags.first + ts_offsets_find(bags.offsets, entry), ts_integers_at(bags.indices, i), entry);
+    return last < 0 ? ts_error_append(error, ", but the table has no rows")
+                    : ts_error_append(error, ", but the table's rows are 0..%" PRId64, last);
+}
+
+static ts_status spread_positional(const ts_pooling *pooling, ts_bags bags, float *weights, ts_error *error)
+{
+    for (int64_t bag = 0; bag < bags.offsets.rows; bag++) {
+        const int64_t length = bags.offsets.at[bag + 1] - bags.offsets.at[bag];
+        if (length > pooling->positions)
+            return ts_fail(error,
+                           "bag %" PRId64 " has %" PRId64 " indices, but there are only %" PRId64 " positional weights",
+                           bags.first + bag, length, pooling->positions);
+        if (length > 0)
+            memcpy(weights, pooling->positional, (size_t)length * sizeof *weights);
+        weights += length;
+    }
+    return TS_OK;
+}
+
+/* Maps the indices and closes the gaps that pruned rows leave. `weights` may be lookups->weights. */
+static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_lookups *lookups, int64_t *offsets,
+                        int32_t *rows, float *weights)
+{
+    /* A loop of its own, so that many cache misses are in flight at once. */
+    for (int64_t i = 0; i < indices.count; i++)
+        rows[i] = mapping[ts_integers_at(indices, i)];
+    int64_t kept = 0;
+    for (int64_t bag = 0, i = 0; bag < lookups->bags; bag++) {
+        for (const int64_t end = offsets[bag + 1]; i < end; i++) {
+            const int32_t row = rows[i];
+            rows[kept] = row;
+            if (lookups->weights)
+                weights[kept] = lookups->weights[i];
+            kept += row != TS_PRUNED;
+        }
+        offsets[bag + 1] = kept;
+    }
+}
+
+/* Reduces every kind of bag to the one that the kernels take. Plain int32 indices are used where they lie. */
+static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scratch, ts_lookups *lookups,
+                         ts_error *error)
+{
+    const bool mapped = pooling->table.mapped;
+    const int64_t entries = bags.indices.count;
+    const bool new_rows = mapped || bags.indices.width != 4;
+    const bool new_weights = pooling->by_position || (mapped && bags.weights);
+    if (check_indices(&pooling->table, bags, error) ||
+        ts_buffer_resize(&scratch[OFFSETS], bags.offsets.rows + 1, sizeof(int64_t), error) ||
+        ts_buffer_resize(&scratch[ROWS], new_rows ? entries : 0, sizeof(int32_t), error) ||
+        ts_buffer_resize(&scratch[WEIGHTS], new_weights ? entries : 0, sizeof(float), error))
+        return TS_FAILED;
+    int64_t *offsets = scratch[OFFSETS].data;
+    int32_t *rows = scratch[ROWS].data;
+    float *weights = scratch[WEIGHTS].data;
+    if (pooling->by_position && spread_positional(pooling, bags, weights, error))
+        return TS_FAILED;
+
+    for (int64_t bag = 0; bag <= bags.offsets.rows; bag++)
+        offsets[bag] = bags.offsets.at[bag] - bags.offsets.at[0];
+    *lookups = (ts_lookups){.bags = bags.offsets.rows,
+                            .offsets = offsets,
+                            .rows = new_rows ? rows : bags.indices.data,
+                            .weights = pooling->by_position ? weights : bags.weights,
+                            .distant = pooling->table.is.rows * ts_table_row_bytes(pooling->table.is) > NEAR_BYTES};
+    if (mapped)
+        drop_pruned(pooling->table.mapping, bags.indices, lookups, offsets, rows, weights);
+    else if (new_rows)
+        ts_convert(rows, TS_INT32, bags.indices.data, TS_INT64, entries);
+    if (new_weights)
+        lookups->weights = weights;
+    return TS_OK;
+}
+
+static void divide_by_lengths(ts_offsets offsets, int64_t dim, float *out)
+{
+    for (int64_t bag = 0; bag < offsets.rows; bag++) {
+        const float factor = 1 / (float)ts_max(offsets.at[bag + 1] - offsets.at[bag], 1);
+        for (int64_t i = bag * dim; i < (bag + 1) * dim; i++)
+            out[i] *= factor;
+    }
+}
+
+ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer scratch[TS_POOL_SCRATCHES],
+                  ts_error *error)
+{
+    ts_lookups lookups;
+    if (resolve(pooling, bags, scratch, &lookups, error))
+        return TS_FAILED;
+    kernels[pooling->isa](&pooling->table, &lookups, out);
+    if (pooling->mean)
+        divide_by_lengths(bags.offsets, pooling->table.is.dim, out);
+    return TS_OK;
+}

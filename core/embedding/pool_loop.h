@@ -1,0 +1,225 @@
+/* The pooling loops, for any vector width. A kernel's file defines these, then includes this:
+ *
+ *     vector, LANES                        LANES floats, with the operators + and *
+ *     HELD                                 how many vectors of sums fit in registers
+ *     splat, multiply_add, store           as their names say
+ *     load_values(at, v, bits)             vector `v` of floats or codes, as floats, in a fixed order of columns
+ *     finished(sums, bits)                 undoes that order, and turns every NaN into NAN
+ *     load_scale(at, bits, &scale, &bias)  what follows a fused row's codes, in every lane
+ *
+ * At the usual dimensions a bag's sums are held in registers. At the others they stay in the cache, and take a few rows
+ * at a time. Either way a row is read once, from end to end, while one that comes later is prefetched. */
+#pragma once
+
+#include "core/embedding/pool_kernel.h"
+
+/* Inlined with a constant `variant`, these make a loop for each. Instrumented, so many would take minutes to compile.
+ */
+#if defined(__SANITIZE_ADDRESS__) || defined(TS_EMULATED_AVX512)
+#define SPECIALISED static inline
+#define UNROLLED
+#else
+#define SPECIALISED TS_SPECIALISED
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+
+enum { GROUP_ROWS = 4, GROUP_VECTORS = 4 };
+
+/* A core can wait for several times as many lines of its second-level cache as of its first. So a distant table's rows
+ * are prefetched only as far as the second, and long before they are used. */
+enum { NEAR_AHEAD = 8, DISTANT_AHEAD = 48 };
+
+typedef struct {
+    int bits;
+    bool weighted, distant;
+} variant;
+
+typedef struct {
+    const uint8_t *table;
+    int64_t row_bytes, value_bytes, vectors;
+    const int32_t *rows;
+    const float *weights;
+    int64_t ahead; /* look-ups between a row's prefetch and its use */
+} source;
+
+/* A row on its way into a sum. */
+typedef struct {
+    const uint8_t *values, *later;
+    vector scale, bias;
+} term;
+
+/* Near floats need so few instructions that the processor runs far enough ahead by itself. */
+SPECIALISED void prefetch(const uint8_t *at, variant is)
+{
+    if (is.distant)
+        __builtin_prefetch(at, 0, 2);
+    else if (ts_table_is_fused(is.bits))
+        __builtin_prefetch(at, 0, 3);
+}
+
+SPECIALISED term term_at(const source *from, int64_t i, variant is)
+{
+    const vector weight = splat(is.weighted ? from->weights[i] : 1);
+    term row = {from->table + from->rows[i] * from->row_bytes,
+                from->table + from->rows[i + from->ahead] * from->row_bytes, weight, weight};
+    if (ts_table_is_fused(is.bits)) {
+        load_scale(row.values + from->value_bytes, is.bits, &row.scale, &row.bias);
+        if (is.weighted) {
+            row.scale *= weight;
+            row.bias *= weight;
+        }
+    }
+    return row;
+}
+
+/* Adds the row's vector `first` + `v`, where only `v` is a constant. */
+SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant is)
+{
+    const int64_t bytes = LANES * is.bits / 8;
+    if (v * bytes % TS_LINE == 0)
+        prefetch(row.later + (first + v) * bytes, is);
+    const vector values = load_values(row.values + first * bytes, v, is.bits);
+    if (ts_table_is_fused(is.bits))
+        return multiply_add(row.scale, values, sum + row.bias);
+    if (is.weighted)
+        return multiply_add(row.scale, values, sum);
+    return sum + values;
+}
+
+SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, variant is, int vectors)
+{
+    vector sum[HELD];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        sum[v] = splat(0);
+    for (int64_t i = bag.first; i < bag.first + bag.count; i++) {
+        const term row = term_at(from, i, is);
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            sum[v] = add_term(sum[v], row, 0, v, is);
+        prefetch(row.later + from->row_bytes - 1, is);
+    }
+    UNROLLED
+    for (int64_t v = 0; v < vectors; v++)
+        store(out + v * LANES, finished(sum[v], is.bits));
+}
+
+SPECIALISED vector load_sum(const float *out, int64_t v)
+{
+    return load_values((const uint8_t *)out, v, 32);
+}
+
+SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant is)
+{
+    vector sum[GROUP_VECTORS];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        sum[v] = load_sum(out, first + v);
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            sum[v] = add_term(sum[v], rows[i], first, v, is);
+    }
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        store(out + (first + v) * LANES, sum[v]);
+}
+
+SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, variant is)
+{
+    term rows[GROUP_ROWS];
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        rows[i] = term_at(from, first + i, is);
+    int64_t v = 0;
+    for (; v + GROUP_VECTORS <= from->vectors; v += GROUP_VECTORS)
+        add_tile(rows, count, v, GROUP_VECTORS, out, is);
+    for (; v < from->vectors; v++)
+        add_tile(rows, count, v, 1, out, is);
+    UNROLLED
+    for (int i = 0; i < count; i++)
+        prefetch(rows[i].later + from->row_bytes - 1, is);
+}
+
+SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, variant is)
+{
+    memset(out, 0, (size_t)from->vectors * sizeof(vector));
+    const int64_t end = bag.first + bag.count;
+    int64_t i = bag.first;
+    for (; i + GROUP_ROWS <= end; i += GROUP_ROWS)
+        add_group(from, i, GROUP_ROWS, out, is);
+    for (; i < end; i++)
+        add_group(from, i, 1, out, is);
+    for (int64_t v = 0; v < from->vectors; v++)
+        store(out + v * LANES, finished(load_sum(out, v), is.bits));
+}
+
+/* `held` is the number of vectors in a row if their sums stay in registers, and otherwise 0. */
+SPECIALISED void sum_each_bag(const ts_table *table, const ts_lookups *lookups, float *out, variant is, int held)
+{
+    source from = {.table = table->data,
+                   .row_bytes = ts_table_row_bytes(table->is),
+                   .value_bytes = ts_table_value_bytes(table->is),
+                   .vectors = ts_divide_up(table->is.dim, LANES),
+                   .rows = lookups->rows,
+                   .weights = lookups->weights};
+    const int64_t *at = lookups->offsets;
+    for (int64_t i = 0; i < lookups->bags; i++, out += table->is.dim) {
+        const ts_span bag = {at[i], at[i + 1] - at[i]};
+        from.ahead = ts_min(is.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
+        if (held > 0)
+            sum_in_registers(&from, bag, out, is, held);
+        else
+            sum_in_cache(&from, bag, out, is);
+    }
+}
+
+SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant is)
+{
+    const int64_t vectors = ts_divide_up(table->is.dim, LANES);
+    if (vectors == 1)
+        sum_each_bag(table, lookups, out, is, 1);
+    else if (vectors == 2)
+        sum_each_bag(table, lookups, out, is, 2);
+    else if (vectors == 4)
+        sum_each_bag(table, lookups, out, is, 4);
+    else if (vectors == 8)
+        sum_each_bag(table, lookups, out, is, 8);
+    else if (vectors == HELD)
+        sum_each_bag(table, lookups, out, is, HELD);
+    else
+        sum_each_bag(table, lookups, out, is, 0);
+}
+
+SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, float *out, int bits)
+{
+    if (lookups->weights && lookups->distant)
+        sum_variant(table, lookups, out, (variant){bits, true, true});
+    else if (lookups->weights)
+        sum_variant(table, lookups, out, (variant){bits, true, false});
+    else if (lookups->distant)
+        sum_variant(table, lookups, out, (variant){bits, false, true});
+    else
+        sum_variant(table, lookups, out, (variant){bits, false, false});
+}
+
+/* A function for each type, because GCC spills more registers the more loops a function has. */
+#define DEFINE_SUM(bits)                                                                                               \
+    static void sum_bags_##bits(const ts_table *table, const ts_lookups *lookups, float *out)                          \
+    {                                                                                                                  \
+        sum_bags_of(table, lookups, out, bits);                                                                        \
+    }
+
+DEFINE_SUM(2)
+DEFINE_SUM(4)
+DEFINE_SUM(8)
+DEFINE_SUM(16)
+DEFINE_SUM(32)
+
+static void sum_bags(const ts_table *table, const ts_lookups *lookups, float *out)
+{
+    static ts_sum_kernel *const by_bits[] = {
+        [2] = sum_bags_2, [4] = sum_bags_4, [8] = sum_bags_8, [16] = sum_bags_16, [32] = sum_bags_32};
+    by_bits[table->is.bits](table, lookups, out);
+}

@@ -1,0 +1,85 @@
+/* Embedding tables: rows of floats, or of quantised codes in FBGEMM's fused layout.
+ *
+ * A fused row is its codes, packed from the low bits of each byte, then a scale and a bias: float32 after 8-bit codes,
+ * float16 after narrower ones. A code q stands for scale * q + bias. */
+#pragma once
+
+#include "core/base/half.h"
+#include "core/base/isa.h"
+#include "core/base/type.h"
+
+#define TS_MAX_TABLE_ROWS ((int64_t)INT32_MAX)
+#define TS_MAX_TABLE_DIM ((int64_t)1 << 24)
+
+enum { TS_PRUNED = -1 };
+
+typedef struct {
+    int bits; /* of a value: 32 or 16 for floats; 8, 4 or 2 for codes */
+    int64_t rows, dim;
+} ts_table_shape;
+
+/* A borrowed table, followed by TS_SLACK readable bytes. */
+typedef struct {
+    ts_table_shape is;
+    const uint8_t *data;
+    bool mapped;
+    const int32_t *mapping; /* the stored row of each original row, or TS_PRUNED */
+    int64_t original_rows;  /* the mapping's length */
+} ts_table;
+
+typedef struct {
+    float scale, bias;
+} ts_row_scale;
+
+static inline bool ts_table_is_fused(int bits)
+{
+    return bits <= 8;
+}
+
+/* Of a row's values, and of the scale and bias that follow them. */
+static inline int64_t ts_table_value_bytes(ts_table_shape shape)
+{
+    return ts_divide_up(shape.dim * shape.bits, 8);
+}
+
+static inline int64_t ts_table_scale_bytes(int bits)
+{
+    if (!ts_table_is_fused(bits))
+        return 0;
+    return bits == 8 ? 8 : 4;
+}
+
+static inline int64_t ts_table_row_bytes(ts_table_shape shape)
+{
+    return ts_table_value_bytes(shape) + ts_table_scale_bytes(shape.bits);
+}
+
+/* Reads what follows a fused row's codes. */
+static inline ts_row_scale ts_table_scale_at(const uint8_t *at, int bits)
+{
+    if (bits == 8) {
+        ts_row_scale floats;
+        memcpy(&floats, at, sizeof floats);
+        return floats;
+    }
+    uint16_t halves[2];
+    memcpy(halves, at, sizeof halves);
+    return (ts_row_scale){ts_half_to_float(halves[0]), ts_half_to_float(halves[1])};
+}
+
+/* Refuses a dimension whose codes do not fill whole bytes. */
+ts_status ts_quantize_check(ts_table_shape shape, ts_error *error);
+
+/* Writes shape.rows fused rows, byte for byte as PyTorch's prepack operators do. Refuses NaN, infinity, and a row whose
+ * scale or bias would overflow. Messages count rows from `first`. */
+ts_status ts_quantize(ts_isa isa, ts_table_shape shape, const float *values, int64_t first, uint8_t *fused,
+                      ts_error *error);
+
+/* Checks that `count` entries of a mapping are TS_PRUNED or below `stored_rows`, and narrows them. Messages count
+ * entries from `first`. */
+ts_status ts_mapping_narrow(const int64_t *entries, int64_t count, int64_t first, int64_t stored_rows, int32_t *mapping,
+                            ts_error *error);
+
+/* Lists, as int32, the original row of each stored row. Refuses a mapping whose kept rows are not numbered 0, 1, 2, ...
+ * in some order. */
+ts_status ts_mapping_invert(const int32_t *mapping, int64_t count, ts_buffer *originals, ts_error *error);

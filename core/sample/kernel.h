@@ -1,0 +1,41 @@
+/* What an instruction set gives the sampler. */
+#pragma once
+
+#include "core/sample/labels.h"
+#include "core/sample/random_stream.h"
+
+enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
+
+/* Rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
+typedef struct {
+    ts_positives entries;
+    uint32_t *out;     /* a slot gets its layer's base plus a place, or 0 */
+    ts_positives next; /* whose paths are to be prefetched */
+    ts_flags flags;    /* to be written */
+} ts_sample_block;
+
+typedef struct {
+    /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and writes some or all of `flags`. Returns
+     * whether a path had padding in those layers. */
+    bool (*draw)(const ts_sampler *sampler, ts_sample_block *block);
+
+    /* Writes the position that each step of one entry's shuffle picks, and rubbish up to a multiple of
+     * TS_PICKS_AT_ONCE. */
+    void (*picks)(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks);
+
+    /* Walking back grows with the square of the negatives. From this many, the other methods are cheaper. */
+    uint32_t check_from, one_by_one_from;
+} ts_sample_kernel;
+
+extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;
+
+/* Asked for together, paths wait for their page translations side by side. Ignores entries past the last. */
+static inline void ts_prefetch_paths(const ts_tree *tree, ts_positives entries, int64_t first, int64_t count)
+{
+    for (int64_t i = first; i < ts_min(first + count, entries.count); i++) {
+        const int32_t *path = ts_tree_path(tree, entries.rows[i]);
+        for (int layer = 0; layer < tree->layers - 1; layer += TS_LINE / (int)sizeof *path)
+            ts_prefetch(path + layer);
+        ts_prefetch(path + tree->layers - 1);
+    }
+}

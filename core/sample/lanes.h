@@ -1,0 +1,295 @@
+/* The sampler with an entry in each vector lane, written once for every instruction set.
+ *
+ * The file that includes it defines LANES, the vectors `lanes` (of uint32) and `pairs` (of uint64), and:
+ *
+ *     multiply(a, b)             the full products of the low halves of two pairs
+ *     weave(even, odd)           their high halves, alternating
+ *     least(a, b)                the smaller of each lane
+ *     any_below(a, bound)        whether an even lane is below the bound
+ *     replace(a, old, fresh)     `a`, with `fresh` wherever it equals `old`
+ *     skip(a, gap)               `a`, plus one wherever it is at least `gap`; both are below 2^31
+ *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
+ *     transpose(from, to)        of LANES vectors
+ *     store_first(to, a, count)  writes that many lanes
+ */
+#pragma once
+
+#include "core/sample/philox_lanes.h"
+#include "core/sample/interleave.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
+
+enum { TOGETHER = 8 /* draws that walk back side by side, in registers */ };
+
+typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
+
+/* The picks of an entry that is drawn by itself. Only here is a lane a step, and not an entry. */
+static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks)
+{
+    const ts_words stream = ts_main_words(sampling, position, layer->layer);
+    ts_words spare = ts_spare_words(sampling, position, layer->layer);
+    const uint32_t *counter = stream.counter.v, steps = layer->negatives, others = layer->size - 1;
+    schedule keys;
+    schedule_keys(&keys, stream.key);
+    const head_start head = start_philox((pairs){0} + ((uint64_t)counter[1] << 32 | counter[0]), counter[2], &keys);
+    pairs last_word = (pairs)each(counter[3]);
+    lanes step;
+    for (uint32_t i = 0; i < LANES; i++)
+        step[i] = i;
+    for (uint32_t i = 0; i < LANES / 2; i++) /* blocks are dealt to the lanes so that zip leaves them in order */
+        last_word[i] += i / 2 + i % 2 * (LANES / 4);
+    for (uint32_t j = 0; j < steps; last_word += LANES / 2) {
+        blocks state = resume_philox(&head, last_word);
+        finish_philox(&state, 1, &keys);
+        pairs words[2];
+        zip((state.word[0] & UINT32_MAX) | state.word[1] << 32, (state.word[2] & UINT32_MAX) | state.word[3] << 32,
+            words);
+        for (int half = 0; half < 2; half++, j += LANES, step += LANES) {
+            const pairs range = (pairs)(others - step);
+            const pairs even = multiply(words[half], range), odd = multiply(words[half] >> 32, range >> 32);
+            const lanes picked = weave(even, odd) + step;
+            memcpy(picks + j, &picked, sizeof picked);
+            if (__builtin_expect(any_below(least((lanes)even, (lanes)odd), each(others)), 0))
+                for (uint32_t i = j; i < j + LANES && i < steps; i++)
+                    picks[i] = i + ts_word_below(((lanes)words[half])[i - j], others - i, &spare);
+        }
+    }
+}
+
+/* Up to LANES entries. Lanes past the last repeat it. */
+typedef struct {
+    schedule keys;
+    head_start even, odd;
+    lanes path[TS_MAX_LAYERS];
+    int64_t position[LANES];
+    const ts_sampler *sampler;
+    int count;
+} group;
+
+/* Where a square of LANES begins, among `count` columns: the last overlaps the one before. Only in a row of fewer does
+ * a square pass the end. */
+static inline int64_t square_at(int64_t column, int64_t count)
+{
+    return ts_max(0, ts_min(column, count - LANES));
+}
+
+static void load_group(group *entries, ts_positives positives, int64_t first)
+{
+    const ts_sampler *sampler = entries->sampler;
+    const int layers = sampler->tree.layers;
+    const int32_t *paths[LANES];
+    entries->count = (int)ts_min(LANES, positives.count - first);
+    for (int lane = 0; lane < LANES; lane++) {
+        const int64_t i = ts_min(first + lane, positives.count - 1);
+        paths[lane] = ts_tree_path(&sampler->tree, positives.rows[i]);
+        entries->position[lane] = positives.positions[i];
+    }
+    pairs even = {0}, odd = {0};
+    for (int lane = 0; lane < LANES; lane += 2) {
+        even[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane]);
+        odd[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane + 1]);
+    }
+    entries->even = start_philox(even, sampler->is.epoch, &entries->keys);
+    entries->odd = start_philox(odd, sampler->is.epoch, &entries->keys);
+    for (int next = 0; next < layers; next += LANES) {
+        const int64_t layer = square_at(next, layers);
+        lanes square[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            memcpy(&square[lane], paths[lane] + layer, sizeof(lanes));
+        transpose(square, &entries->path[layer]);
+    }
+}
+
+/* Picks again from step `first`, one by one, in the pairs of lanes where a word of that block may have to be rejected.
+ * `spent` counts each lane's spare words. */
+__attribute__((cold, noinline)) static void pick_exactly(const group *entries, const ts_sampled_layer *layer,
+                                                         uint32_t first, lanes lowest, lanes *picks, lanes *spent)
+{
+    for (int lane = 0; lane < LANES; lane++) {
+        if (lowest[lane & ~1] >= layer->size)
+            continue;
+        ts_words stream = ts_main_words(&entries->sampler->is, entries->position[lane], layer->layer);
+        ts_words spare = ts_spare_words(&entries->sampler->is, entries->position[lane], layer->layer);
+        ts_skip_words(&stream, first);
+        ts_skip_words(&spare, (*spent)[lane]);
+        for (uint32_t j = first; j < first + 4 && j < layer->negatives; j++)
+            picks[j][lane] = layer->base + j + ts_word_below(ts_next_word(&stream), layer->size - 1 - j, &spare);
+        (*spent)[lane] = spare.used;
+    }
+}
+
+/* How far a layer's shuffle has got, the same in every lane. Positions are counted from the layer's base. */
+typedef struct {
+    lanes last_word, step, range;
+} progress;
+
+/* Picks for `count` steps, whose words are one Philox block. Returns, in the even lanes, the lowest of each pair's
+ * products modulo 2^32: a word can only be one to reject if that is below the range. */
+TS_SPECIALISED lanes pick_block(const group *entries, progress *at, int count, lanes *picks)
+{
+    blocks state[2] = {resume_philox(&entries->even, (pairs)at->last_word),
+                       resume_philox(&entries->odd, (pairs)at->last_word)};
+    finish_philox(state, 2, &entries->keys);
+    lanes lowest = {0};
+#pragma GCC unroll 4
+    for (int w = 0; w < count; w++, at->step += 1, at->range -= 1) {
+        const pairs even = multiply(state[0].word[w], (pairs)at->range);
+        const pairs odd = multiply(state[1].word[w], (pairs)at->range);
+        const lanes lower = least((lanes)even, (lanes)odd);
+        lowest = w == 0 ? lower : least(lowest, lower);
+        picks[w] = weave(even, odd) + at->step;
+    }
+    at->last_word += 1;
+    return lowest;
+}
+
+/* Writes the position that each step of a layer's shuffle picks. */
+TS_SPECIALISED void pick_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps,
+                               lanes *restrict picks, chores *left)
+{
+    const lanes size = each(layer->size);
+    progress at = {each((layer->layer + 1) << TS_LAYER_SHIFT), each(layer->base), size - 1};
+    lanes spent = {0};
+    for (uint32_t j = 0; j < steps; j += 4) {
+        const lanes lowest = steps - j >= 4   ? pick_block(entries, &at, 4, picks + j)
+                             : steps - j == 3 ? pick_block(entries, &at, 3, picks + j)
+                             : steps - j == 2 ? pick_block(entries, &at, 2, picks + j)
+                                              : pick_block(entries, &at, 1, picks + j);
+        if (__builtin_expect(any_below(lowest, size), 0))
+            pick_exactly(entries, layer, j, lowest, picks, &spent);
+        do_chores(left);
+    }
+}
+
+/* A group's paths in one layer. */
+typedef struct {
+    lanes base, positive;
+    lanes real; /* all ones, but 0 for padding */
+} nodes;
+
+/* The shuffle leaves the positive out, so the nodes after it are one further on. */
+static inline lanes slot_for(lanes value, nodes own)
+{
+    return skip(value, own.positive) & own.real;
+}
+
+/* Turns `count` picks into slots, by following each back through the earlier swaps to where its value began. */
+TS_SPECIALISED void walk_back(lanes *picks, uint32_t first, uint32_t count, nodes own)
+{
+    lanes at[TOGETHER], step = own.base + (first + count - 1);
+#pragma GCC unroll 8
+    for (uint32_t back = 1; back <= count; back++, step -= 1) {
+        const uint32_t i = count - back;
+        at[i] = picks[first + i];
+#pragma GCC unroll 8
+        for (uint32_t j = i + 1; j < count; j++)
+            at[j] = replace(at[j], at[i], step);
+    }
+    for (uint32_t i = first; i-- > 0; step -= 1) {
+#pragma GCC unroll 8
+        for (uint32_t j = 0; j < count; j++)
+            at[j] = replace(at[j], picks[i], step);
+    }
+#pragma GCC unroll 8
+    for (uint32_t j = 0; j < count; j++)
+        picks[first + j] = slot_for(at[j], own);
+}
+
+/* Writes a vector for each of a layer's slots. `steps` is its number of negatives. */
+TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps, lanes *slots,
+                               chores *left)
+{
+    lanes *picks = slots + entries->sampler->is.positives;
+    pick_steps(entries, layer, steps, picks, left);
+    const lanes base = each(layer->base), place = entries->path[layer->layer];
+    const nodes own = {base, base + place, (lanes)((signed_lanes)~place >> 31)};
+    if (picks != slots)
+        *slots = own.positive & own.real;
+    if (steps > 4 && layer->method == TS_CHECK_AFTER) {
+        for (uint32_t j = 0; j < steps; j++)
+            picks[j] = slot_for(picks[j], own);
+        return;
+    }
+    for (; steps >= TOGETHER; steps -= TOGETHER)
+        walk_back(picks, steps - TOGETHER, TOGETHER, own);
+#pragma GCC unroll 8
+    for (uint32_t count = 1; count < TOGETHER; count++) /* a copy for each count keeps its picks in registers */
+        if (steps == count)
+            walk_back(picks, 0, count, own);
+}
+
+/* Where one Philox block is enough, loops and tests would cost as much as the draws. */
+static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots, chores *left)
+{
+    switch (layer->negatives) {
+    case 1:
+        draw_steps(entries, layer, 1, slots, left);
+        break;
+    case 2:
+        draw_steps(entries, layer, 2, slots, left);
+        break;
+    case 3:
+        draw_steps(entries, layer, 3, slots, left);
+        break;
+    case 4:
+        draw_steps(entries, layer, 4, slots, left);
+        break;
+    default:
+        draw_steps(entries, layer, layer->negatives, slots, left);
+    }
+}
+
+/* Turns `columns` vectors of the tile into as many slots of each entry's row. */
+static void write_tile(const group *entries, const lanes *tile, uint32_t columns, uint32_t *out)
+{
+    const int64_t width = entries->sampler->width;
+    const int count = entries->count;
+    for (uint32_t next = 0; next < columns; next += LANES) {
+        const int64_t column = square_at(next, columns);
+        lanes square[LANES];
+        transpose(tile + column, square);
+        if (count == LANES && columns >= LANES)
+#pragma GCC unroll 16
+            for (int lane = 0; lane < LANES; lane++)
+                memcpy(out + lane * width + column, &square[lane], sizeof(lanes));
+        else
+#pragma GCC unroll 16
+            for (int lane = 0; lane < LANES; lane++)
+                if (lane < count)
+                    store_first(out + lane * width + column, square[lane], (uint32_t)ts_min(columns, LANES));
+    }
+}
+
+static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
+{
+    const ts_sampled_layer *const end = sampler->layer + sampler->layers;
+    chores left = plan_chores(sampler, block);
+    group entries;
+    entries.sampler = sampler;
+    schedule_keys(&entries.keys, ts_main_words(&sampler->is, 0, 0).key);
+    lanes tile[TS_TILE], places = {0};
+    for (int i = 0; i < LANES; i++)
+        tile[i] = each(0); /* even a narrow tile is transposed as a whole square */
+    for (int64_t first = 0; first < block->entries.count; first += LANES) {
+        load_group(&entries, block->entries, first);
+        ts_prefetch_paths(&sampler->tree, block->next, first, LANES);
+        for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
+            if (layer->method == TS_ONE_BY_ONE) {
+                layer++;
+                continue;
+            }
+            uint32_t *out = block->out + first * sampler->width + layer->column, filled = 0;
+            for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
+                draw_layer(&entries, layer, tile + filled, &left);
+                places |= entries.path[layer->layer];
+                filled += layer->slots;
+            }
+            write_tile(&entries, tile, filled, out);
+        }
+    }
+    block->flags = left.flags;
+    bool padded = false;
+    for (int lane = 0; lane < LANES; lane++)
+        padded |= (int32_t)places[lane] < 0; /* which no place is, but TS_PADDING */
+    return padded;
+}

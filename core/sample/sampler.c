@@ -1,0 +1,205 @@
+/* Entries go in blocks that stay in cache, unless rows are very wide. A block's slots are drawn as 32-bit numbers,
+ * turned into ids if they are not ids yet, and given their labels and mask. */
+#include "core/sample/sampler.h"
+
+#include "core/sample/weighted.h"
+#include "core/sample/kernel.h"
+#include "core/algo/fisher_yates.h"
+
+#include <string.h>
+
+enum { BLOCK_SLOTS = 8192, BLOCK_STEP = 16 /* entries; a multiple of every kernel's lanes */ };
+
+static const ts_sample_kernel *const kernels[TS_ISA_COUNT] = {
+    [TS_PORTABLE] = &ts_sample_portable,
+#ifdef TS_X86
+    [TS_AVX2] = &ts_sample_avx2,
+    [TS_AVX512] = &ts_sample_avx512,
+#endif
+};
+
+int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
+{
+    int64_t width = 0;
+    for (int layer = sampling->first_layer; layer < layers; layer++)
+        width += sampling->positives + sampling->negatives[layer];
+    return width;
+}
+
+static ts_draw_method method_for(const ts_sampler *sampler, int64_t negatives, int64_t size)
+{
+    const ts_sample_kernel *kernel = kernels[sampler->isa];
+    if (sampler->odds || negatives >= TS_TILE)
+        return TS_ONE_BY_ONE;
+    if (negatives >= kernel->check_from && 4 * negatives * negatives < size) /* under one row in eight is drawn again */
+        return TS_CHECK_AFTER;
+    return negatives < kernel->one_by_one_from ? TS_WALK_BACK : TS_ONE_BY_ONE;
+}
+
+void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *odds,
+                     ts_isa isa)
+{
+    *sampler = (ts_sampler){*sampling, *tree, odds, isa, .looks_up = tree->ids.width == 8};
+    for (int layer = sampling->first_layer; layer < tree->layers; layer++)
+        sampler->looks_up |= tree->first_id[layer] == 0;
+    for (int layer = sampling->first_layer; layer < tree->layers; layer++) {
+        const int64_t negatives = sampling->negatives[layer], size = ts_tree_layer_size(tree, layer);
+        const int64_t slots = sampling->positives + negatives;
+        if (slots > 0)
+            sampler->layer[sampler->layers++] = (ts_sampled_layer){
+                .layer = (uint32_t)layer,
+                .size = (uint32_t)size,
+                .negatives = (uint32_t)negatives,
+                .column = (uint32_t)sampler->width,
+                .slots = (uint32_t)slots,
+                .base = (uint32_t)(sampler->looks_up ? tree->layer_offset[layer] + 1 : tree->first_id[layer]),
+                .method = method_for(sampler, negatives, size),
+            };
+        sampler->width += slots;
+    }
+}
+
+void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *labels)
+{
+    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
+        for (uint32_t slot = 0; slot < layer->slots; slot++) {
+            *layers++ = (int32_t)layer->layer + 1;
+            *labels++ = sampler->is.positives && slot == 0;
+        }
+}
+
+/* A call's working space. */
+typedef struct {
+    int64_t block;     /* entries */
+    char *model;       /* for the flags */
+    uint32_t *numbers; /* a block's slots, when they are not drawn straight into `out` */
+    uint32_t *draws;   /* for one layer of one entry */
+    ts_stamps stamps;
+} workspace;
+
+static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
+                           uint32_t *slots, uint32_t *space)
+{
+    uint32_t *picks = space;
+    kernels[sampler->isa]->picks(&sampler->is, &layer, position, picks);
+    ts_shuffle(picks, layer.negatives, layer.size - 1, picks + layer.negatives);
+    for (uint32_t j = 0; j < layer.negatives; j++)
+        slots[j] = layer.base + picks[j] + ((int32_t)picks[j] >= (int32_t)positive);
+}
+
+static void draw_by_weight(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
+                           uint32_t *slots, uint32_t *space)
+{
+    ts_words stream = ts_main_words(&sampler->is, position, layer.layer);
+    ts_odds_draw(sampler, &layer, positive, &stream, slots, space);
+    for (uint32_t j = 0; j < layer.negatives; j++)
+        slots[j] += layer.base;
+}
+
+/* Draws a layer for the entries that the kernel has left it undone or wrong in. Returns whether a path had padding. */
+static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *layer, const ts_sample_block *block,
+                           workspace *work)
+{
+    bool padded = false;
+    for (int64_t i = 0; i < block->entries.count; i++) {
+        uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->is.positives;
+        if (layer->method == TS_CHECK_AFTER) {
+            const bool is_padding = *slots == 0;
+            if (is_padding || !ts_any_twice(negatives, layer->negatives, &work->stamps))
+                continue;
+        }
+        const int32_t positive = ts_tree_path(&sampler->tree, block->entries.rows[i])[layer->layer];
+        if (positive == TS_PADDING) {
+            memset(slots, 0, layer->slots * sizeof *slots);
+            padded = true;
+            continue;
+        }
+        if (sampler->is.positives)
+            *slots = layer->base + (uint32_t)positive;
+        (sampler->odds ? draw_by_weight : draw_uniformly)(sampler, *layer, block->entries.positions[i],
+                                                          (uint32_t)positive, negatives, work->draws);
+    }
+    return padded;
+}
+
+static void draw_block(const ts_sampler *sampler, ts_sample_block *block, workspace *work)
+{
+    bool padded = kernels[sampler->isa]->draw(sampler, block);
+    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
+        if (layer->method != TS_WALK_BACK)
+            padded |= complete_layer(sampler, layer, block, work);
+    ts_flags_finish(&block->flags);
+    if (padded)
+        ts_flags_clear_padding(&block->flags, sampler, block->entries);
+}
+
+TS_SPECIALISED void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
+{
+    enum { AHEAD = 128 };
+    ids.data = (const char *)ids.data - ids.width; /* a number is an index + 1, or 0, and the tree has a 0 there */
+    for (int64_t i = 0; i < ts_min(AHEAD, count); i++)
+        ts_prefetch((const char *)ids.data + (int64_t)numbers[i] * ids.width);
+    for (int64_t i = 0; i < count; i++) {
+        if (i + AHEAD < count)
+            ts_prefetch((const char *)ids.data + (int64_t)numbers[i + AHEAD] * ids.width);
+        ts_integers_set(out, width, i, ts_integers_at(ids, numbers[i]));
+    }
+}
+
+static void write_ids(const ts_sampler *sampler, const uint32_t *numbers, int64_t count, void *out, int width)
+{
+    if (!sampler->looks_up)
+        ts_convert(out, TS_INT64, numbers, TS_INT32, count);
+    else if (width == 4)
+        look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 4);
+    else if (sampler->tree.ids.width == 4)
+        look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 8);
+    else
+        look_up((ts_integers){sampler->tree.ids.data, .width = 8}, numbers, count, out, 8);
+}
+
+static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t entries, const ts_samples *samples,
+                         ts_buffer *scratch, ts_error *error)
+{
+    int64_t draws = 0;
+    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
+        draws = ts_max(draws, sampler->odds ? ts_odds_space(layer->negatives)
+                                            : layer->negatives + TS_PICKS_AT_ONCE +
+                                                  ts_shuffle_space(layer->size - 1, layer->negatives));
+    work->block = ts_min(ts_divide_up(BLOCK_SLOTS, sampler->width * BLOCK_STEP) * BLOCK_STEP, entries);
+    const int64_t model = ts_flags_space(sampler, samples);
+    if (ts_buffer_resize(scratch, model + (draws + work->block * sampler->width) * 4, 1, error))
+        return TS_FAILED;
+    work->model = scratch->data;
+    work->draws = (uint32_t *)(work->model + model);
+    work->numbers = work->draws + draws;
+    return TS_OK;
+}
+
+static ts_positives block_at(ts_positives positives, int64_t first, int64_t count)
+{
+    return (ts_positives){ts_min(count, positives.count - first), positives.rows + first, positives.positions + first};
+}
+
+ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, const ts_samples *samples,
+                         ts_buffer *scratch, ts_error *error)
+{
+    workspace work = {0};
+    if (lay_out(&work, sampler, positives.count, samples, scratch, error))
+        return TS_FAILED;
+    ts_sample_block block = {.flags = ts_flags_model(sampler, samples, work.model)};
+    ts_prefetch_paths(&sampler->tree, positives, 0, work.block);
+    const bool direct = !sampler->looks_up && samples->id_width == 4;
+    for (int64_t first = 0; first < positives.count; first += work.block) {
+        void *out = (char *)samples->out + first * sampler->width * samples->id_width;
+        block.entries = block_at(positives, first, work.block);
+        block.next = block_at(positives, first + block.entries.count, work.block);
+        block.out = direct ? out : work.numbers;
+        const int64_t slots = block.entries.count * sampler->width;
+        ts_flags_advance(&block.flags, slots);
+        draw_block(sampler, &block, &work);
+        if (!direct)
+            write_ids(sampler, work.numbers, slots, out, samples->id_width);
+    }
+    return TS_OK;
+}

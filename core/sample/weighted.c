@@ -1,0 +1,148 @@
+/* A layer's nodes lie side by side on a line, each as long as its weight. A draw picks a point on the line that is
+ * left when the taken nodes are cut out, and a search tree of those nodes moves the point back to the whole line. */
+#include "core/sample/weighted.h"
+
+#include <math.h>
+
+/* A block has size + 1 starts for each layer, and then as many guides. */
+typedef struct {
+    uint64_t *starts; /* where each node begins, and where the last ends */
+    uint32_t *guides; /* for each stretch of 2^shift points, the node that holds its first point */
+} line;
+
+static line line_of(const ts_buffer *block, const ts_tree *tree, uint32_t layer)
+{
+    uint64_t *starts = block->data;
+    const int64_t first = tree->layer_offset[layer] + layer;
+    return (line){starts + first, (uint32_t *)(starts + tree->nodes + tree->layers) + first};
+}
+
+static int bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+/* Gives at most `size` stretches. */
+static int stretch_shift(uint64_t total, uint32_t size)
+{
+    return bit_length(total / (uint64_t)ts_max(size, 1));
+}
+
+static void lay_line(line made, const double *weights, uint32_t size)
+{
+    double heaviest = 0;
+    for (uint32_t i = 0; i < size; i++)
+        heaviest = weights[i] > heaviest ? weights[i] : heaviest;
+    int exponent;
+    frexp(heaviest, &exponent);
+    const int scale = 62 - bit_length(size) - exponent;
+    made.starts[0] = 0;
+    for (uint32_t i = 0; i < size; i++) {
+        const uint64_t length = (uint64_t)ldexp(weights[i], scale);
+        made.starts[i + 1] = made.starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
+    }
+    const int shift = stretch_shift(made.starts[size], size);
+    for (uint32_t stretch = 0, place = 0; stretch <= size; stretch++) {
+        while (place < size - 1 && made.starts[place + 1] <= (uint64_t)stretch << shift)
+            place++;
+        made.guides[stretch] = place;
+    }
+}
+
+ts_status ts_odds_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
+{
+    if (ts_buffer_resize(block, tree->nodes + tree->layers, sizeof(uint64_t) + sizeof(uint32_t), error))
+        return TS_FAILED;
+#pragma omp parallel for schedule(dynamic) if (tree->nodes > 100000)
+    for (int layer = tree->layers - 1; layer >= 0; layer--)
+        lay_line(line_of(block, tree, (uint32_t)layer), tree->weights + 1 + tree->layer_offset[layer],
+                 (uint32_t)ts_tree_layer_size(tree, layer));
+    return TS_OK;
+}
+
+int64_t ts_odds_candidates(const ts_tree *tree, int layer)
+{
+    int64_t count = 0;
+    for (int64_t i = tree->layer_offset[layer]; i < tree->layer_offset[layer + 1]; i++)
+        count += tree->weights[1 + i] > 0;
+    return count;
+}
+
+static uint32_t place_at(line whole, int shift, uint64_t point)
+{
+    uint32_t place = whole.guides[point >> shift];
+    for (uint32_t beyond = whole.guides[(point >> shift) + 1] - place; beyond > 0; beyond /= 2) {
+        const uint32_t middle = place + (beyond + 1) / 2;
+        place = whole.starts[middle] <= point ? middle : place;
+    }
+    return place;
+}
+
+/* A node of the search tree. The positive is its root, so 0 can mean no child. Draws come in random order, which keeps
+ * the tree shallow. */
+typedef struct {
+    uint64_t start, length;
+    uint64_t left_length; /* of all the nodes in its left subtree */
+    uint32_t child[2];
+} taken_node;
+
+int64_t ts_odds_space(uint32_t draws)
+{
+    return (draws + 1) * (int64_t)(sizeof(taken_node) / sizeof(uint32_t));
+}
+
+static taken_node node_at(line whole, uint32_t place)
+{
+    return (taken_node){whole.starts[place], whole.starts[place + 1] - whole.starts[place]};
+}
+
+static uint64_t skip_taken(const taken_node *taken, uint64_t point)
+{
+    const taken_node *node = taken;
+    do {
+        const bool after = point + node->left_length >= node->start;
+        point += (node->left_length + node->length) & -(uint64_t)after;
+        node = taken + node->child[after];
+    } while (node != taken);
+    return point;
+}
+
+static void link_taken(taken_node *taken, uint32_t added)
+{
+    uint32_t parent = 0, *link;
+    do {
+        taken_node *node = &taken[parent];
+        const bool after = taken[added].start >= node->start;
+        node->left_length += taken[added].length & ((uint64_t)after - 1);
+        link = &node->child[after];
+        parent = *link;
+    } while (parent);
+    *link = added;
+}
+
+/* Lemire's method on two words at a time. */
+static uint64_t point_below(uint64_t range, ts_words *words)
+{
+    __uint128_t product;
+    do {
+        const uint64_t low = ts_next_word(words);
+        product = (__uint128_t)((uint64_t)ts_next_word(words) << 32 | low) * range;
+    } while ((uint64_t)product < range && (uint64_t)product < -range % range);
+    return (uint64_t)(product >> 64);
+}
+
+void ts_odds_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive, ts_words *words,
+                  uint32_t *places, void *space)
+{
+    const line whole = line_of(sampler->odds, &sampler->tree, layer->layer);
+    uint64_t left = whole.starts[layer->size];
+    const int shift = stretch_shift(left, layer->size);
+    taken_node *taken = space;
+    taken[0] = node_at(whole, positive);
+    for (uint32_t j = 0; j < layer->negatives; j++) {
+        left -= taken[j].length;
+        places[j] = place_at(whole, shift, skip_taken(taken, point_below(left, words)));
+        taken[j + 1] = node_at(whole, places[j]);
+        link_taken(taken, j + 1);
+    }
+}

@@ -1,0 +1,104 @@
+/* What the sieve asks of each instruction set, and the plain loops that they share. Private to core/sieve*.c. */
+#pragma once
+
+#include "core/slice/filter.h"
+
+#include <string.h>
+
+/* A range, for coordinates of one width. With its step written as odd << turn, rotating (c - first) * inverse to the
+ * right by `turn` gives c's place if it is in the range, and at least `count` if not. No division is needed. */
+typedef struct {
+    uint64_t first, count;
+    uint64_t inverse; /* of `odd`, modulo 2^64 */
+    int turn;
+    uint64_t last; /* of the axis: c is on it if neither c nor last - c has the sign bit */
+} ts_range_test;
+
+/* Clears the marks of coordinates outside the range, and returns whether all are on the axis. */
+typedef bool ts_mark_kernel(const ts_range_test *range, const void *coordinates, int64_t words, uint64_t *marks);
+
+/* Copies marked elements, less `shift` if they are 4 or 8 bytes wide. `to` may be `from`. */
+typedef void ts_pack_kernel(void *to, const void *from, const uint64_t *marks, int64_t words, uint64_t shift);
+
+/* Mark and pack take whole words of 64 entries. */
+typedef struct {
+    ts_mark_kernel *mark_4, *mark_8;
+    ts_pack_kernel *pack[4]; /* for 1, 2, 4 and 8 bytes */
+    void (*count)(ts_sieve *sieve);
+    void (*offsets)(const ts_sieve *sieve, int64_t *offsets, int64_t count);
+} ts_sieve_kernels;
+
+extern const ts_sieve_kernels ts_sieve_avx2, ts_sieve_avx512;
+
+/* AVX-512 F and BW have nothing better for these. */
+ts_pack_kernel ts_pack_1_avx2, ts_pack_2_avx2;
+
+static inline bool ts_range_is_strided(const ts_range_test *range)
+{
+    return range->inverse != 1 || range->turn != 0;
+}
+
+/* Gathers 64 bytes, each 0 or 1, into the bits of a word. */
+TS_SPECIALISED uint64_t ts_word_of(const uint8_t flags[64])
+{
+    uint64_t word = 0;
+    for (int group = 0; group < 8; group++) {
+        uint64_t bytes;
+        memcpy(&bytes, flags + 8 * group, sizeof bytes);
+        if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
+            bytes = __builtin_bswap64(bytes);
+        word |= (bytes * 0x0102040810204080U >> 56) << 8 * group;
+    }
+    return word;
+}
+
+/* Defines a mark kernel in a form that compilers vectorise. A place is below `count` if it has no sign bit and
+ * place - count has one, which needs no unsigned comparison. */
+#define TS_DEFINE_MARK(name, type)                                                                                     \
+    TS_SPECIALISED bool name(const ts_range_test *range, const type *coordinates, int64_t words, uint64_t *marks,      \
+                             bool strided)                                                                             \
+    {                                                                                                                  \
+        enum { TOP = 8 * sizeof(type) - 1 };                                                                           \
+        const ts_range_test test = *range;                                                                             \
+        type signs = 0;                                                                                                \
+        for (int64_t word = 0; word < words; word++, coordinates += 64) {                                              \
+            uint8_t flags[64];                                                                                         \
+            _Pragma("omp simd reduction(| : signs)") for (int i = 0; i < 64; i++)                                      \
+            {                                                                                                          \
+                type place = coordinates[i] - (type)test.first;                                                        \
+                if (strided) {                                                                                         \
+                    place *= (type)test.inverse;                                                                       \
+                    place = place >> test.turn | place << 1 << (TOP - test.turn);                                      \
+                }                                                                                                      \
+                flags[i] = (uint8_t)((~place & (place - (type)test.count)) >> TOP);                                    \
+                signs |= coordinates[i] | ((type)test.last - coordinates[i]);                                          \
+            }                                                                                                          \
+            marks[word] &= ts_word_of(flags);                                                                          \
+        }                                                                                                              \
+        return signs >> TOP == 0;                                                                                      \
+    }
+
+TS_DEFINE_MARK(ts_mark_plainly_4, uint32_t)
+TS_DEFINE_MARK(ts_mark_plainly_8, uint64_t)
+
+/* These two are compiled for each instruction set, since only some count bits in one instruction. */
+static inline void ts_count_plainly(ts_sieve *sieve)
+{
+    const int64_t words = sieve->count / 64 + 1;
+    int64_t kept = 0;
+    for (int64_t word = 0; word < words; word++) {
+        sieve->before[word] = kept;
+        kept += __builtin_popcountll(sieve->marks[word]);
+    }
+    sieve->kept = kept;
+}
+
+static inline void ts_offsets_plainly(const ts_sieve *sieve, int64_t *offsets, int64_t count)
+{
+    const uint64_t *marks = sieve->marks;
+    const int64_t *before = sieve->before;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t entry = (uint64_t)offsets[i];
+        offsets[i] = before[entry / 64] + __builtin_popcountll(marks[entry / 64] & (((uint64_t)1 << entry % 64) - 1));
+    }
+}

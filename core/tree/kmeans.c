@@ -1,0 +1,293 @@
+/* With two clusters of fixed sizes, the best assignment to given centres is a cut across the line between them. So a
+ * step of Lloyd's method is one dot product an item and a selection, and only the items that change sides are moved
+ * or enter the new centres. A node's children are made by halving, and more than two are then improved in pairs. */
+#include "core/tree/kmeans.h"
+
+#include "core/algo/top_k.h"
+#include "core/algo/vector.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+enum {
+    AXIS_SAMPLE = 512, /* items that the first cut's direction is estimated from */
+    AXIS_STEPS = 3,
+    MAX_STEPS = 24,
+    SETTLED = 256,   /* a cut is final once fewer than one item in this many changes sides */
+    NEIGHBOURS = 15, /* following siblings that a child trades items with */
+    MAX_SWEEPS = 8,
+    MANY = 8192, /* items that are worth waking threads for */
+};
+
+typedef struct {
+    float *vectors;
+    int64_t *rows;
+    uint64_t *keys; /* working space, by place */
+    int64_t dim;
+    bool threaded; /* the threads share one node's items, rather than each taking nodes */
+
+    /* One thread's own, `dim` long. */
+    double *left_sum, *right_sum, *axis;
+    float *direction, *centre;
+} clustering;
+
+static float *vector_at(const clustering *work, int64_t place)
+{
+    return work->vectors + place * work->dim;
+}
+
+/* Sums every `stride`th vector. */
+static void add_up(const clustering *work, ts_span places, int64_t stride, double *sum)
+{
+    memset(sum, 0, (size_t)work->dim * sizeof *sum);
+    for (int64_t place = places.first; place < places.first + places.count; place += stride) {
+        const float *vector = vector_at(work, place);
+        for (int64_t i = 0; i < work->dim; i++)
+            sum[i] += vector[i];
+    }
+}
+
+/* Points `direction` along `axis`, short enough that no dot product with it overflows. */
+static void set_direction(const clustering *work)
+{
+    double length = 0;
+    for (int64_t i = 0; i < work->dim; i++)
+        length += fabs(work->axis[i]);
+    const double scale = length > 0 ? 0.25 / length : 0;
+    for (int64_t i = 0; i < work->dim; i++)
+        work->direction[i] = (float)(work->axis[i] * scale);
+}
+
+/* Aims along the items' principal axis, by a few steps of the power method from the item farthest from their mean. */
+static void aim_at_principal_axis(const clustering *work, ts_span places)
+{
+    const int64_t dim = work->dim;
+    const int64_t stride = ts_divide_up(places.count, AXIS_SAMPLE);
+    const int64_t end = places.first + places.count;
+    const double share = 1 / (double)ts_divide_up(places.count, stride);
+    add_up(work, places, stride, work->axis);
+    for (int64_t i = 0; i < dim; i++)
+        work->centre[i] = (float)(work->axis[i] * share);
+
+    const float *farthest = vector_at(work, places.first);
+    float reach = 0;
+    for (int64_t place = places.first; place < end; place += stride) {
+        const float distance = ts_squared_distance(vector_at(work, place), work->centre, dim);
+        farthest = distance > reach ? vector_at(work, place) : farthest;
+        reach = distance > reach ? distance : reach;
+    }
+    for (int64_t i = 0; i < dim; i++)
+        work->axis[i] = (double)farthest[i] - work->centre[i];
+    set_direction(work);
+
+    for (int step = 0; step < AXIS_STEPS; step++) {
+        const float middle = ts_dot(work->centre, work->direction, dim);
+        memset(work->axis, 0, (size_t)dim * sizeof *work->axis);
+        for (int64_t place = places.first; place < end; place += stride) {
+            const float *vector = vector_at(work, place);
+            const double along = ts_dot(vector, work->direction, dim) - middle;
+            for (int64_t i = 0; i < dim; i++)
+                work->axis[i] += along * ((double)vector[i] - work->centre[i]);
+        }
+        set_direction(work);
+    }
+}
+
+static void aim_between_centres(const clustering *work, ts_span left, ts_span right)
+{
+    for (int64_t i = 0; i < work->dim; i++)
+        work->axis[i] = work->right_sum[i] * (double)left.count - work->left_sum[i] * (double)right.count;
+    set_direction(work);
+}
+
+static void project_some(const clustering *work, int64_t first, int64_t count, uint64_t *keys)
+{
+    const int64_t dim = work->dim;
+    const float *direction = work->direction;
+    const float *vectors = vector_at(work, first);
+    for (int64_t i = 0; i < count; i++)
+        keys[i] = ts_key(ts_dot(vectors + i * dim, direction, dim), first + i);
+}
+
+/* Keys each item by how far along `direction` it lies, and then by its place, so that equal items stay put. */
+static void project(const clustering *work, ts_span places, uint64_t *keys)
+{
+    if (!work->threaded || places.count <= MANY) {
+        project_some(work, places.first, places.count, keys);
+        return;
+    }
+#pragma omp parallel for
+    for (int64_t done = 0; done < places.count; done += MANY)
+        project_some(work, places.first + done, ts_min(MANY, places.count - done), keys + done);
+}
+
+static void swap_items(const clustering *work, int64_t left, int64_t right)
+{
+    float *a = vector_at(work, left);
+    float *b = vector_at(work, right);
+    for (int64_t i = 0; i < work->dim; i++) {
+        const float leaving = a[i];
+        const double gain = (double)b[i] - leaving;
+        a[i] = b[i];
+        b[i] = leaving;
+        work->left_sum[i] += gain;
+        work->right_sum[i] -= gain;
+    }
+    const int64_t row = work->rows[left];
+    work->rows[left] = work->rows[right];
+    work->rows[right] = row;
+}
+
+/* Drops the keys that are on their own side of all the other side's, and leaves the rest in order of place, the left
+ * side's first. Returns how many are left, of which `lefts` are that side's. */
+static int64_t keep_contested(uint64_t *keys, int64_t *lefts, int64_t count)
+{
+    const int64_t border = *lefts;
+    uint64_t highest_left = 0;
+    uint64_t lowest_right = UINT64_MAX;
+    for (int64_t i = 0; i < border; i++)
+        highest_left = keys[i] > highest_left ? keys[i] : highest_left;
+    for (int64_t i = border; i < count; i++)
+        lowest_right = keys[i] < lowest_right ? keys[i] : lowest_right;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < border; i++) {
+        const uint64_t key = keys[kept] = keys[i];
+        kept += key > lowest_right;
+    }
+    *lefts = kept;
+    for (int64_t i = border; i < count; i++) {
+        const uint64_t key = keys[kept] = keys[i];
+        kept += key < highest_left;
+    }
+    return kept;
+}
+
+/* Leaves the items that lie lowest along `direction` in `left`, and returns how many it traded with `right`, which
+ * comes later. The keys of both fit from left.first on. */
+static int64_t cut(const clustering *work, ts_span left, ts_span right)
+{
+    uint64_t *keys = work->keys + left.first;
+    project(work, left, keys);
+    project(work, right, keys + left.count);
+    int64_t lefts = left.count;
+    const int64_t contested = keep_contested(keys, &lefts, left.count + right.count);
+    ts_keys_select(keys, contested, lefts);
+
+    int64_t traded = 0;
+    int64_t leaving = lefts;
+    for (int64_t arriving = 0; arriving < lefts; arriving++) {
+        if (ts_key_tag(keys[arriving]) < right.first)
+            continue;
+        while (ts_key_tag(keys[leaving]) >= right.first)
+            leaving++;
+        swap_items(work, ts_key_tag(keys[leaving++]), ts_key_tag(keys[arriving]));
+        traded++;
+    }
+    return traded;
+}
+
+/* Takes up to `steps` of Lloyd's steps on two clusters, and says whether they were settled from the start. */
+static bool settle(const clustering *work, ts_span left, ts_span right, int steps)
+{
+    add_up(work, left, 1, work->left_sum);
+    add_up(work, right, 1, work->right_sum);
+    for (int step = 0; step < steps; step++) {
+        aim_between_centres(work, left, right);
+        if (cut(work, left, right) * 2 * SETTLED < left.count + right.count)
+            return step == 0;
+    }
+    return false;
+}
+
+static ts_span joined(const ts_span *parts, int64_t count)
+{
+    return (ts_span){parts[0].first, parts[count - 1].first + parts[count - 1].count - parts[0].first};
+}
+
+/* Halves the whole, then each half, and so on, until every child is a cluster of its own. */
+static void halve(const clustering *work, const ts_span *children, int64_t count)
+{
+    ts_span pending[64] = {{0, count}};
+    for (int waiting = 1; waiting > 0;) {
+        const ts_span group = pending[--waiting];
+        if (group.count < 2)
+            continue;
+        const int64_t half = (group.count + 1) / 2;
+        const ts_span left = joined(children + group.first, half);
+        const ts_span right = joined(children + group.first + half, group.count - half);
+        aim_at_principal_axis(work, (ts_span){left.first, left.count + right.count});
+        cut(work, left, right);
+        settle(work, left, right, MAX_STEPS);
+        pending[waiting++] = (ts_span){group.first, half};
+        pending[waiting++] = (ts_span){group.first + half, group.count - half};
+    }
+}
+
+static void split_node(const clustering *work, const ts_balanced *shape, int64_t node)
+{
+    const int64_t branch = shape->branch;
+    const ts_span *children = shape->places + node * branch + 1;
+    if (shape->places[node].count == branch)
+        return;
+    halve(work, children, branch);
+    bool settled = branch == 2;
+    for (int sweep = 0; sweep < MAX_SWEEPS && !settled; sweep++) {
+        settled = true;
+        for (int64_t a = 0; a < branch; a++)
+            for (int64_t b = a + 1; b < ts_min(branch, a + 1 + NEIGHBOURS); b++)
+                settled &= settle(work, children[a], children[b], 1);
+    }
+}
+
+/* Each thread's vectors start on a cache line of their own. */
+static int64_t space_bytes(int64_t dim)
+{
+    return ts_divide_up(dim * (int64_t)(3 * sizeof(double) + 2 * sizeof(float)), 128) * 128;
+}
+
+static clustering with_space(clustering work, char *spaces, int thread)
+{
+    work.left_sum = (double *)(spaces + thread * space_bytes(work.dim));
+    work.right_sum = work.left_sum + work.dim;
+    work.axis = work.right_sum + work.dim;
+    work.direction = (float *)(work.axis + work.dim);
+    work.centre = work.direction + work.dim;
+    return work;
+}
+
+static void split_layer(clustering common, char *spaces, const ts_balanced *shape, int layer)
+{
+    const int64_t first = shape->first[layer];
+    const int64_t count = shape->first[layer + 1] - first;
+    const int threads = omp_get_max_threads();
+    common.threaded = count * 2 <= threads;
+    if (common.threaded) {
+        const clustering work = with_space(common, spaces, 0);
+        for (int64_t i = 0; i < count; i++)
+            split_node(&work, shape, first + i);
+        return;
+    }
+#pragma omp parallel if (shape->items > MANY / 8)
+    {
+        const clustering work = with_space(common, spaces, omp_get_thread_num());
+#pragma omp for schedule(dynamic, ts_divide_up(count, 16 * (int64_t)threads))
+        for (int64_t i = 0; i < count; i++)
+            split_node(&work, shape, first + i);
+    }
+}
+
+ts_status ts_kmeans_order(const ts_balanced *shape, float *vectors, int64_t dim, int64_t *rows, ts_error *error)
+{
+    clustering common = {.dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
+    common.vectors = vectors;
+    common.rows = rows;
+    char *spaces = common.keys ? ts_allocate(omp_get_max_threads(), space_bytes(dim), error) : NULL;
+    const ts_status status = spaces ? TS_OK : TS_FAILED;
+    /* The last inner layer's children are single items, whose order does not matter. */
+    for (int layer = 0; status == TS_OK && layer < shape->layers - 1; layer++)
+        split_layer(common, spaces, shape, layer);
+    free(spaces);
+    free(common.keys);
+    return status;
+}

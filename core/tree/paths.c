@@ -1,0 +1,182 @@
+#include "core/tree/paths.h"
+
+#include "core/batch/codec.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Paths are read, checked and packed in pieces of about this many nodes, which stay in cache. */
+enum { PIECE = 32768, PERIOD = 16 };
+
+uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers)
+{
+    enum { STEP = 2048 };
+    const ts_type little = {TS_SIGNED, 8, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
+    if (ts_type_equal(little, ts_type_signed(integers.width)))
+        return ts_crc32(crc, integers.data, integers.count * 8);
+    int64_t wide[STEP];
+    for (int64_t first = 0; first < integers.count; first += STEP) {
+        const int64_t count = ts_min(STEP, integers.count - first);
+        ts_convert(wide, little, (const char *)integers.data + first * integers.width, ts_type_signed(integers.width),
+                   count);
+        crc = ts_crc32(crc, wide, count * 8);
+    }
+    return crc;
+}
+
+/* What packing the paths needs. */
+typedef struct {
+    const ts_tree_arrays *arrays;
+    const ts_lookup *nodes;
+    ts_tree tree;
+    int32_t *paths;
+    int64_t piece_rows;
+    /* For PERIOD rows: the first id and the size of each layer that is counted, and for the others a size of 0. */
+    uint32_t *first, *size;
+} path_packer;
+
+/* Whether a layer's ids are consecutive int32, as all are in the usual tree, and all but the leaves' in XDL's. */
+static bool is_counted(const ts_tree *tree, int layer)
+{
+    return tree->first_id[layer] > 0 && tree->first_id[layer] <= INT32_MAX - ts_tree_layer_size(tree, layer);
+}
+
+/* Places the counted layers, in a loop that vectorises. False if some id is out of place. */
+static bool place_by_subtraction(const path_packer *packer, const int64_t *restrict ids, int64_t count,
+                                 int32_t *restrict places)
+{
+    const uint32_t *first = packer->first, *size = packer->size;
+    const int64_t period = (int64_t)PERIOD * packer->tree.layers;
+    uint32_t wrong = 0;
+    for (; count > 0; count -= period, ids += period, places += period)
+        for (int64_t i = 0; i < ts_min(period, count); i++) {
+            const uint32_t id = (uint32_t)ids[i], place = id - first[i];
+            const uint32_t padding = id == 0 ? UINT32_MAX : 0, counted = size[i] > 0 ? UINT32_MAX : 0;
+            wrong |= ((uint32_t)((uint64_t)ids[i] >> 32) | ((place >= size[i]) & ~padding)) & counted;
+            places[i] = (int32_t)(place | padding);
+        }
+    return !wrong;
+}
+
+/* The place of a node in a layer, TS_PADDING for 0, and otherwise less than that. */
+static inline int64_t place_in_layer(const path_packer *packer, int layer, int64_t id)
+{
+    const int64_t place = ts_lookup_find(packer->nodes, id) - packer->tree.layer_offset[layer];
+    if (id == 0)
+        return TS_PADDING;
+    return place >= 0 && place < ts_tree_layer_size(&packer->tree, layer) ? place : TS_PADDING - 1;
+}
+
+/* A hashed look-up reads a slot and then the id that it points to, so the slot is asked for earlier. */
+static inline void prefetch_nodes(const ts_lookup *nodes, int64_t soon, int64_t later)
+{
+    const ts_lookup_plan *plan = &nodes->plan;
+    ts_prefetch(&nodes->slots[ts_lookup_slot(plan, ts_clamp(later, plan->lowest, plan->highest))]);
+    if (plan->form == TS_LOOKUP_HASHED)
+        ts_prefetch((const char *)nodes->ids.data +
+                    ts_max(nodes->slots[ts_lookup_slot(plan, soon)], 0) * nodes->ids.width);
+}
+
+/* Places one layer of some rows. False if some id is out of place. */
+static bool place_by_lookup(const path_packer *packer, int layer, const int64_t *ids, int64_t count, int32_t *places)
+{
+    enum { AHEAD = 32 };
+    const int64_t layers = packer->tree.layers, last = count - layers + layer;
+    bool right = true;
+    for (int64_t i = layer; i < count; i += layers) {
+        if (packer->nodes->plan.slots)
+            prefetch_nodes(packer->nodes, ids[ts_min(i + AHEAD * layers, last)],
+                           ids[ts_min(i + 2 * (AHEAD * layers), last)]);
+        places[i] = (int32_t)place_in_layer(packer, layer, ids[i]);
+        right &= places[i] >= TS_PADDING;
+    }
+    return right;
+}
+
+/* Names the first id that is out of place, in rows that have one. */
+static ts_status refuse_path(const path_packer *packer, const int64_t *ids, int64_t first_row, ts_error *error)
+{
+    const int layers = packer->tree.layers;
+    int i = 0;
+    while (place_in_layer(packer, i % layers, ids[i]) >= TS_PADDING)
+        i++;
+    const int64_t index = ts_lookup_find(packer->nodes, ids[i]);
+    ts_error_set(error, TS_FAILED, "%s: row %" PRId64 " has node %" PRId64 " in layer %d, but that node is in ",
+                 packer->arrays->travel_name, first_row + i / layers, ids[i], i % layers + 1);
+    return index < 0 ? ts_error_append(error, "no layer")
+                     : ts_error_append(error, "layer %" PRId64, ts_tree_layer_of(packer->arrays, index));
+}
+
+static ts_span rows_of_piece(const path_packer *packer, int64_t piece)
+{
+    const int64_t first = piece * packer->piece_rows;
+    return (ts_span){first, ts_min(packer->piece_rows, packer->tree.items - first)};
+}
+
+static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer *ids, uint32_t *crc, ts_error *error)
+{
+    const ts_tree_arrays *arrays = packer->arrays;
+    const ts_span rows = rows_of_piece(packer, piece);
+    const int64_t first = rows.first * arrays->layers, count = rows.count * arrays->layers;
+    if (ts_buffer_resize(ids, count, sizeof(int64_t), error))
+        return TS_FAILED;
+    if (!arrays->read_travel)
+        ts_convert(ids->data, TS_INT64, (const char *)arrays->travel.data + first * arrays->travel.width,
+                   ts_type_signed(arrays->travel.width), count);
+    else if (arrays->read_travel(arrays->context, rows, ids->data, error))
+        return TS_FAILED;
+    *crc = ts_fingerprint_add(0, (ts_integers){ids->data, count, 8});
+    bool right = place_by_subtraction(packer, ids->data, count, packer->paths + first);
+    for (int layer = 0; layer < arrays->layers && right; layer++)
+        right =
+            is_counted(&packer->tree, layer) || place_by_lookup(packer, layer, ids->data, count, packer->paths + first);
+    return right ? TS_OK : refuse_path(packer, ids->data, rows.first, error);
+}
+
+/* Reports the first piece that fails, whichever thread comes to it. */
+static ts_status pack_pieces(const path_packer *packer, int64_t pieces, uint32_t *crcs, ts_error *error)
+{
+    int64_t failed = pieces;
+#pragma omp parallel if (pieces > 16)
+    {
+        ts_buffer ids = {0};
+        ts_error own;
+        bool stopped = false;
+#pragma omp for schedule(static)
+        for (int64_t piece = 0; piece < pieces; piece++) {
+            if (stopped || !pack_piece(packer, piece, &ids, &crcs[piece], &own))
+                continue;
+            stopped = true;
+#pragma omp critical(ts_tree_failure)
+            if (piece < failed) {
+                failed = piece;
+                *error = own;
+            }
+        }
+        ts_buffer_free(&ids);
+    }
+    return failed < pieces ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_lookup *nodes,
+                             uint32_t *crc, ts_error *error)
+{
+    path_packer packer = {arrays, nodes, *tree, .piece_rows = ts_min(PIECE / arrays->layers, arrays->items)};
+    packer.paths = paths;
+    const int64_t pieces = ts_divide_up(tree->items, packer.piece_rows), length = (int64_t)PERIOD * tree->layers;
+    uint32_t *crcs = ts_allocate(pieces + 2 * length, sizeof *crcs, error);
+    if (!crcs)
+        return TS_FAILED;
+    packer.first = crcs + pieces;
+    packer.size = packer.first + length;
+    for (int i = 0; i < length; i++) {
+        const int layer = i % tree->layers;
+        packer.first[i] = (uint32_t)tree->first_id[layer];
+        packer.size[i] = is_counted(tree, layer) ? (uint32_t)ts_tree_layer_size(tree, layer) : 0;
+    }
+    const ts_status status = pack_pieces(&packer, pieces, crcs, error);
+    for (int64_t piece = 0; piece < pieces; piece++)
+        *crc = ts_crc32_join(*crc, crcs[piece], rows_of_piece(&packer, piece).count * tree->layers * 8);
+    free(crcs);
+    return status;
+}

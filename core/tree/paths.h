@@ -1,0 +1,19 @@
+/* The long part of ts_tree_pack: turning each path's node ids into places. Private to tree.c. */
+#pragma once
+
+#include "core/algo/offsets.h"
+#include "core/tree/tree.h"
+
+/* Checks `travel` and fills `paths`, on OpenMP's threads, and continues `crc` over it. `tree` is whole but for those,
+ * and `nodes` finds an index by its id. */
+ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_lookup *nodes,
+                             uint32_t *crc, ts_error *error);
+
+/* Continues a CRC over integers as little-endian int64. */
+uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers);
+
+/* The layer of a node's index, counted from 1, for messages. */
+static inline int64_t ts_tree_layer_of(const ts_tree_arrays *arrays, int64_t index)
+{
+    return ts_offsets_find((ts_offsets){arrays->layer_offset, arrays->layers}, index) + 1;
+}

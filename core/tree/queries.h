@@ -1,0 +1,27 @@
+/* Looking up an item's leaf or ancestor, and a node's children. */
+#pragma once
+
+#include "core/tree/topology.h"
+
+enum { TS_LEAF = -1 };
+
+/* The layer of a row's leaf: the last in which its path is not padding, or 0 if there is none. */
+int ts_leaf_layer(const ts_tree *tree, int64_t row);
+
+/* Writes the id of each row's node in `layer`, which may be TS_LEAF, or 0 where its path has padding. */
+void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t count, int64_t *nodes);
+
+/* A flat block for finding a tree's nodes by id, and a borrowed view of it. */
+ts_status ts_node_lookup_pack(ts_buffer *block, const ts_tree *tree, ts_error *error);
+ts_lookup ts_node_lookup_view(const ts_buffer *block, const ts_tree *tree);
+
+typedef struct {
+    ts_tree tree;
+    ts_links links;
+    ts_lookup nodes;
+} ts_family;
+
+/* Writes a row of ts_links_width children's ids, padded with 0, and of marks on those that are leaves, for each node.
+ * Node 0 is padding unless it is the root. Returns the index of the first node that the tree lacks, or -1. */
+int64_t ts_family_children(const ts_family *family, const int64_t *nodes, int64_t count, int64_t *children,
+                           uint8_t *leaf_mask);

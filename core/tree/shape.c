@@ -1,0 +1,140 @@
+#include "core/tree/shape.h"
+
+#include <stdlib.h>
+
+/* Fewer items than this are not worth waking threads for. */
+enum { MANY = 4096 };
+
+ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error)
+{
+    *shape = (ts_balanced){.items = items, .branch = branch};
+    int64_t width = 1;
+    do {
+        shape->inner += width;
+        shape->first[++shape->layers] = shape->inner;
+        width *= branch;
+    } while (width < items);
+    shape->nodes = shape->first[shape->layers + 1] = shape->inner + items;
+
+    shape->places = ts_allocate(shape->inner, sizeof *shape->places, error);
+    if (!shape->places)
+        return TS_FAILED;
+    shape->places[0] = (ts_span){0, items};
+    for (int64_t node = 0; node < shape->first[shape->layers - 1]; node++) {
+        const ts_span whole = shape->places[node];
+        const int64_t each = whole.count / branch;
+        const int64_t extra = whole.count % branch;
+        for (int64_t child = 0; child < branch; child++)
+            shape->places[node * branch + 1 + child] =
+                (ts_span){whole.first + child * each + ts_min(child, extra), each + (child < extra)};
+    }
+    return TS_OK;
+}
+
+void ts_balanced_free(ts_balanced *shape)
+{
+    free(shape->places);
+    *shape = (ts_balanced){0};
+}
+
+static ts_span children_of(const ts_balanced *shape, int64_t node)
+{
+    if (node < shape->first[shape->layers - 1])
+        return (ts_span){node * shape->branch + 1, shape->branch};
+    return (ts_span){shape->inner + shape->places[node].first, shape->places[node].count};
+}
+
+static int64_t items_below(const ts_balanced *shape, int64_t node)
+{
+    return node < shape->inner ? shape->places[node].count : 1;
+}
+
+void ts_balanced_codes(const ts_balanced *shape, int64_t *codes)
+{
+    codes[0] = 0;
+    for (int64_t node = 0; node < shape->inner; node++) {
+        const ts_span children = children_of(shape, node);
+        for (int64_t i = 0; i < children.count; i++)
+            codes[children.first + i] = node * shape->branch + 1 + i;
+    }
+}
+
+void ts_balanced_add_up(const ts_balanced *shape, double *weights)
+{
+    for (int64_t node = shape->inner - 1; node >= 0; node--) {
+        const ts_span children = children_of(shape, node);
+        weights[node] = 0;
+        for (int64_t i = 0; i < children.count; i++)
+            weights[node] += weights[children.first + i];
+    }
+}
+
+/* Averages a node's children, and returns how much more its items' squared distances add up to than to the children. */
+static double average_children(const ts_balanced *shape, int64_t node, float *vectors, int64_t dim)
+{
+    enum { BLOCK = 64 };
+    const ts_span children = children_of(shape, node);
+    double added = 0;
+    for (int64_t column = 0; column < dim; column += BLOCK) {
+        const int64_t width = ts_min(BLOCK, dim - column);
+        double mean[BLOCK] = {0};
+        for (int64_t child = children.first; child < children.first + children.count; child++)
+            for (int64_t i = 0; i < width; i++)
+                mean[i] += (double)items_below(shape, child) * vectors[child * dim + column + i];
+        for (int64_t i = 0; i < width; i++) {
+            mean[i] /= (double)items_below(shape, node);
+            vectors[node * dim + column + i] = (float)mean[i];
+        }
+        for (int64_t child = children.first; child < children.first + children.count; child++) {
+            double squares = 0;
+            for (int64_t i = 0; i < width; i++) {
+                const double gap = vectors[child * dim + column + i] - mean[i];
+                squares += gap * gap;
+            }
+            added += (double)items_below(shape, child) * squares;
+        }
+    }
+    return added;
+}
+
+ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t dim, double *spread, ts_error *error)
+{
+    /* Kept by node and summed in order, because a reduction over threads would round differently on each count. */
+    double *added = ts_allocate(shape->inner, sizeof *added, error);
+    if (!added)
+        return TS_FAILED;
+    double total = 0;
+    spread[shape->layers] = 0;
+    for (int layer = shape->layers - 1; layer >= 0; layer--) {
+        const int64_t first = shape->first[layer];
+        const int64_t end = shape->first[layer + 1];
+#pragma omp parallel for if (end - first > MANY)
+        for (int64_t node = first; node < end; node++)
+            added[node] = average_children(shape, node, vectors, dim);
+        for (int64_t node = first; node < end; node++)
+            total += added[node];
+        spread[layer] = total / (double)shape->items;
+    }
+    free(added);
+    return TS_OK;
+}
+
+void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel)
+{
+    const int layers = shape->layers;
+#pragma omp parallel for if (shape->items > MANY)
+    for (int64_t parent = shape->first[layers - 1]; parent < shape->inner; parent++) {
+        int32_t path[TS_MAX_BALANCED_LAYERS];
+        int64_t node = parent;
+        for (int layer = layers - 2; layer >= 0; layer--) {
+            path[layer] = (int32_t)node;
+            node = (node - 1) / shape->branch;
+        }
+        const ts_span places = shape->places[parent];
+        for (int64_t place = places.first; place < places.first + places.count; place++) {
+            path[layers - 1] = (int32_t)(shape->inner + place);
+            for (int layer = 0; layer < layers; layer++)
+                travel[rows[place] * layers + layer] = path[layer];
+        }
+    }
+}

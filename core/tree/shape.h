@@ -1,0 +1,40 @@
+/* The shape of a balanced tree, which depends only on the number of items and the branching. Building a tree is then
+ * choosing an order: every node holds a run of consecutive places in it.
+ *
+ * Nodes are numbered densely in layer order from the root, 0. Every layer but the last is full, so an inner node's
+ * number is its code. The leaf of place p is node `inner + p`. Siblings differ by at most one item, the larger first.
+ */
+#pragma once
+
+#include "core/base/memory.h"
+
+enum { TS_MAX_BRANCH = 1 << 20, TS_MAX_BALANCED_LAYERS = 29 };
+#define TS_MAX_BALANCED_ITEMS ((int64_t)1 << TS_MAX_BALANCED_LAYERS)
+
+/* Starts zeroed. */
+typedef struct {
+    int64_t items, branch;
+    int layers;                                /* below the root */
+    int64_t inner, nodes;                      /* both with the root */
+    int64_t first[TS_MAX_BALANCED_LAYERS + 2]; /* each layer's first node, from the root's, and then `nodes` */
+    ts_span *places;                           /* of each inner node */
+} ts_balanced;
+
+/* `items` is in 1..TS_MAX_BALANCED_ITEMS and `branch` in 2..TS_MAX_BRANCH. */
+ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error);
+
+void ts_balanced_free(ts_balanced *shape);
+
+/* Each of these fills an array with a row for every node, the root first. */
+
+void ts_balanced_codes(const ts_balanced *shape, int64_t *codes);
+
+/* Given the leaves' weights, gives each inner node the sum of its items'. */
+void ts_balanced_add_up(const ts_balanced *shape, double *weights);
+
+/* Given the leaves' vectors, gives each inner node the mean of its items'. spread[l] gets the items' mean squared
+ * distance to their node in layer l, for l from 0 to shape->layers. */
+ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t dim, double *spread, ts_error *error);
+
+/* Writes the path of the item at each place p to row rows[p] of `travel`, [items, layers]. */
+void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel);

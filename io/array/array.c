@@ -1,0 +1,319 @@
+/* Opening arrays, and reading one span of them. */
+#include "io/array/storage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LARGEST_CHUNK TS_GIB
+#define LARGEST_DIRECT_CHUNK (16 * TS_MIB)
+#define LARGEST_UNSTORED (16 * TS_MIB)
+#define LARGEST_CACHE (64 * TS_MIB)
+enum { FILTER_LZF = 32000, SHORTEST_DIRECT_RUN = 64, LARGEST_ELEMENT = 1 << 24 };
+
+static ts_status create_storage(ts_array *array, const char *name, ts_error *error)
+{
+    *array = (ts_array){.storage = ts_allocate(1, sizeof(ts_storage), error)};
+    if (!array->storage)
+        return TS_FAILED;
+    array->storage->descriptor = -1;
+    snprintf(array->name, sizeof array->name, "%s", name);
+    return TS_OK;
+}
+
+static ts_status count_elements(ts_array *array, ts_error *error)
+{
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] < 0)
+            return ts_fail(error, "%s: axis %d is longer than 2^63", array->name, axis);
+    array->count = ts_size_product(array->shape, array->rank);
+    if (ts_size_multiply(array->count, ts_max(array->type.width, 8)) == INT64_MAX)
+        return ts_fail(error, "%s: declares more than 2^60 elements", array->name);
+    return TS_OK;
+}
+
+static ts_status open_run(ts_array *array, const char *file, int64_t offset, ts_error *error)
+{
+    ts_storage *storage = array->storage;
+    struct stat found;
+    storage->offset = offset;
+    storage->descriptor = open(file, O_RDONLY | O_CLOEXEC);
+    if (storage->descriptor < 0 || fstat(storage->descriptor, &found) != 0)
+        return ts_fail(error, "%s: %s", file, strerror(errno));
+    const int64_t end = ts_size_add(offset, array->count * array->type.width);
+    if (offset < 0 || end > found.st_size)
+        return ts_fail(error, "%s: is truncated: its data ends at byte %" PRId64 ", but the file has %" PRId64,
+                       array->name, end, (int64_t)found.st_size);
+    storage->stored = true;
+    return TS_OK;
+}
+
+ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
+                            const int64_t *shape, ts_error *error)
+{
+    if (create_storage(array, file, error))
+        return TS_FAILED;
+    array->type = type;
+    array->rank = rank;
+    for (int axis = 0; axis < rank; axis++)
+        array->shape[axis] = shape[axis];
+    return count_elements(array, error) ? TS_FAILED : open_run(array, file, offset, error);
+}
+
+static ts_status inspect_elements(ts_array *array, ts_error *error)
+{
+    ts_storage *storage = array->storage;
+    hid_t type = H5Dget_type(storage->dataset);
+    hid_t space = H5Dget_space(storage->dataset);
+    hsize_t shape[H5S_MAX_RANK] = {0};
+    storage->type = H5Tcopy(type);
+    array->rank = H5Sget_simple_extent_type(space) == H5S_NULL ? 1 : H5Sget_simple_extent_dims(space, shape, NULL);
+    ts_h5_close(&type);
+    ts_h5_close(&space);
+    if (storage->type < 0 || array->rank < 0)
+        return ts_fail(error, "%s: its type or shape is damaged", array->name);
+    for (int axis = 0; axis < array->rank; axis++)
+        array->shape[axis] = (int64_t)shape[axis];
+    array->type = ts_h5_describe(storage->type);
+    if (ts_h5_is_variable(storage->type))
+        return ts_fail(error, "%s: holds variable-length values or references, not fixed-width ones", array->name);
+    if (array->type.width < 1 || array->type.width > LARGEST_ELEMENT)
+        return ts_fail(error, "%s: one element takes %d bytes; the limit is %d", array->name, array->type.width,
+                       LARGEST_ELEMENT);
+    return count_elements(array, error);
+}
+
+/* A file has no name for a filter that its writer bypassed. */
+static const char *filter_name(H5Z_filter_t filter)
+{
+    static const struct {
+        H5Z_filter_t id;
+        const char *name;
+    } registered[] = {{307, "bzip2"},        {32001, "blosc"}, {32004, "lz4"},
+                      {32008, "bitshuffle"}, {32015, "zstd"},  {32026, "blosc2"}};
+    for (int i = 0; i < TS_COUNT(registered); i++)
+        if (registered[i].id == filter)
+            return registered[i].name;
+    return "unnamed";
+}
+
+/* We inflate gzip or lzf, alone or after a shuffle. Every other pipeline is left to HDF5. */
+static ts_status inspect_filters(ts_array *array, hid_t creation, int filters, ts_error *error)
+{
+    ts_storage *storage = array->storage;
+    unsigned options = 0;
+    H5Pget_chunk_opts(creation, &options);
+    storage->direct = options == 0;
+    for (int i = 0; i < filters; i++) {
+        char name[64] = "";
+        unsigned flags;
+        unsigned parameter = 0;
+        size_t parameters = 1;
+        const H5Z_filter_t filter =
+            H5Pget_filter2(creation, (unsigned)i, &flags, &parameters, &parameter, sizeof name, name, NULL);
+        const char *known = *name ? name : filter_name(filter);
+        if (H5Zfilter_avail(filter) <= 0)
+            return ts_fail(error,
+                           "%s: needs HDF5 filter %d (%.*s), which is not installed; set HDF5_PLUGIN_PATH to a folder "
+                           "with its plugin (hdf5plugin has most), or write the file again with gzip",
+                           array->name, (int)filter, (int)strcspn(known, ";\n"), known);
+        if (filter == H5Z_FILTER_SHUFFLE && i == 0 && filters == 2 && (int)parameter == array->type.width)
+            storage->codec.shuffle = array->type.width;
+        else if ((filter == H5Z_FILTER_DEFLATE || filter == FILTER_LZF) && i == filters - 1)
+            storage->codec.compression = filter == FILTER_LZF ? TS_LZF : TS_GZIP;
+        else
+            storage->direct = false;
+    }
+    return TS_OK;
+}
+
+/* Elements that are adjacent both in a chunk and in the array. */
+static int64_t chunk_run(const ts_array *array)
+{
+    int64_t run = 1;
+    for (int axis = array->rank - 1; axis >= 0; axis--) {
+        run *= array->storage->chunk[axis];
+        if (array->storage->chunk[axis] != array->shape[axis])
+            break;
+    }
+    return run;
+}
+
+static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache, ts_error *error)
+{
+    ts_storage *storage = array->storage;
+    hsize_t chunk[H5S_MAX_RANK];
+    if (H5Pget_chunk(creation, H5S_MAX_RANK, chunk) != array->rank)
+        return ts_fail(error, "%s: its chunks are damaged", array->name);
+    int64_t chunks = 1;
+    int64_t band = 1; /* chunks that one pass in row-major order has open at once */
+    bool spread = false;
+    for (int axis = 0; axis < array->rank; axis++) {
+        storage->chunk[axis] = ts_max(1, (int64_t)chunk[axis]);
+        const int64_t across = ts_divide_up(array->shape[axis], storage->chunk[axis]);
+        chunks = ts_size_multiply(chunks, across);
+        band = spread ? ts_size_multiply(band, across) : 1;
+        spread = spread || chunk[axis] > 1;
+    }
+    storage->chunk_count = ts_size_product(storage->chunk, array->rank);
+    const int64_t bytes = ts_size_multiply(storage->chunk_count, array->type.width);
+    const int filters = H5Pget_nfilters(creation);
+    storage->stored = ts_h5_count_chunks(storage->dataset) >= chunks;
+    if (filters <= 0)
+        return TS_OK;
+    if (bytes > LARGEST_CHUNK)
+        return ts_fail(error, "%s: a compressed chunk takes %" PRId64 " bytes; the limit is 1 GiB", array->name, bytes);
+    array->chunk_bytes = bytes;
+    array->band_bytes = ts_size_multiply(band, bytes);
+    *cache = ts_max(bytes, ts_clamp(ts_size_multiply(ts_size_add(band, 1), bytes), 4 * TS_MIB, LARGEST_CACHE));
+    if (inspect_filters(array, creation, filters, error))
+        return TS_FAILED;
+    const int64_t run = chunk_run(array);
+    storage->direct = storage->direct && storage->stored && bytes <= LARGEST_DIRECT_CHUNK &&
+                      (run == storage->chunk_count || run * array->type.width >= SHORTEST_DIRECT_RUN);
+    return TS_OK;
+}
+
+static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *error)
+{
+    ts_storage *storage = array->storage;
+    char file[4096] = ""; /* not the node's own, if an external link led here */
+    H5Fget_name(storage->dataset, file, sizeof file);
+    if (ts_input_remember(file, error))
+        return TS_FAILED;
+    hid_t creation = H5Dget_create_plist(storage->dataset);
+    const H5D_layout_t layout = H5Pget_layout(creation);
+    ts_status status = TS_OK;
+    if (layout == H5D_CHUNKED) {
+        status = inspect_chunks(array, creation, cache, error);
+    } else if (layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0) {
+        storage->stored = true;
+        if (ts_storage_check_sources(creation, file, error))
+            status = ts_error_at(error, "%s: takes its data from elsewhere", array->name);
+    } else {
+        storage->stored = (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
+        if (layout == H5D_CONTIGUOUS && storage->stored && array->count > 0)
+            status = open_run(array, file, (int64_t)H5Dget_offset(storage->dataset), error);
+    }
+    ts_h5_close(&creation);
+    return status;
+}
+
+/* A chunk cache can only be sized as a dataset is opened. Without one, HDF5 reads unfiltered chunks straight into the
+ * caller's memory. */
+static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const char *path, int64_t cache,
+                                   ts_error *error)
+{
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_chunk_cache(access, cache > 0 ? 4099 : 1, (size_t)cache, H5D_CHUNK_CACHE_W0_DEFAULT);
+    ts_h5_close(&array->storage->dataset);
+    array->storage->dataset = H5Dopen2(parent->id, path, access);
+    const ts_status status = array->storage->dataset < 0 ? ts_h5_fail(error, array->name, "open it") : TS_OK;
+    ts_h5_close(&access);
+    return status;
+}
+
+ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
+{
+    ts_node node = {0};
+    if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
+        create_storage(array, node.name, error)) {
+        ts_node_close(&node);
+        return TS_FAILED;
+    }
+    array->storage->dataset = node.id;
+    if (!ts_node_is_dataset(&node))
+        return ts_fail(error, "%s: is a group, not a dataset", array->name);
+    int64_t cache = 0;
+    if (inspect_elements(array, error) || inspect_storage(array, &cache, error))
+        return TS_FAILED;
+    return reopen_with_cache(array, parent, path ? path : ".", cache, error);
+}
+
+ts_status ts_array_check_integers(ts_array *array, ts_error *error)
+{
+    /* NumPy makes an empty list float64. */
+    if (array->count == 0 && array->type.kind == TS_FLOAT)
+        array->type = TS_INT64;
+    if (!ts_type_is_integer(array->type))
+        return ts_fail(error, "%s: holds %s, not integers", array->name, ts_type_name(array->type));
+    return TS_OK;
+}
+
+ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error)
+{
+    if (ts_array_open(array, parent, path, error) || ts_array_check_integers(array, error))
+        return TS_FAILED;
+    if (rank >= 0 && array->rank != rank)
+        return ts_fail(error, "%s: has %d axes, not %d", array->name, array->rank, rank);
+    return TS_OK;
+}
+
+void ts_array_close(ts_array *array)
+{
+    ts_storage *storage = array->storage;
+    if (!storage)
+        return;
+    if (storage->descriptor >= 0)
+        close(storage->descriptor);
+    ts_h5_close(&storage->type);
+    ts_h5_close(&storage->dataset);
+    free(storage);
+    array->storage = NULL;
+}
+
+int64_t ts_array_file_type(const ts_array *array)
+{
+    return array->storage ? array->storage->type : 0;
+}
+
+bool ts_array_same_type(const ts_array *a, const ts_array *b)
+{
+    return ts_type_equal(a->type, b->type) &&
+           (a->type.kind != TS_OPAQUE || H5Tequal(ts_array_file_type(a), ts_array_file_type(b)) > 0);
+}
+
+ts_status ts_array_check_stored(const ts_array *array, ts_error *error)
+{
+    /* A writer may leave out chunks that hold only the fill value, which is harmless in a small array. */
+    if (!array->storage->stored && array->count > LARGEST_UNSTORED)
+        return ts_fail(error, "%s: declares %" PRId64 " elements, but the file does not hold them", array->name,
+                       array->count);
+    return TS_OK;
+}
+
+static ts_status read_run(const ts_array *array, ts_span span, char *to, ts_error *error)
+{
+    int64_t at = array->storage->offset + span.first * array->type.width;
+    for (int64_t left = span.count * array->type.width; left > 0;) {
+        const ssize_t got = pread(array->storage->descriptor, to, (size_t)left, at);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return ts_fail(error, "%s: cannot read byte %" PRId64 " of the file: %s", array->name, at,
+                           got < 0 ? strerror(errno) : "it is truncated");
+        to += got;
+        at += got;
+        left -= got;
+    }
+    return TS_OK;
+}
+
+ts_status ts_storage_read(const ts_array *array, ts_span span, void *to, ts_error *error)
+{
+    const ts_storage *storage = array->storage;
+    if (storage->descriptor >= 0)
+        return read_run(array, span, to, error);
+    ts_h5_lock();
+    ts_status status = ts_h5_read(storage->dataset, storage->type, span, to, array->name, error);
+    ts_h5_unlock();
+    if (status)
+        ts_error_append(error, " (elements %" PRId64 "..%" PRId64 "%s)", span.first, span.first + span.count - 1,
+                        array->chunk_bytes ? "; a chunk is damaged" : "");
+    return status;
+}

@@ -1,0 +1,79 @@
+#include "io/array/checksum.h"
+
+#include "core/batch/codec.h"
+#include "core/base/parallel.h"
+#include "io/array/array.h"
+#include "io/hdf5/h5.h"
+#include "io/hdf5/strings.h"
+
+/* A block stays in the cache between being read and being summed. A round bounds how many blocks' sums are held. */
+#define BLOCK_BYTES (256 * TS_KIB)
+#define LARGEST_BLOCK (16 * TS_MIB)
+enum { BLOCKS_PER_ROUND = 4096, STRINGS_AT_ONCE = 1 << 14 };
+
+typedef struct {
+    const ts_array *array;
+    int64_t first, block; /* in elements */
+    uint32_t crc[BLOCKS_PER_ROUND];
+} round_of_blocks;
+
+static ts_status sum_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
+{
+    round_of_blocks *round = context;
+    const ts_span span = {round->first + block.first, block.count};
+    if (ts_array_fetch(round->array, &span, 1, &work[0], error) ||
+        ts_parcel_open(&work[0], TS_AS_STORED, &work[1], error))
+        return TS_FAILED;
+    round->crc[block.first / round->block] = ts_crc32(0, work[0].data, work[0].size);
+    return TS_OK;
+}
+
+static ts_status sum_elements(const ts_array *array, ts_checksum *checksum, ts_error *error)
+{
+    const int64_t width = array->type.width;
+    const int64_t chunk = ts_clamp(array->chunk_bytes, 1, LARGEST_BLOCK);
+    round_of_blocks round = {.array = array, .block = ts_divide_up(ts_divide_up(BLOCK_BYTES, chunk) * chunk, width)};
+    for (; round.first < array->count; round.first += BLOCKS_PER_ROUND * round.block) {
+        const int64_t count = ts_min(BLOCKS_PER_ROUND * round.block, array->count - round.first);
+        if (ts_scan(count, round.block, sum_block, &round, error))
+            return TS_FAILED;
+        for (int64_t done = 0; done < count; done += round.block)
+            checksum->crc =
+                ts_crc32_join(checksum->crc, round.crc[done / round.block], ts_min(round.block, count - done) * width);
+    }
+    checksum->bytes = array->count * width;
+    return TS_OK;
+}
+
+static ts_status sum_strings(const ts_node *dataset, ts_checksum *checksum, ts_error *error)
+{
+    hid_t space = H5Dget_space(dataset->id);
+    const int64_t total = H5Sget_simple_extent_npoints(space);
+    ts_h5_close(&space);
+    if (ts_size_multiply(total, sizeof(char *)) > (int64_t)H5Dget_storage_size(dataset->id) * 1024)
+        return ts_fail(error, "%s: declares more strings than the file holds", dataset->name);
+    ts_buffer text = {0};
+    ts_status status = TS_OK;
+    for (int64_t first = 0; first < total && status == TS_OK; first += STRINGS_AT_ONCE) {
+        text.size = 0;
+        status = ts_strings_read(dataset, (ts_span){first, ts_min(STRINGS_AT_ONCE, total - first)}, &text, error);
+        checksum->crc = ts_crc32(checksum->crc, text.data, text.size);
+        checksum->bytes += text.size;
+    }
+    ts_buffer_free(&text);
+    return status;
+}
+
+ts_status ts_dataset_checksum(const ts_node *dataset, ts_checksum *checksum, ts_error *error)
+{
+    *checksum = (ts_checksum){0};
+    ts_array array = {0};
+    hid_t type = H5Dget_type(dataset->id);
+    const bool failed = H5Tis_variable_str(type) > 0
+                            ? sum_strings(dataset, checksum, error)
+                            : ts_array_open(&array, dataset, NULL, error) || ts_array_check_stored(&array, error) ||
+                                  sum_elements(&array, checksum, error);
+    ts_h5_close(&type);
+    ts_array_close(&array);
+    return failed ? TS_FAILED : TS_OK;
+}

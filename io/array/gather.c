@@ -1,0 +1,291 @@
+/* Gathering spans of an array with as few reads, and as little inflating, as their order allows. */
+#include "io/array/storage.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define WINDOW_BYTES (256 * TS_KIB)
+#define PARCEL_ALLOWANCE (12 * TS_MIB)
+
+static ts_status check_spans(const ts_array *array, const ts_span *spans, int64_t count, int64_t *total,
+                             ts_error *error)
+{
+    *total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (spans[i].count != 0 &&
+            (spans[i].first < 0 || spans[i].count < 0 || spans[i].count > array->count - spans[i].first))
+            return ts_fail(error, "%s: has %" PRId64 " elements, but %" PRId64 " from position %" PRId64 " are needed",
+                           array->name, array->count, spans[i].count, spans[i].first);
+        *total = ts_size_add(*total, spans[i].count);
+    }
+    return TS_OK;
+}
+
+static int by_source(const void *left, const void *right)
+{
+    const ts_copy *a = left;
+    const ts_copy *b = right;
+    if (a->chunk != b->chunk)
+        return a->chunk < b->chunk ? -1 : 1;
+    return (a->from > b->from) - (a->from < b->from);
+}
+
+/* The longest copy from one chunk that starts at `position`. */
+static ts_copy copy_from_chunk(const ts_array *array, int64_t position)
+{
+    const int64_t *chunk = array->storage->chunk;
+    ts_copy copy = {0};
+    int64_t array_stride = 1;
+    int64_t chunk_stride = 1;
+    bool adjacent = true;
+    for (int axis = array->rank - 1; axis >= 0; axis--) {
+        const int64_t at = position % array->shape[axis];
+        const int64_t inside = at % chunk[axis];
+        copy.chunk += (at - inside) * array_stride;
+        copy.from += inside * chunk_stride;
+        if (adjacent)
+            copy.count = ts_min(chunk[axis], array->shape[axis] - (at - inside)) * chunk_stride - copy.from;
+        adjacent = adjacent && chunk[axis] == array->shape[axis];
+        position /= array->shape[axis];
+        array_stride *= array->shape[axis];
+        chunk_stride *= chunk[axis];
+    }
+    return copy;
+}
+
+/* Lists the copies in the order of the file. Unless `by_chunk`, the whole array counts as chunk 0. */
+static ts_status list_copies(const ts_array *array, const ts_span *spans, int64_t count, bool by_chunk, ts_buffer *list,
+                             ts_error *error)
+{
+    int64_t to = 0;
+    bool sorted = true;
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t done = 0; done < spans[i].count;) {
+            const int64_t position = spans[i].first + done;
+            ts_copy copy =
+                by_chunk ? copy_from_chunk(array, position) : (ts_copy){.from = position, .count = INT64_MAX};
+            copy.count = ts_min(copy.count, spans[i].count - done);
+            copy.to = to;
+            to += copy.count;
+            done += copy.count;
+            ts_copy *last = list->size > 0 ? (ts_copy *)((char *)list->data + list->size) - 1 : NULL;
+            sorted = sorted && (!last || by_source(last, &copy) <= 0);
+            if (last && last->chunk == copy.chunk && last->from + last->count == copy.from)
+                last->count += copy.count;
+            else if (ts_buffer_append(list, &copy, sizeof copy, error))
+                return TS_FAILED;
+        }
+    }
+    if (!sorted)
+        qsort(list->data, (size_t)list->size / sizeof(ts_copy), sizeof(ts_copy), by_source);
+    return TS_OK;
+}
+
+/* Copies that lie closer than a read's overhead share one read. */
+static ts_status read_copies(const ts_array *array, const ts_copy *copies, int64_t count, char *to, ts_error *error)
+{
+    const int64_t width = array->type.width;
+    const int64_t gap = (array->storage->descriptor >= 0 ? 4 * TS_KIB : 64 * TS_KIB) / width;
+    ts_buffer window = {0};
+    bool failed = false;
+    for (int64_t i = 0, next; i < count && !failed; i = next) {
+        const int64_t first = copies[i].from;
+        int64_t end = first + copies[i].count;
+        for (next = i + 1; next < count && copies[next].from <= end + gap; next++) {
+            const int64_t further = ts_max(end, copies[next].from + copies[next].count);
+            if ((further - first) * width > WINDOW_BYTES)
+                break;
+            end = further;
+        }
+        const ts_span span = {first, end - first};
+        if (next == i + 1) {
+            failed = ts_storage_read(array, span, to + copies[i].to * width, error);
+            continue;
+        }
+        failed = ts_buffer_resize(&window, WINDOW_BYTES, 1, error) || ts_storage_read(array, span, window.data, error);
+        for (const ts_copy *copy = copies + i; copy < copies + next && !failed; copy++)
+            memcpy(to + copy->to * width, (char *)window.data + (copy->from - first) * width,
+                   (size_t)(copy->count * width));
+    }
+    ts_buffer_free(&window);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+/* Finds the chunk that starts at `position`, and returns its size in the file, or 0. The caller holds the lock. */
+static int64_t locate_chunk(const ts_array *array, int64_t position, hsize_t *start)
+{
+    hsize_t unused[H5S_MAX_RANK];
+    hsize_t size = 0;
+    ts_h5_box(array->rank, array->shape, (ts_span){position, 1}, start, unused);
+    return H5Dget_chunk_storage_size(array->storage->dataset, start, &size) < 0 ? 0 : (int64_t)size;
+}
+
+static ts_status read_packed(const ts_array *array, ts_copy *copy, ts_buffer *packed, ts_error *error)
+{
+    const ts_storage *storage = array->storage;
+    hsize_t start[H5S_MAX_RANK];
+    uint32_t skipped = 0;
+    const int64_t size = locate_chunk(array, copy->chunk, start);
+    if (size <= 0 || size > 2 * array->chunk_bytes + 4096)
+        return ts_fail(error, "%s: element %" PRId64 ": the chunk is damaged or missing", array->name, copy->chunk);
+    copy->packed = (ts_span){packed->size, size};
+    if (ts_buffer_resize(packed, packed->size + size, 1, error))
+        return TS_FAILED;
+    void *to = (char *)packed->data + copy->packed.first;
+#if H5_VERSION_GE(2, 0, 0)
+    size_t room = (size_t)copy->packed.count;
+    const herr_t read = H5Dread_chunk2(storage->dataset, H5P_DEFAULT, start, &skipped, to, &room);
+#else
+    const herr_t read = H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, to);
+#endif
+    if (read < 0)
+        return ts_h5_fail(error, array->name, "read a chunk");
+
+    /* A bit for each filter that was left out of this chunk, as lzf is where it gains nothing. */
+    copy->codec = storage->codec;
+    if (skipped & (storage->codec.shuffle ? 2 : 1))
+        copy->codec.compression = TS_UNCOMPRESSED;
+    if (skipped & 1)
+        copy->codec.shuffle = 0;
+    return TS_OK;
+}
+
+/* Appends the chunk of copies[0] to `packed`, and notes there where it is. */
+static ts_status pack_chunk(const ts_array *array, ts_copy *copies, ts_buffer *packed, ts_error *error)
+{
+    ts_h5_lock();
+    const ts_status status = read_packed(array, copies, packed, error);
+    ts_h5_unlock();
+    return status;
+}
+
+static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
+{
+    int64_t same = 1;
+    while (same < count && copies[same].chunk == copies->chunk)
+        same++;
+    return same;
+}
+
+static ts_status pack_copies(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *parcel, ts_error *error)
+{
+    for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
+        if (pack_chunk(array, copies + i, parcel, error))
+            return TS_FAILED;
+    const int64_t padding[1] = {0};
+    if (ts_buffer_append(parcel, padding, -parcel->size & 7, error))
+        return TS_FAILED;
+    return ts_buffer_append(parcel, copies, count * (int64_t)sizeof *copies, error);
+}
+
+static ts_status inflate_here(const ts_array *array, const ts_parcel_label *label, ts_copy *copies, int64_t count,
+                              char *to, ts_error *error)
+{
+    ts_buffer packed = {0};
+    ts_buffer work = {0};
+    bool failed = ts_buffer_resize(&work, 2, array->chunk_bytes, error);
+    for (int64_t i = 0, same; i < count && !failed; i += same) {
+        same = copies_of_chunk(copies + i, count - i);
+        packed.size = 0;
+        failed = pack_chunk(array, copies + i, &packed, error) ||
+                 ts_inflate_copies(label, copies + i, same, packed.data, to, work.data, error);
+    }
+    ts_buffer_free(&packed);
+    ts_buffer_free(&work);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+/* Chunks of which little is wanted would swell a parcel past the memory bound, so those are inflated by the reader. */
+static bool worth_packing(const ts_array *array, const ts_copy *copies, int64_t count, int64_t elements)
+{
+    const int64_t allowed = ts_max(PARCEL_ALLOWANCE, elements * array->type.width) + 2 * array->chunk_bytes;
+    int64_t bytes = 0;
+    for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
+        bytes += array->chunk_bytes;
+    if (bytes <= allowed)
+        return count > 0;
+    hsize_t start[H5S_MAX_RANK];
+    bytes = 0;
+    ts_h5_lock();
+    for (int64_t i = 0; i < count && bytes <= allowed; i += copies_of_chunk(copies + i, count - i))
+        bytes = ts_size_add(bytes, locate_chunk(array, copies[i].chunk, start));
+    ts_h5_unlock();
+    return bytes <= allowed;
+}
+
+static ts_parcel_label label_for(const ts_array *array, int64_t count)
+{
+    ts_parcel_label label = {.type = array->type, .count = count, .chunk_bytes = array->chunk_bytes};
+    memcpy(label.name, array->name, sizeof label.name);
+    return label;
+}
+
+ts_status ts_array_fetch(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error)
+{
+    const bool direct = array->storage->direct;
+    ts_parcel_label label = label_for(array, 0);
+    ts_buffer list = {0};
+    parcel->size = 0;
+    bool failed =
+        check_spans(array, spans, count, &label.count, error) || list_copies(array, spans, count, direct, &list, error);
+    const int64_t copies = list.size / (int64_t)sizeof(ts_copy);
+    if (!failed && direct && worth_packing(array, list.data, copies, label.count)) {
+        label.copies = copies;
+        failed = pack_copies(array, list.data, copies, parcel, error);
+    } else if (!failed) {
+        failed = ts_buffer_resize(parcel, label.count, array->type.width, error) ||
+                 (direct ? inflate_here(array, &label, list.data, copies, parcel->data, error)
+                         : read_copies(array, list.data, copies, parcel->data, error));
+    }
+    ts_buffer_free(&list);
+    return failed ? TS_FAILED : ts_buffer_append(parcel, &label, sizeof label, error);
+}
+
+/* A short read is likely to be followed by one nearby, which HDF5's chunk cache then serves. */
+static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_error *error)
+{
+    if (!array->storage->direct || span.count < array->storage->chunk_count)
+        return ts_storage_read(array, span, to, error);
+    const ts_parcel_label label = label_for(array, span.count);
+    ts_buffer list = {0};
+    const bool failed = list_copies(array, &span, 1, true, &list, error) ||
+                        inflate_here(array, &label, list.data, list.size / (int64_t)sizeof(ts_copy), to, error);
+    ts_buffer_free(&list);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void *to, ts_error *error)
+{
+    int64_t total;
+    if (check_spans(array, &span, 1, &total, error))
+        return TS_FAILED;
+    if (type.width >= array->type.width) {
+        if (total > 0 && read_stored(array, span, to, error))
+            return TS_FAILED;
+        ts_convert(to, type, to, array->type, total);
+        return TS_OK;
+    }
+    const int64_t block = ts_min(total, ts_max(TS_MIB, 8 * array->chunk_bytes) / array->type.width);
+    ts_buffer wide = {0};
+    bool failed = ts_buffer_resize(&wide, block, array->type.width, error);
+    for (int64_t done = 0; done < total && !failed; done += block) {
+        const ts_span part = {span.first + done, ts_min(block, total - done)};
+        failed = read_stored(array, part, wide.data, error);
+        if (!failed)
+            ts_convert((char *)to + done * type.width, type, wide.data, array->type, part.count);
+    }
+    ts_buffer_free(&wide);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error)
+{
+    if (ts_array_check_stored(array, error))
+        return TS_FAILED;
+    to->size = 0;
+    if (ts_buffer_resize(to, array->count, type.width, error))
+        return ts_error_at(error, "%s", array->name);
+    return ts_array_read(array, (ts_span){0, array->count}, type, to->data, error);
+}

@@ -1,0 +1,121 @@
+#include "io/array/matrix.h"
+
+#include "core/base/parallel.h"
+#include "io/array/npy.h"
+
+#include <stddef.h>
+
+#define LOAD_BYTES (8 * TS_MIB)
+
+static bool holds_floats(const ts_node *node, int rank)
+{
+    ts_array array = {0};
+    ts_error ignored;
+    const bool fits = ts_node_is_dataset(node) && !ts_array_open(&array, node, NULL, &ignored) && array.rank == rank &&
+                      array.type.kind == TS_FLOAT;
+    ts_array_close(&array);
+    return fits;
+}
+
+bool ts_is_matrix(const ts_node *node)
+{
+    return holds_floats(node, 2);
+}
+
+static bool is_vector(const ts_node *node)
+{
+    return holds_floats(node, 1);
+}
+
+/* Leaves `npy` as it is for an HDF5 dataset. */
+static ts_status open_floats(ts_array *array, ts_npy *npy, const char *input, int rank, ts_error *error)
+{
+    const char *what = rank == 2 ? "a 2-D array of floats" : "a 1-D array of floats";
+    if (ts_is_npy(input)) {
+        if (ts_npy_open(npy, array, input, error))
+            return TS_FAILED;
+        if (npy->rank != rank || npy->type.kind != TS_FLOAT)
+            return ts_fail(error, "%s: is a %d-D array of %s, not %s", input, npy->rank, ts_type_name(npy->type), what);
+        return TS_OK;
+    }
+    ts_node node = {0};
+    const bool failed = ts_node_find(&node, input, rank == 2 ? ts_is_matrix : is_vector, what, error) ||
+                        ts_array_open(array, &node, NULL, error);
+    ts_node_close(&node);
+    return failed ? error->status : TS_OK;
+}
+
+ts_status ts_matrix_open(ts_matrix *matrix, const char *input, ts_error *error)
+{
+    ts_npy npy = {0};
+    if (open_floats(&matrix->array, &npy, input, 2, error))
+        return error->status;
+    const int64_t *shape = npy.column_major ? npy.shape : matrix->array.shape;
+    matrix->rows = shape[0];
+    matrix->columns = shape[1];
+    return npy.column_major ? ts_npy_load(&npy, &matrix->array, matrix->array.type, &matrix->held, error) : TS_OK;
+}
+
+ts_status ts_matrix_open_node(ts_matrix *matrix, const ts_node *parent, const char *path, ts_error *error)
+{
+    if (ts_array_open(&matrix->array, parent, path, error))
+        return TS_FAILED;
+    if (matrix->array.rank != 2)
+        return ts_fail(error, "%s: is %d-D, but must be 2-D", matrix->array.name, matrix->array.rank);
+    matrix->rows = matrix->array.shape[0];
+    matrix->columns = matrix->array.shape[1];
+    return TS_OK;
+}
+
+void ts_matrix_close(ts_matrix *matrix)
+{
+    ts_array_close(&matrix->array);
+    ts_buffer_free(&matrix->held);
+}
+
+typedef struct {
+    const ts_array *array;
+    ts_type type;
+    char *to;
+} loading;
+
+static ts_status load_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
+{
+    (void)work;
+    const loading *load = context;
+    return ts_array_read(load->array, block, load->type, load->to + block.first * load->type.width, error);
+}
+
+ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_error *error)
+{
+    const ts_array *array = &matrix->array;
+    if (matrix->held.data) {
+        ts_buffer_swap(to, &matrix->held);
+        return ts_convert_buffer(to, type, array->type, error);
+    }
+    if (ts_array_check_stored(array, error))
+        return TS_FAILED;
+    to->size = 0;
+    if (ts_buffer_resize(to, array->count, type.width, error))
+        return ts_error_at(error, "%s", array->name);
+    /* Threads share the page faults and the inflating. */
+    const int64_t block = ts_max(LOAD_BYTES, ts_size_multiply(array->chunk_bytes, 64)) / array->type.width;
+    return ts_scan(array->count, block, load_block, &(loading){array, type, to->data}, error);
+}
+
+ts_status ts_matrix_fetch(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *parcel,
+                          ts_error *error)
+{
+    if (!matrix->held.data)
+        return ts_array_fetch(&matrix->array, spans, count, parcel, error);
+    return ts_parcel_gather(&matrix->held, matrix->array.type, spans, count, parcel, error);
+}
+
+ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error)
+{
+    ts_array array = {0};
+    ts_npy npy = {0};
+    const bool failed = open_floats(&array, &npy, input, 1, error) || ts_array_load(&array, TS_FLOAT32, to, error);
+    ts_array_close(&array);
+    return failed ? error->status : TS_OK;
+}

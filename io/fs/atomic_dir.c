@@ -1,0 +1,136 @@
+#include "io/fs/atomic_dir.h"
+
+#include "io/hdf5/node.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PATH_BYTES = 4096 + 512 };
+
+static bool is_member(const char *file, const char *const *members)
+{
+    for (; *members; members++) {
+        const size_t length = strlen(*members);
+        if (strncmp(file, *members, length) == 0 && (!file[length] || strcmp(file + length, ".partial") == 0))
+            return true;
+    }
+    return false;
+}
+
+ts_status ts_folder_check(const char *name, const char *const *members, bool force, ts_error *error)
+{
+    if (!*name)
+        return ts_usage(error, "the output's name is empty");
+    DIR *listing = opendir(name);
+    if (!listing)
+        return errno == ENOENT ? TS_OK : ts_fail(error, "%s: cannot be the output folder: %s", name, strerror(errno));
+    ts_status status = TS_OK;
+    bool empty = true;
+    for (const struct dirent *entry; status == TS_OK && (entry = readdir(listing));) {
+        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+            continue;
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "%s/%s", name, entry->d_name);
+        empty = false;
+        if (is_member(entry->d_name, members))
+            status = ts_staging_check(path, true, error);
+        else
+            status = ts_fail(error, "%s: holds %s, which would be lost; choose a new folder", name, entry->d_name);
+    }
+    closedir(listing);
+    if (status == TS_OK && !empty && !force)
+        status = ts_fail(error, "%s: already exists; pass --force to replace it", name);
+    return status;
+}
+
+static void remove_members(const char *name, const char *const *members)
+{
+    for (; *members; members++) {
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "%s/%s", name, *members);
+        unlink(path);
+        snprintf(path, sizeof path, "%s/%s.partial", name, *members);
+        unlink(path);
+    }
+}
+
+ts_status ts_folder_open(ts_folder *folder, const char *name, const char *const *members, bool force, ts_error *error)
+{
+    *folder = (ts_folder){.members = members, .force = force};
+    if (ts_folder_check(name, members, force, error))
+        return error->status;
+    if (!realpath(name, folder->name))
+        snprintf(folder->name, sizeof folder->name, "%s", name);
+    for (size_t length = strlen(folder->name); length > 1 && folder->name[length - 1] == '/';)
+        folder->name[--length] = 0;
+    snprintf(folder->partial, sizeof folder->partial, "%s.partial", folder->name);
+
+    if (mkdir(folder->partial, 0777) != 0 && errno != EEXIST)
+        return ts_fail(error, "%s: cannot create it: %s", name, strerror(errno));
+    const int descriptor = open(folder->partial, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0)
+        return ts_fail(error, "%s: cannot write in it: %s", folder->partial, strerror(errno));
+    const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (taken || ts_folder_check(folder->partial, members, true, error)) {
+        close(descriptor);
+        return taken ? ts_fail(error, "%s: another job is writing it", name) : TS_FAILED;
+    }
+    folder->descriptor = descriptor;
+    folder->open = true;
+    remove_members(folder->partial, members);
+    return TS_OK;
+}
+
+ts_status ts_folder_add(const ts_folder *folder, const char *member, ts_staging *staging, ts_error *error)
+{
+    char path[PATH_BYTES];
+    snprintf(path, sizeof path, "%s/%s", folder->partial, member);
+    return ts_staging_open(staging, path, false, error) ? error->status : ts_staging_clear(staging, error);
+}
+
+ts_status ts_folder_commit(ts_folder *folder, ts_error *error)
+{
+    if (ts_folder_check(folder->name, folder->members, folder->force, error))
+        return error->status;
+    /* A rename replaces only an empty folder, and cluster file systems cannot exchange two. So an earlier output steps
+     * aside first, and at no moment does the name stand for a mixture of old and new. */
+    char earlier[sizeof folder->name + 32];
+    snprintf(earlier, sizeof earlier, "%s.replaced-%d", folder->name, getpid());
+    const bool replacing = rename(folder->name, earlier) == 0;
+    if (rename(folder->partial, folder->name) != 0) {
+        const ts_status status =
+            ts_fail(error, "%s: cannot rename its partial folder: %s", folder->name, strerror(errno));
+        if (replacing)
+            rename(earlier, folder->name);
+        return status;
+    }
+    const int above = openat(folder->descriptor, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (above >= 0) {
+        fsync(above);
+        close(above);
+    }
+    if (replacing) {
+        remove_members(earlier, folder->members);
+        rmdir(earlier);
+    }
+    close(folder->descriptor);
+    folder->open = false;
+    return TS_OK;
+}
+
+void ts_folder_close(ts_folder *folder)
+{
+    if (folder->open) {
+        remove_members(folder->partial, folder->members);
+        rmdir(folder->partial);
+        close(folder->descriptor);
+    }
+    *folder = (ts_folder){0};
+}

@@ -1,0 +1,261 @@
+#include "io/hdf5/node.h"
+
+#include "io/hdf5/attribute.h"
+#include "io/hdf5/h5.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { CHOICES_SHOWN = 20 };
+
+static bool has_signature(const char *file)
+{
+    struct stat found;
+    ts_h5_start();
+    return stat(file, &found) == 0 && S_ISREG(found.st_mode) && H5Fis_hdf5(file) > 0;
+}
+
+bool ts_input_is_hdf5(const char *input)
+{
+    char file[TS_MAX_NAME];
+    const char *path;
+    ts_error ignored;
+    return ts_input_split(input, file, &path, &ignored) == TS_OK && has_signature(file);
+}
+
+static ts_status open_root(ts_node *root, const char *file, ts_error *error)
+{
+    if (ts_input_remember(file, error))
+        return TS_FAILED;
+    if (!has_signature(file))
+        return ts_fail(error, "%s: is not an HDF5 file", file);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_file_locking(access, true, true);
+    hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, access);
+    root->id = opened < 0 ? opened : H5Oopen(opened, "/", H5P_DEFAULT);
+    const ts_status status = root->id < 0 ? ts_h5_fail(error, file, "open it") : TS_OK;
+    root->path_at = snprintf(root->name, sizeof root->name, "%.*s:/", TS_MAX_NAME - 3, file) - 1;
+    ts_h5_close(&opened);
+    ts_h5_close(&access);
+    return status;
+}
+
+/* H5Lexists fails, rather than says no, when a group on the way is missing. */
+static bool exists(hid_t parent, const char *path)
+{
+    return strcmp(path, "/") == 0 || H5Lexists(parent, path, H5P_DEFAULT) > 0;
+}
+
+/* `from` is where HDF5 starts its search for `path`. */
+static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, const char *path, ts_error *error)
+{
+    const bool absolute = path[0] == '/';
+    const int kept = absolute ? parent->path_at : (int)strlen(parent->name);
+    const char *joint = absolute || parent->name[kept - 1] == '/' ? "" : "/";
+    *node = (ts_node){.path_at = parent->path_at};
+    int length = snprintf(node->name, sizeof node->name, "%.*s%s%s", kept, parent->name, joint, path);
+    if (length >= TS_MAX_NAME)
+        return ts_fail(error, "%.200s...: the name is longer than %d bytes", node->name, TS_MAX_NAME - 1);
+    while (length > node->path_at + 1 && node->name[length - 1] == '/')
+        node->name[--length] = '\0';
+    if (!exists(from, path))
+        return ts_fail(error, "%s: no such dataset or group", node->name);
+    node->id = H5Oopen(from, path, H5P_DEFAULT);
+    if (node->id >= 0)
+        return TS_OK;
+    ts_h5_explain(error, node->name, "open it");
+    if (strstr(error->message, "version"))
+        ts_error_append(error,
+                        "; it may have been written with a newer libver than this HDF5 %d.%d reads, so write it again "
+                        "with libver='earliest' or build treeslice with a newer HDF5",
+                        H5_VERS_MAJOR, H5_VERS_MINOR);
+    return TS_FAILED;
+}
+
+/* Behind an external link, HDF5 would look for an absolute path in the file that the link led to. */
+ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
+{
+    char named[TS_MAX_NAME];
+    char actual[TS_MAX_NAME] = "";
+    snprintf(named, sizeof named, "%.*s", parent->path_at - 1, parent->name);
+    if (path[0] != '/' || (H5Fget_name(parent->id, actual, sizeof actual) > 0 && strcmp(named, actual) == 0))
+        return open_from(node, parent->id, parent, path, error);
+    ts_node root = {0};
+    const bool failed = open_root(&root, named, error) || open_from(node, root.id, parent, path, error);
+    ts_node_close(&root);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_node_open_input(ts_node *node, const char *input, ts_error *error)
+{
+    char file[TS_MAX_NAME];
+    const char *path;
+    ts_node root = {0};
+    const bool failed = ts_input_split(input, file, &path, error) || open_root(&root, file, error) ||
+                        ts_node_open(node, &root, path ? path : "/", error);
+    ts_node_close(&root);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+void ts_node_close(ts_node *node)
+{
+    ts_h5_close(&node->id);
+}
+
+const char *ts_node_path(const ts_node *node)
+{
+    return node->name + node->path_at;
+}
+
+bool ts_node_is_dataset(const ts_node *node)
+{
+    return H5Iget_type(node->id) == H5I_DATASET;
+}
+
+ts_outline ts_node_outline(const ts_node *dataset)
+{
+    hid_t type = H5Dget_type(dataset->id);
+    hid_t space = H5Dget_space(dataset->id);
+    hsize_t shape[H5S_MAX_RANK];
+    const ts_type element = ts_h5_describe(type);
+    ts_outline outline = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
+                          .type_name = ts_type_name(element),
+                          .numeric = element.kind != TS_OPAQUE};
+    for (int axis = 0; axis < outline.rank; axis++)
+        outline.shape[axis] = (int64_t)shape[axis];
+    if (H5Tget_class(type) == H5T_STRING)
+        outline.type_name = "string";
+    else if (H5Tget_class(type) == H5T_COMPOUND && !outline.numeric)
+        outline.type_name = "compound";
+    ts_h5_close(&space);
+    ts_h5_close(&type);
+    return outline;
+}
+
+bool ts_node_has(const ts_node *node, const char *path)
+{
+    return H5Iget_type(node->id) == H5I_GROUP && exists(node->id, path);
+}
+
+ts_status ts_node_check_format(const ts_node *node, ts_error *error)
+{
+    int64_t format = TS_FILE_FORMAT;
+    if (ts_attribute_integer(node, "treeslice_format", &format, error))
+        return TS_FAILED;
+    if (format > TS_FILE_FORMAT)
+        return ts_fail(error, "%s: has format %" PRId64 ", and this treeslice reads up to %d; use a newer one",
+                       node->name, format, TS_FILE_FORMAT);
+    return TS_OK;
+}
+
+typedef struct {
+    const ts_node *top;
+    ts_visitor *visit;
+    void *context;
+    char skipped[TS_MAX_NAME + 1]; /* the last group not to descend into, with a closing slash */
+    ts_error *error;
+} walk;
+
+static herr_t walk_link(hid_t group, const char *path, const H5L_info_t *link, void *context)
+{
+    (void)group;
+    walk *state = context;
+    if (link->type != H5L_TYPE_HARD || (*state->skipped && strncmp(path, state->skipped, strlen(state->skipped)) == 0))
+        return 0;
+    ts_node node = {0};
+    bool descend = true;
+    const bool failed =
+        ts_node_open(&node, state->top, path, state->error) ||
+        (H5Iget_type(node.id) != H5I_DATATYPE && state->visit(&node, state->context, &descend, state->error));
+    if (!descend)
+        snprintf(state->skipped, sizeof state->skipped, "%s/", path);
+    ts_node_close(&node);
+    return failed;
+}
+
+ts_status ts_node_walk(const ts_node *node, ts_visitor *visit, void *context, ts_error *error)
+{
+    bool descend = true;
+    if (visit(node, context, &descend, error))
+        return error->status;
+    if (!descend || H5Iget_type(node->id) != H5I_GROUP)
+        return TS_OK;
+    walk state = {.top = node, .visit = visit, .context = context, .error = error};
+    const herr_t result = H5Lvisit(node->id, H5_INDEX_NAME, H5_ITER_INC, walk_link, &state);
+    if (result < 0)
+        return ts_h5_fail(error, node->name, "list its members");
+    return result > 0 ? error->status : TS_OK;
+}
+
+typedef struct {
+    ts_recogniser *fits;
+    int count;
+    char first[TS_MAX_NAME];
+    ts_error list;
+} choices;
+
+static bool holds_strings(const ts_node *node)
+{
+    return ts_node_is_dataset(node) && strcmp(ts_node_outline(node).type_name, "string") == 0;
+}
+
+/* Strings beside an object are its names, so they are taken only when asked for by their path. */
+static ts_status collect_choice(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    (void)error;
+    choices *found = context;
+    if (!found->fits(node) || holds_strings(node))
+        return TS_OK;
+    *descend = false;
+    if (found->count++ == 0)
+        snprintf(found->first, sizeof found->first, "%s", ts_node_path(node));
+    if (found->count <= CHOICES_SHOWN)
+        ts_error_append(&found->list, "\n  %s", node->name);
+    else if (found->count == CHOICES_SHOWN + 1)
+        ts_error_append(&found->list, "\n  ...");
+    return TS_OK;
+}
+
+bool ts_is_h5ad_name(const char *file)
+{
+    const char *extension = strrchr(file, '.');
+    return extension && strcasecmp(extension, ".h5ad") == 0;
+}
+
+static bool is_h5ad(const ts_node *root, const char *file)
+{
+    return ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata");
+}
+
+static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_recogniser *fits, const char *what,
+                        ts_error *error)
+{
+    if (is_h5ad(root, file) && ts_node_has(root, "X"))
+        return ts_node_open(node, root, "X", error);
+    choices found = {.fits = fits};
+    if (ts_node_walk(root, collect_choice, &found, error))
+        return TS_FAILED;
+    if (found.count == 0)
+        return ts_fail(error, "%s: holds nothing that is %s; `treeslice info` lists what it holds", file, what);
+    if (found.count > 1)
+        return ts_fail(error, "%s: holds %d objects that could be %s; name one:%s", file, found.count, what,
+                       found.list.message);
+    return ts_node_open(node, root, found.first, error);
+}
+
+ts_status ts_node_find(ts_node *node, const char *input, ts_recogniser *fits, const char *what, ts_error *error)
+{
+    char file[TS_MAX_NAME];
+    const char *path;
+    ts_node root = {0};
+    const bool failed =
+        ts_input_split(input, file, &path, error) || open_root(&root, file, error) ||
+        (path ? ts_node_open(node, &root, path, error) : choose(node, &root, file, fits, what, error)) ||
+        ts_node_check_format(node, error);
+    ts_node_close(&root);
+    if (failed)
+        return TS_FAILED;
+    return fits(node) ? TS_OK : ts_fail(error, "%s: is not %s", node->name, what);
+}

@@ -1,0 +1,63 @@
+/* Reading logs: delimited files with a row for each event. OpenMP's threads share the parsing. */
+#pragma once
+
+#include "core/algo/id_map.h"
+#include "core/algo/string_dict.h"
+#include "core/events/sequences.h"
+#include "core/text/datetime.h"
+#include "io/text/delimited.h"
+
+/* What a column stands for. Those before TS_TIME hold ids. */
+typedef enum { TS_USER, TS_ITEM, TS_CATEGORY, TS_TIME, TS_ROLES } ts_role;
+
+enum { TS_MAX_FILTERS = 64 };
+
+/* What the user asked for. A column is a name, a number from 1, or "none"; NULL stands for the usual names. */
+typedef struct {
+    const char *column[TS_ROLES];
+    const char *const *filters; /* "COLUMN>=VALUE" */
+    int filter_count;
+    ts_separator separator; /* found out if its byte is 0 */
+    ts_header_choice header;
+    int time_unit; /* a ts_time_unit, or -1 to go by the numbers' size */
+    const char *time_format;
+    bool skip_bad_lines;
+    int64_t block_bytes;
+} ts_log_options;
+
+typedef enum { TS_IDS_UNDECIDED, TS_IDS_NUMBERS, TS_IDS_TEXT } ts_id_kind;
+
+/* The ids of one role, over all files. The first rows that have any decide their kind. */
+typedef struct {
+    ts_id_kind kind;
+    ts_names names;     /* of text ids */
+    const char *closed; /* if set, the input that lists all valid ids: those in `names` or `numbers` */
+    ts_lookup numbers;
+} ts_log_ids;
+
+/* Starts zeroed. */
+typedef struct {
+    ts_log_rows rows; /* text ids are codes of their names; times are in `tick` */
+    ts_log_ids ids[TS_TIME];
+    int files;
+    bool has[TS_ROLES];
+    ts_time_unit tick;
+    ts_time_unit unit; /* the coarsest that loses nothing, and is no coarser than the files' numbers */
+    int64_t filtered, skipped;
+    ts_error first_skipped;
+} ts_log;
+
+const char *ts_role_name(ts_role role);
+
+/* Settles that a role's ids are text. */
+ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error);
+
+/* Appends the rows of the files, in order, that pass the filters. */
+ts_status ts_log_read(ts_log *log, const char *const *files, int count, const ts_log_options *options, ts_error *error);
+
+/* Fills `rows->items` from a file of items and their categories, after the logs. Text items that the logs lack are
+ * left out. Without names that it knows, the item is the first column and the category the last. */
+ts_status ts_log_read_categories(ts_log *log, const char *file, const ts_log_options *options, ts_log_rows *rows,
+                                 ts_error *error);
+
+void ts_log_free(ts_log *log);

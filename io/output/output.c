@@ -1,0 +1,251 @@
+#include "io/output/declared.h"
+
+#include "io/hdf5/node.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* HDF5 writes at full speed from about 1 MiB a chunk. Compressed chunks are smaller, because the root alone compresses
+ * those that straddle batches; deflate's window is 32 KiB, so they lose little. */
+#define PLAIN_CHUNK TS_MIB
+#define COMPRESSED_CHUNK (64 * TS_KIB)
+#define LARGEST_WHOLE_ROW (16 * TS_MIB)
+enum { LEAST_CHUNKS = 32 };
+
+ts_status ts_output_init(ts_output *output, const char *name, const char *command, bool compress, ts_error *error)
+{
+    const char *path;
+    *output = (ts_output){.command = command, .compress = compress, .path = "/"};
+    if (ts_input_split(name, output->file, &path, error))
+        return TS_FAILED;
+    size_t length = 1;
+    for (; path && *path; path++)
+        if (*path != '/' || output->path[length - 1] != '/')
+            output->path[length++] = *path;
+    if (length > 1 && output->path[length - 1] == '/')
+        output->path[length - 1] = '\0';
+    return TS_OK;
+}
+
+void ts_output_free(ts_output *output)
+{
+    ts_declared_attribute *attributes = output->attributes.data;
+    for (int64_t i = 0; i < output->attributes.size / (int64_t)sizeof *attributes; i++)
+        ts_buffer_free(&attributes[i].values);
+    ts_buffer_free(&output->attributes);
+    ts_buffer_free(&output->datasets);
+}
+
+ts_status ts_output_status(const ts_output *output, ts_error *error)
+{
+    if (output->failure.status != TS_OK)
+        *error = output->failure;
+    return output->failure.status;
+}
+
+static void join_path(ts_output *output, const char *path, char joined[TS_MAX_NAME])
+{
+    const char *joint = *path && output->path[1] ? "/" : "";
+    if (snprintf(joined, TS_MAX_NAME, "%s%s%s", output->path, joint, path) >= TS_MAX_NAME)
+        ts_error_set(&output->failure, TS_FAILED, "%s: a path in it is longer than %d bytes", output->file,
+                     TS_MAX_NAME);
+}
+
+static int streamed_axis(const ts_dataset *dataset)
+{
+    return dataset->striped ? 1 : 0;
+}
+
+/* Every chunk is one run of a column's elements: whole rows, or an even part of a row that is too large. */
+static void choose_chunk(ts_declared_dataset *dataset, int64_t target)
+{
+    const ts_dataset *is = &dataset->is;
+    int64_t bytes = is->type.width;
+    bool full = false;
+    for (int axis = is->rank - 1; axis >= 0; axis--) {
+        int64_t length = is->shape[axis];
+        if (full || axis < streamed_axis(is)) {
+            length = 1;
+        } else if (axis == streamed_axis(is)) {
+            length = ts_clamp(target / bytes, 1, length);
+        } else if (ts_size_multiply(length, bytes) > LARGEST_WHOLE_ROW) {
+            full = true;
+            for (length = ts_max(1, PLAIN_CHUNK / bytes); length > 1 && is->shape[axis] % length != 0;)
+                length--;
+        }
+        dataset->chunk[axis] = length;
+        bytes *= length;
+    }
+    dataset->chunk_count = bytes / is->type.width;
+}
+
+/* The last chunk takes its full size in the file, which in a small output would outweigh the data. */
+static int64_t plain_chunk(const ts_declared_dataset *dataset)
+{
+    return ts_clamp(ts_declared_bytes(dataset) / LEAST_CHUNKS, COMPRESSED_CHUNK, PLAIN_CHUNK);
+}
+
+static void declare(ts_output *output, const ts_dataset *is, ts_declared_dataset *dataset)
+{
+    dataset->is = *is;
+    dataset->is.path = NULL;
+    if (is->computed.width == 0)
+        dataset->is.computed = is->type;
+    join_path(output, is->path, dataset->path);
+    if (!is->bounded && ts_declared_bytes(dataset) == INT64_MAX)
+        ts_error_set(&output->failure, TS_FAILED, "%s:%s: would take more than 2^63 bytes", output->file,
+                     dataset->path);
+    else if (is->rank > 0 && ts_declared_bytes(dataset) > 0 && (is->bounded || output->compress))
+        choose_chunk(dataset, output->compress ? COMPRESSED_CHUNK : plain_chunk(dataset));
+    if (output->failure.status == TS_OK)
+        ts_buffer_append(&output->datasets, dataset, sizeof *dataset, &output->failure);
+}
+
+int ts_output_stream(ts_output *output, const ts_dataset *dataset)
+{
+    const int64_t columns = dataset->striped ? dataset->shape[0] : 1;
+    if (columns > TS_MAX_PARTS - output->columns) {
+        ts_error_set(&output->failure, TS_FAILED, "%s: needs more than the limit of %d arrays", output->file,
+                     TS_MAX_PARTS);
+        return 0;
+    }
+    ts_declared_dataset streamed = {.filling = TS_STREAMED, .column = output->columns, .columns = (int)columns};
+    declare(output, dataset, &streamed);
+    output->columns += streamed.columns;
+    return streamed.column;
+}
+
+void ts_output_array(ts_output *output, const ts_dataset *dataset, const void *data)
+{
+    ts_dataset whole = *dataset;
+    whole.bounded = whole.striped = false;
+    whole.computed = whole.type;
+    declare(output, &whole, &(ts_declared_dataset){.filling = TS_IN_MEMORY, .data = data});
+}
+
+void ts_output_vector(ts_output *output, const char *path, ts_type type, int64_t count, const void *data)
+{
+    ts_output_array(output, &(ts_dataset){.path = path, .type = type, .rank = 1, .shape = {count}}, data);
+}
+
+void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_string_source *next, void *context)
+{
+    declare(output, &(ts_dataset){.path = path, .rank = 1, .shape = {count}},
+            &(ts_declared_dataset){.filling = TS_STRINGS, .next = next, .context = context});
+}
+
+/* Returns the buffer for the attribute's values, or NULL after a failure. */
+static ts_buffer *add_attribute(ts_output *output, const char *path, const char *name, ts_type type, int count)
+{
+    ts_declared_attribute attribute = {.type = type, .count = count};
+    join_path(output, path, attribute.path);
+    snprintf(attribute.name, sizeof attribute.name, "%s", name);
+    ts_buffer *list = &output->attributes;
+    if (output->failure.status != TS_OK || ts_buffer_append(list, &attribute, sizeof attribute, &output->failure))
+        return NULL;
+    return &((ts_declared_attribute *)((char *)list->data + list->size) - 1)->values;
+}
+
+static void add_numbers(ts_output *output, const char *path, const char *name, ts_type type, const void *numbers,
+                        int count)
+{
+    ts_buffer *values = add_attribute(output, path, name, type, count);
+    if (values)
+        ts_buffer_append(values, numbers, (int64_t)type.width * (count < 0 ? 1 : count), &output->failure);
+}
+
+static void add_texts(ts_output *output, const char *path, const char *name, const char *const *texts, int count)
+{
+    ts_buffer *values = add_attribute(output, path, name, (ts_type){TS_OPAQUE}, count);
+    for (int i = 0; values && i < (count < 0 ? 1 : count); i++)
+        ts_buffer_append(values, texts[i], (int64_t)strlen(texts[i]) + 1, &output->failure);
+}
+
+void ts_output_integer(ts_output *output, const char *path, const char *name, int64_t value)
+{
+    add_numbers(output, path, name, TS_INT64, &value, -1);
+}
+
+void ts_output_unsigned(ts_output *output, const char *path, const char *name, uint64_t value)
+{
+    add_numbers(output, path, name, (ts_type){TS_UNSIGNED, 8, false}, &value, -1);
+}
+
+void ts_output_integers(ts_output *output, const char *path, const char *name, const int64_t *values, int count)
+{
+    add_numbers(output, path, name, TS_INT64, values, count);
+}
+
+void ts_output_flag(ts_output *output, const char *path, const char *name, bool value)
+{
+    add_numbers(output, path, name, (ts_type){TS_BOOL, 1, false}, &value, -1);
+}
+
+void ts_output_text(ts_output *output, const char *path, const char *name, const char *text)
+{
+    add_texts(output, path, name, &text, -1);
+}
+
+void ts_output_texts(ts_output *output, const char *path, const char *name, const char *const *texts, int count)
+{
+    add_texts(output, path, name, texts, count);
+}
+
+void ts_output_kind(ts_output *output, const char *path, const char *kind)
+{
+    ts_output_integer(output, path, "treeslice_format", TS_FILE_FORMAT);
+    ts_output_text(output, path, "treeslice_kind", kind);
+    ts_output_text(output, path, "treeslice_version", TS_VERSION);
+    ts_output_text(output, path, "treeslice_command", output->command);
+}
+
+const char *ts_output_file(const ts_output *output)
+{
+    return output->file;
+}
+
+const char *ts_output_path(const ts_output *output)
+{
+    return output->path;
+}
+
+int64_t ts_output_count(const ts_output *output, int column)
+{
+    return output->cursor.end[column].count;
+}
+
+int64_t ts_output_total(const ts_output *output, int column)
+{
+    return output->cursor.end[column].base;
+}
+
+ts_declared_dataset *ts_output_datasets(const ts_output *output, int *count)
+{
+    *count = (int)(output->datasets.size / (int64_t)sizeof(ts_declared_dataset));
+    return output->datasets.data;
+}
+
+ts_column ts_declared_column(const ts_output *output, const ts_declared_dataset *dataset)
+{
+    const ts_dataset *is = &dataset->is;
+    return (ts_column){is->computed, is->type, output->compress ? dataset->chunk_count * is->type.width : 0};
+}
+
+void ts_declared_shape(const ts_declared_dataset *dataset, const ts_cursor *cursor, int64_t *shape)
+{
+    const ts_dataset *is = &dataset->is;
+    memcpy(shape, is->shape, sizeof is->shape);
+    const int axis = streamed_axis(is);
+    const int64_t row = ts_size_product(is->shape + axis + 1, is->rank - axis - 1);
+    if (!is->bounded || row == 0 || dataset->columns == 0)
+        return;
+    shape[axis] = 0;
+    for (int column = dataset->column; column < dataset->column + dataset->columns; column++)
+        shape[axis] = ts_max(shape[axis], ts_divide_up(cursor->end[column].count, row));
+}
+
+int64_t ts_declared_bytes(const ts_declared_dataset *dataset)
+{
+    return ts_size_multiply(ts_size_product(dataset->is.shape, dataset->is.rank), dataset->is.type.width);
+}

@@ -1,0 +1,154 @@
+#include "io/output/unstreamed.h"
+
+#include "io/output/column_writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { STRINGS_AT_ONCE = 1 << 16, CHUNKS_AT_ONCE = 16 };
+
+/* Threads compress runs of whole chunks, and take turns to write them. */
+static ts_status write_compressed(ts_sink *sink, const ts_column *column, ts_error *error)
+{
+    const int64_t bytes = ts_declared_bytes(sink->declared);
+    const int64_t step = CHUNKS_AT_ONCE * column->chunk_bytes;
+    ts_status status = TS_OK;
+#pragma omp parallel
+    {
+        ts_buffer share = {0};
+        ts_buffer scratch = {0};
+        ts_error own;
+#pragma omp for ordered schedule(dynamic)
+        for (int64_t at = 0; at < bytes; at += step) {
+            const ts_place place = {at / column->stored.width, 0};
+            share.size = 0;
+            const bool failed =
+                ts_buffer_append(&share, (const char *)sink->declared->data + at, ts_min(step, bytes - at), &own) ||
+                ts_column_encode(column, place, (ts_carry){0}, &share, &scratch, &own);
+#pragma omp ordered
+            {
+                ts_h5_lock();
+                if (status == TS_OK && (failed || ts_sink_write(sink, place.count, &share, &own))) {
+                    *error = own;
+                    status = TS_FAILED;
+                }
+                ts_h5_unlock();
+            }
+        }
+        ts_buffer_free(&share);
+        ts_buffer_free(&scratch);
+    }
+    return status ? status : ts_sink_finish(sink, bytes / column->stored.width, error);
+}
+
+static ts_status write_array(ts_sink *sink, const ts_output *output, uint32_t *crc, ts_error *error)
+{
+    const ts_declared_dataset *declared = sink->declared;
+    const ts_column column = ts_declared_column(output, declared);
+    const ts_span all = {0, ts_size_product(declared->is.shape, declared->is.rank)};
+    *crc = ts_crc32(0, declared->data, ts_declared_bytes(declared));
+    if (column.chunk_bytes > 0)
+        return write_compressed(sink, &column, error);
+    return ts_h5_write(sink->dataset, sink->type, all, declared->data, sink->name, error);
+}
+
+/* Points at each of `count` strings that lie one after another. */
+static ts_status list_strings(const char *text, int64_t count, ts_buffer *pointers, ts_error *error)
+{
+    if (ts_buffer_resize(pointers, count, sizeof(char *), error))
+        return TS_FAILED;
+    for (int64_t i = 0; i < count; i++, text += strlen(text) + 1)
+        ((const char **)pointers->data)[i] = text;
+    return TS_OK;
+}
+
+static ts_status write_strings(const ts_sink *sink, uint32_t *crc, ts_error *error)
+{
+    const ts_declared_dataset *declared = sink->declared;
+    ts_buffer text = {0};
+    ts_buffer pointers = {0};
+    bool failed = false;
+    for (int64_t first = 0; first < declared->is.shape[0] && !failed; first += STRINGS_AT_ONCE) {
+        const ts_span span = {first, ts_min(STRINGS_AT_ONCE, declared->is.shape[0] - first)};
+        text.size = 0;
+        failed = declared->next(declared->context, span, &text, error) ||
+                 list_strings(text.data, span.count, &pointers, error) ||
+                 ts_h5_write(sink->dataset, sink->type, span, pointers.data, sink->name, error);
+        *crc = ts_crc32(*crc, text.data, text.size);
+    }
+    ts_buffer_free(&text);
+    ts_buffer_free(&pointers);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_write_whole(hid_t file, const ts_output *output, const ts_declared_dataset *declared, ts_error *error)
+{
+    ts_buffer pending = {0};
+    ts_sink sink;
+    uint32_t crc = 0;
+    ts_sink_init(&sink, output, declared, 0, &pending);
+    sink.type = ts_sink_type(declared);
+    bool failed =
+        ts_sink_create(file, output, declared, &sink.dataset, error) ||
+        (declared->filling == TS_STRINGS ? write_strings(&sink, &crc, error) : write_array(&sink, output, &crc, error));
+    if (sink.dataset > 0 && H5Dclose(sink.dataset) < 0 && !failed)
+        failed = ts_h5_fail(error, sink.name, "write it");
+    ts_h5_close(&sink.type);
+    ts_sink_free(&sink);
+    ts_buffer_free(&pending);
+    return failed ? TS_FAILED : ts_write_crc(file, output, declared, crc, error);
+}
+
+static hid_t open_or_create(hid_t file, const char *path)
+{
+    if (strcmp(path, "/") == 0 || H5Lexists(file, path, H5P_DEFAULT) > 0)
+        return H5Oopen(file, path, H5P_DEFAULT);
+    hid_t links = ts_h5_link_properties();
+    const hid_t group = H5Gcreate2(file, path, links, H5P_DEFAULT, H5P_DEFAULT);
+    ts_h5_close(&links);
+    return group;
+}
+
+/* A negative `count` makes a scalar. */
+static ts_status write_attribute(hid_t file, const ts_output *output, const char *path, const char *name, ts_type kind,
+                                 int count, const void *values, ts_error *error)
+{
+    hid_t object = open_or_create(file, path);
+    hid_t type = kind.kind == TS_OPAQUE ? ts_h5_string_type() : ts_h5_type(kind);
+    hid_t space = H5Screate_simple(count < 0 ? 0 : 1, &(hsize_t){(hsize_t)count}, NULL);
+    if (H5Aexists(object, name) > 0)
+        H5Adelete(object, name);
+    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    ts_status status = TS_OK;
+    if (attribute < 0 || (count != 0 && H5Awrite(attribute, type, values) < 0)) {
+        status = ts_h5_fail(error, path, "write an attribute");
+        ts_error_at(error, "%s", output->file);
+    }
+    ts_h5_close(&attribute);
+    ts_h5_close(&space);
+    ts_h5_close(&type);
+    ts_h5_close(&object);
+    return status;
+}
+
+ts_status ts_write_crc(hid_t file, const ts_output *output, const ts_declared_dataset *declared, uint32_t crc,
+                       ts_error *error)
+{
+    return write_attribute(file, output, declared->path, "crc32", (ts_type){TS_UNSIGNED, 4, false}, -1, &crc, error);
+}
+
+ts_status ts_write_attributes(hid_t file, const ts_output *output, ts_error *error)
+{
+    const ts_declared_attribute *attributes = output->attributes.data;
+    ts_buffer pointers = {0};
+    bool failed = false;
+    for (int64_t i = 0; i < output->attributes.size / (int64_t)sizeof *attributes && !failed; i++) {
+        const ts_declared_attribute *next = attributes + i;
+        const bool text = next->type.kind == TS_OPAQUE;
+        failed = (text && list_strings(next->values.data, next->count < 0 ? 1 : next->count, &pointers, error)) ||
+                 write_attribute(file, output, next->path, next->name, next->type, next->count,
+                                 text ? pointers.data : next->values.data, error);
+    }
+    ts_buffer_free(&pointers);
+    return failed ? TS_FAILED : TS_OK;
+}

@@ -1,0 +1,30 @@
+/* Events in a file: each user's items in time order, as one ragged level, with a list of the users and the items. */
+#pragma once
+
+#include "io/ragged/ragged.h"
+
+/* Starts zeroed, and must not move once it is open. An array that the file lacks has a NULL `storage`. */
+typedef struct {
+    ts_ragged ragged;         /* a sequence of item ids for each user */
+    ts_array times;           /* [events] */
+    ts_array user_ids;        /* [users] */
+    ts_array item_ids;        /* [items] */
+    ts_array item_categories; /* [items] */
+    ts_array item_counts;     /* [items] */
+} ts_events;
+
+#define TS_EVENTS_KIND "events" /* for ts_node_find */
+
+/* Whether a node is a ragged tensor with `user_ids` or `item_ids`. */
+bool ts_is_events(const ts_node *node);
+
+/* Opens events, or any ragged tensor of integers with one level, and checks its arrays' types and lengths. */
+ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error);
+
+/* Finds the object that `input` names and `fits` accepts (ts_is_events or ts_is_ragged), and opens it. */
+ts_status ts_events_open_input(ts_events *events, const char *input, ts_recogniser *fits, ts_error *error);
+
+void ts_events_close(ts_events *events);
+
+/* Whether a node holds training examples (`history` and `target`) or test users (`history` and `truth`). */
+bool ts_is_examples(const ts_node *node);

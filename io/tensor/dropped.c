@@ -1,0 +1,129 @@
+/* Telling the user what a tensor's file holds about it that the output does not. */
+#include "io/hdf5/attribute.h"
+#include "io/tensor/h5ad.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { NAMES_SHOWN = 40 };
+
+typedef struct {
+    const char *carried[TS_MAX_RANK + 5]; /* whole names, "FILE:/path" */
+    int carried_count;
+    const char *top;
+    char last[TS_MAX_NAME];
+    int listed;
+    ts_buffer *list;
+} survey;
+
+static void carry(survey *state, const char *name)
+{
+    if (*name)
+        state->carried[state->carried_count++] = name;
+}
+
+/* Of a dataset's name, how much names the largest group around it from which nothing is carried; 0 if it is carried. */
+static size_t part_left_behind(const survey *state, const char *name)
+{
+    size_t shared = strlen(state->top);
+    for (int i = 0; i < state->carried_count; i++) {
+        size_t same = 0;
+        while (name[same] && name[same] == state->carried[i][same])
+            same++;
+        if (!state->carried[i][same] && (!name[same] || name[same] == '/'))
+            return 0;
+        while (same > shared && name[same - 1] != '/')
+            same--;
+        shared = same > shared ? same : shared;
+    }
+    return name[shared] ? shared + 1 + strcspn(name + shared + 1, "/") : 0;
+}
+
+static bool only_restates_the_tensor(const ts_node *node)
+{
+    const char *name = strrchr(node->name, '/') + 1;
+    return strcmp(name, "shape") == 0 || (strcmp(name, "matrix") == 0 && ts_is_sparse_tensor(node));
+}
+
+/* `part` starts with ", ". */
+static ts_status add_to_list(survey *state, const char part[TS_MAX_NAME], ts_error *error)
+{
+    if (strcmp(part, state->last) == 0 || ++state->listed > NAMES_SHOWN + 1)
+        return TS_OK;
+    memcpy(state->last, part, TS_MAX_NAME);
+    const char *shown = state->listed > NAMES_SHOWN ? " and more" : part + (state->listed == 1 ? 2 : 0);
+    return ts_buffer_append(state->list, shown, (int64_t)strlen(shown), error);
+}
+
+static ts_status note(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    survey *state = context;
+    *descend = strcmp(node->name, state->top) == 0 || !only_restates_the_tensor(node);
+    const int length = *descend && ts_node_is_dataset(node) ? (int)part_left_behind(state, node->name) : 0;
+    char part[TS_MAX_NAME];
+    if (length == 0)
+        return TS_OK;
+    snprintf(part, sizeof part, ", %.*s", length - node->path_at, ts_node_path(node));
+    return add_to_list(state, part, error);
+}
+
+static bool belongs_to_a_layout(const char *attribute)
+{
+    static const char *const patterns[] = {"treeslice_*", "crc32",    "shape",  "coalesced", "encoding-*", "binsparse",
+                                           "h5sparse_*",  "MATLAB_*", "format", "format-*",  "nnz"};
+    for (int i = 0; i < TS_COUNT(patterns); i++)
+        if (fnmatch(patterns[i], attribute, 0) == 0)
+            return true;
+    return false;
+}
+
+static ts_status note_attributes(survey *state, const ts_node *node, ts_error *error)
+{
+    char name[TS_MAX_NAME];
+    char part[TS_MAX_NAME];
+    for (int i = 0; state->listed <= NAMES_SHOWN && ts_attribute_name(node, i, name); i++) {
+        snprintf(part, sizeof part, ", attribute '%.200s'", name);
+        if (!belongs_to_a_layout(name) && add_to_list(state, part, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+/* An .h5ad and a BIOM table describe their matrix all over the file; other layouts keep to the matrix's own group. */
+static bool spreads_over_file(const ts_tensor *source, const ts_node *root)
+{
+    return strcmp(source->origin, "biom") == 0 || (ts_node_has(root, "obs") && ts_node_has(root, "var"));
+}
+
+ts_status ts_tensor_left_behind(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
+                                ts_error *error)
+{
+    const ts_tensor *source = target->source;
+    survey state = {.list = list};
+    ts_node root = {0};
+    ts_node fill = {0};
+    ts_node names[2] = {0};
+    ts_error unreadable; /* a damaged object that the job did not need is no reason to lose the job */
+    list->size = 0;
+    if (source && ts_node_open(&root, &source->node, "/", &unreadable) == TS_OK) {
+        carry(&state, source->values.name);
+        carry(&state, source->pointers.name);
+        if (source->has_fill && ts_node_open(&fill, &source->node, "fill_value", &unreadable) == TS_OK)
+            carry(&state, fill.name);
+        for (int axis = 0; axis < source->is.rank; axis++)
+            carry(&state, source->index[axis].name);
+        for (int axis = 0; axis < 2 && ts_is_h5ad_name(ts_output_file(output)); axis++)
+            if (ts_h5ad_open_index(&names[axis], source, axis, &unreadable) == TS_OK && names[axis].id > 0)
+                carry(&state, names[axis].name);
+        const ts_node *top = spreads_over_file(source, &root) ? &root : &source->node;
+        state.top = top->name;
+        ts_node_walk(top, note, &state, &unreadable);
+        note_attributes(&state, &source->node, &unreadable);
+    }
+    ts_node_close(&names[0]);
+    ts_node_close(&names[1]);
+    ts_node_close(&fill);
+    ts_node_close(&root);
+    return ts_buffer_append(list, "", 1, error);
+}

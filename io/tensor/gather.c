@@ -1,0 +1,152 @@
+/* Fetching a tensor's entries. However they are packed, the caller gets a coordinate and a value for each. */
+#include "io/tensor/tensor.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUNS_AT_ONCE = 2048, TRANSPOSED_AT_ONCE = 1 << 17 };
+
+static int64_t count_entries(const ts_span *entries, int64_t count)
+{
+    int64_t total = 0;
+    for (int64_t i = 0; i < count; i++)
+        total = ts_size_add(total, entries[i].count);
+    return total;
+}
+
+/* Entry e is the `scale` elements from base + e * scale. An array that the file leaves out has no entries. */
+static ts_status fetch_scaled(const ts_array *array, int64_t base, int64_t scale, const ts_span *entries, int64_t count,
+                              ts_buffer *parcel, ts_error *error)
+{
+    parcel->size = 0;
+    if (!array->storage)
+        return ts_parcel_seal(parcel, TS_INT64, error);
+    if (base == 0 && scale == 1)
+        return ts_array_fetch(array, entries, count, parcel, error);
+    ts_span *elements = ts_allocate(count, sizeof *elements, error);
+    if (!elements)
+        return TS_FAILED;
+    for (int64_t i = 0; i < count; i++)
+        elements[i] = (ts_span){base + entries[i].first * scale, entries[i].count * scale};
+    const ts_status status = ts_array_fetch(array, elements, count, parcel, error);
+    free(elements);
+    return status;
+}
+
+/* The run that holds `entry`. Each probe checks its own offsets, so the search ends on one that does or fails. */
+static ts_status find_run(const ts_rows *runs, int64_t entry, int64_t *run, ts_error *error)
+{
+    int64_t low = 0;
+    int64_t high = runs->count;
+    while (high - low > 1) {
+        const int64_t middle = low + (high - low) / 2;
+        int64_t offset;
+        if (ts_rows_offsets(runs, (ts_span){middle, 0}, &offset, error))
+            return TS_FAILED;
+        *(offset <= entry ? &low : &high) = middle;
+    }
+    *run = low;
+    return TS_OK;
+}
+
+static ts_status expand_runs(const ts_tensor *tensor, int axis, ts_span entries, int64_t *to, ts_error *error)
+{
+    int64_t offsets[RUNS_AT_ONCE + 1];
+    int64_t coordinates[RUNS_AT_ONCE];
+    const int64_t end = entries.first + entries.count;
+    ts_span runs = {0, 0};
+    if (entries.count > 0 && find_run(&tensor->runs, entries.first, &runs.first, error))
+        return TS_FAILED;
+    for (int64_t entry = entries.first; entry < end; runs.first += runs.count) {
+        runs.count = ts_min(ts_min(RUNS_AT_ONCE, end - entry), tensor->runs.count - runs.first);
+        if (runs.count == 0)
+            return ts_fail(error, "%s: has no entry %" PRId64, tensor->is.name, entry);
+        if (ts_rows_offsets(&tensor->runs, runs, offsets, error) ||
+            ts_array_read(&tensor->index[axis], runs, TS_INT64, coordinates, error))
+            return TS_FAILED;
+        for (int64_t run = 0; run < runs.count; run++)
+            for (; entry < ts_min(end, offsets[run + 1]); entry++)
+                *to++ = coordinates[run];
+    }
+    return TS_OK;
+}
+
+static ts_status fetch_runs(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count, ts_buffer *parcel,
+                            ts_error *error)
+{
+    if (ts_buffer_resize(parcel, count_entries(entries, count), sizeof(int64_t), error))
+        return TS_FAILED;
+    int64_t *to = parcel->data;
+    for (int64_t i = 0; i < count; to += entries[i++].count)
+        if (expand_runs(tensor, axis, entries[i], to, error))
+            return TS_FAILED;
+    return ts_parcel_seal(parcel, TS_INT64, error);
+}
+
+ts_status ts_tensor_fetch_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
+                                ts_buffer *parcel, ts_error *error)
+{
+    if (tensor->packing.stacked)
+        return fetch_scaled(tensor->index, axis * tensor->is.nnz, 1, entries, count, parcel, error);
+    if (tensor->packing.doubly && axis == tensor->is.order[0])
+        return fetch_runs(tensor, axis, entries, count, parcel, error);
+    return fetch_scaled(&tensor->index[axis], 0, 1, entries, count, parcel, error);
+}
+
+static ts_status fetch_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *parcel, ts_error *error)
+{
+    const int width = tensor->is.value_type.width;
+    if (ts_buffer_resize(parcel, ts_size_multiply(entries, tensor->packing.per_entry), tensor->values.type.width,
+                         error))
+        return TS_FAILED;
+    char *bytes = parcel->data;
+    if (parcel->size > 0)
+        memcpy(bytes, tensor->packing.iso_value, (size_t)width);
+    for (int64_t done = width; done < parcel->size; done *= 2)
+        memcpy(bytes + done, bytes, (size_t)ts_min(done, parcel->size - done));
+    return ts_parcel_seal(parcel, tensor->is.value_type, error);
+}
+
+/* Appends the elements that `places` lists to `to`, and empties the list. */
+static ts_status gather(const ts_tensor *tensor, ts_buffer *places, ts_buffer *to, ts_error *error)
+{
+    ts_buffer part = {0};
+    ts_buffer scratch = {0};
+    const bool failed =
+        ts_array_fetch(&tensor->values, places->data, places->size / (int64_t)sizeof(ts_span), &part, error) ||
+        ts_parcel_open(&part, TS_AS_STORED, &scratch, error) || ts_buffer_append(to, part.data, part.size, error);
+    places->size = 0;
+    ts_buffer_free(&part);
+    ts_buffer_free(&scratch);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+static ts_status fetch_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
+                                  ts_error *error)
+{
+    const int64_t *shape = tensor->is.shape;
+    const int64_t parts = tensor->packing.per_entry;
+    ts_buffer places = {0};
+    bool failed = false;
+    parcel->size = 0;
+    for (const ts_span *span = entries; span < entries + count; span++)
+        for (int64_t entry = span->first; entry < span->first + span->count && !failed; entry++) {
+            const ts_span place = {(entry % shape[1] * shape[0] + entry / shape[1]) * parts, parts};
+            failed = ts_buffer_append(&places, &place, sizeof place, error) ||
+                     (places.size == TRANSPOSED_AT_ONCE * sizeof place && gather(tensor, &places, parcel, error));
+        }
+    failed = failed || gather(tensor, &places, parcel, error);
+    ts_buffer_free(&places);
+    return failed ? TS_FAILED : ts_parcel_seal(parcel, tensor->is.value_type, error);
+}
+
+ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
+                                 ts_error *error)
+{
+    if (tensor->packing.iso)
+        return fetch_iso(tensor, count_entries(entries, count), parcel, error);
+    if (tensor->packing.column_major)
+        return fetch_transposed(tensor, entries, count, parcel, error);
+    return fetch_scaled(&tensor->values, 0, tensor->packing.per_entry, entries, count, parcel, error);
+}

@@ -1,0 +1,209 @@
+#include "io/tree/pb.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tree_records.pb-c.h>
+
+enum { LEAVES_IN_PART = 512, PART_KEY_BYTES = sizeof TS_PB_PART_KEY - 1 + sizeof(uint64_t) };
+
+/* XDL takes a leaf's id for its item and wants larger ids on inner nodes, which are renumbered unless they have them.
+ */
+static ts_status choose_xdl_ids(ts_pb_tree *coded, ts_error *error)
+{
+    const ts_tree *tree = coded->tree;
+    int64_t highest_item = 0;
+    int64_t lowest_inner = INT64_MAX;
+    for (int64_t node = 0; node <= tree->nodes; node++) {
+        const int64_t row = coded->links->row[node];
+        if (row >= 0 && ts_tree_item(tree, row) < 0)
+            return ts_fail(error, "has item %" PRId64 ", but XDL's ids are not negative", ts_tree_item(tree, row));
+        if (row >= 0)
+            highest_item = ts_max(highest_item, ts_tree_item(tree, row));
+        else
+            lowest_inner = ts_min(lowest_inner, ts_node_id(tree, node));
+    }
+    if (lowest_inner > highest_item)
+        return TS_OK;
+    if (ts_size_add(highest_item, tree->nodes + 1) == INT64_MAX)
+        return ts_fail(error, "has item %" PRId64 ", which leaves no larger ids for XDL's inner nodes", highest_item);
+    coded->first_id = highest_item + 1;
+    return TS_OK;
+}
+
+ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_links *links, ts_pb_dialect dialect,
+                          ts_error *error)
+{
+    const bool xdl = dialect == TS_XDL_PB;
+    *coded = (ts_pb_tree){tree, links, dialect, xdl ? 2 : ts_clamp(ts_links_width(links, tree), 2, INT32_MAX)};
+    if (links->widest > coded->branch)
+        return ts_fail(error, "has a node with %" PRId64 " children, but XDL's trees are binary", links->widest);
+    if (!xdl && tree->root_id < 0)
+        return ts_fail(error, "has the root %" PRId64 ", but Paddle's ids are not negative", tree->root_id);
+    coded->codes = ts_allocate(tree->nodes + 1, sizeof *coded->codes, error);
+    if (!coded->codes || ts_links_codes(links, tree, coded->branch, coded->codes, error))
+        return TS_FAILED;
+    return xdl ? choose_xdl_ids(coded, error) : TS_OK;
+}
+
+void ts_pb_tree_free(ts_pb_tree *coded)
+{
+    free(coded->codes);
+    *coded = (ts_pb_tree){0};
+}
+
+typedef struct {
+    const ts_pb_tree *coded;
+    ts_staging *staging;
+    ts_buffer value, pending;
+    ts_buffer part_keys; /* PART_KEY_BYTES each */
+} pb_writer;
+
+static ts_status flush(pb_writer *writer, ts_error *error)
+{
+    const int64_t size = writer->pending.size;
+    writer->pending.size = 0;
+    return ts_staging_write(writer->staging, writer->pending.data, size, error);
+}
+
+static ts_status put(pb_writer *writer, const void *key, size_t key_size, const ProtobufCMessage *value,
+                     ts_error *error)
+{
+    if (ts_buffer_resize(&writer->value, (int64_t)protobuf_c_message_get_packed_size(value), 1, error))
+        return TS_FAILED;
+    Pb__Record record = PB__RECORD__INIT;
+    record.key = (ProtobufCBinaryData){key_size, (uint8_t *)key};
+    record.has_value = true;
+    record.value = (ProtobufCBinaryData){protobuf_c_message_pack(value, writer->value.data), writer->value.data};
+
+    const size_t size = pb__record__get_packed_size(&record);
+    const uint32_t length = htole32((uint32_t)size);
+    const int64_t at = writer->pending.size + (int64_t)sizeof length;
+    if (ts_buffer_append(&writer->pending, &length, sizeof length, error) ||
+        ts_buffer_resize(&writer->pending, at + (int64_t)size, 1, error))
+        return TS_FAILED;
+    pb__record__pack(&record, (uint8_t *)writer->pending.data + at);
+    return writer->pending.size >= TS_MIB ? flush(writer, error) : TS_OK;
+}
+
+static float weight_of(const ts_tree *tree, int64_t node)
+{
+    return tree->weights ? (float)tree->weights[node] : 1;
+}
+
+static ts_status put_paddle_node(pb_writer *writer, int64_t node, ts_error *error)
+{
+    const ts_pb_tree *coded = writer->coded;
+    const int64_t row = coded->links->row[node];
+    char key[24];
+    char item[24];
+    Pb__PaddleNode message = PB__PADDLE_NODE__INIT;
+    message.has_id = message.has_is_leaf = message.has_weight = true;
+    message.id = (uint64_t)ts_node_id(coded->tree, node);
+    message.is_leaf = row >= 0;
+    message.weight = weight_of(coded->tree, node);
+    if (row >= 0) {
+        snprintf(item, sizeof item, "%" PRId64, ts_tree_item(coded->tree, row));
+        message.item = item;
+    }
+    snprintf(key, sizeof key, "%" PRId64, coded->codes[node]);
+    return put(writer, key, strlen(key), &message.base, error);
+}
+
+static ts_status put_paddle_meta(pb_writer *writer, ts_error *error)
+{
+    Pb__PaddleMeta message = PB__PADDLE_META__INIT;
+    message.has_height = message.has_branch = true;
+    message.height = writer->coded->tree->layers + 1;
+    message.branch = (int32_t)writer->coded->branch;
+    return put(writer, TS_PB_META_KEY, strlen(TS_PB_META_KEY), &message.base, error);
+}
+
+static ts_status put_xdl_node(pb_writer *writer, int64_t node, ts_error *error)
+{
+    const ts_pb_tree *coded = writer->coded;
+    const ts_tree *tree = coded->tree;
+    const int64_t row = coded->links->row[node];
+    const int64_t inner_id = coded->first_id ? coded->first_id + node : ts_node_id(tree, node);
+    const uint64_t key = htobe64((uint64_t)coded->codes[node]);
+    Pb__XdlNode message = PB__XDL_NODE__INIT;
+    message.has_id = message.has_weight = message.has_category = message.has_is_leaf = true;
+    message.id = row >= 0 ? ts_tree_item(tree, row) : inner_id;
+    message.weight = weight_of(tree, node);
+    message.is_leaf = row >= 0;
+    if (tree->embeddings) {
+        message.n_embedding = (size_t)tree->dim;
+        message.embedding = (float *)tree->embeddings + node * tree->dim;
+    }
+    return put(writer, &key, sizeof key, &message.base, error);
+}
+
+/* Lists the next leaves from node `*next` on, if there are any. */
+static ts_status put_xdl_part(pb_writer *writer, int64_t *next, ts_error *error)
+{
+    const ts_pb_tree *coded = writer->coded;
+    Pb__XdlLeaf leaves[LEAVES_IN_PART];
+    Pb__XdlLeaf *pointers[LEAVES_IN_PART];
+    Pb__XdlPart message = PB__XDL_PART__INIT;
+    message.leaves = pointers;
+    for (; *next <= coded->tree->nodes && message.n_leaves < LEAVES_IN_PART; ++*next) {
+        if (coded->links->row[*next] < 0)
+            continue;
+        Pb__XdlLeaf *leaf = pointers[message.n_leaves] = leaves + message.n_leaves;
+        message.n_leaves++;
+        pb__xdl_leaf__init(leaf);
+        leaf->has_id = leaf->has_code = true;
+        leaf->id = ts_tree_item(coded->tree, coded->links->row[*next]);
+        leaf->code = coded->codes[*next];
+    }
+    if (message.n_leaves == 0)
+        return TS_OK;
+    uint8_t key[PART_KEY_BYTES] = TS_PB_PART_KEY;
+    const uint64_t number = htobe64((uint64_t)writer->part_keys.size / PART_KEY_BYTES + 1);
+    memcpy(key + sizeof key - sizeof number, &number, sizeof number);
+    message.key = (ProtobufCBinaryData){sizeof key, key};
+    if (ts_buffer_append(&writer->part_keys, key, sizeof key, error))
+        return TS_FAILED;
+    return put(writer, key, sizeof key, &message.base, error);
+}
+
+static ts_status put_xdl_meta(pb_writer *writer, ts_error *error)
+{
+    for (int64_t next = 0; next <= writer->coded->tree->nodes;)
+        if (put_xdl_part(writer, &next, error))
+            return TS_FAILED;
+    Pb__XdlMeta message = PB__XDL_META__INIT;
+    message.has_height = true;
+    message.height = writer->coded->tree->layers + 1;
+    message.n_parts = (size_t)writer->part_keys.size / PART_KEY_BYTES;
+    message.parts = ts_allocate((int64_t)message.n_parts, sizeof *message.parts, error);
+    if (!message.parts)
+        return TS_FAILED;
+    for (size_t i = 0; i < message.n_parts; i++)
+        message.parts[i] =
+            (ProtobufCBinaryData){PART_KEY_BYTES, (uint8_t *)writer->part_keys.data + i * PART_KEY_BYTES};
+    const ts_status status = put(writer, TS_PB_META_KEY, strlen(TS_PB_META_KEY), &message.base, error);
+    free(message.parts);
+    return status;
+}
+
+ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_staging *staging, ts_error *error)
+{
+    const bool xdl = coded->dialect == TS_XDL_PB;
+    pb_writer writer = {coded, staging};
+    ts_status status = TS_OK;
+    for (int64_t node = 0; status == TS_OK && node <= coded->tree->nodes; node++)
+        if (coded->codes[node] >= 0)
+            status = xdl ? put_xdl_node(&writer, node, error) : put_paddle_node(&writer, node, error);
+    /* The description comes last, so that a copy that was cut short lacks it. */
+    if (status == TS_OK)
+        status = xdl ? put_xdl_meta(&writer, error) : put_paddle_meta(&writer, error);
+    if (status == TS_OK)
+        status = flush(&writer, error);
+    ts_buffer_free(&writer.value);
+    ts_buffer_free(&writer.pending);
+    ts_buffer_free(&writer.part_keys);
+    return status;
+}

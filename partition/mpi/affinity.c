@@ -1,0 +1,79 @@
+/* How many threads a rank should run. */
+#include "partition/mpi/handles.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 1024 };
+
+static int from_environment(const char *name)
+{
+    const char *text = getenv(name);
+    return text ? (int)ts_clamp(strtol(text, NULL, 10), 0, MOST_THREADS) : 0;
+}
+
+/* A container may see every core of its host and be allowed the time of only a few. */
+static int cores_in_quota(void)
+{
+    char line[64] = "";
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return MOST_THREADS;
+    char *rest = fgets(line, sizeof line, file);
+    fclose(file);
+    const long quota = rest ? strtol(line, &rest, 10) : 0;
+    const long period = quota > 0 ? strtol(rest, NULL, 10) : 0;
+    return period > 0 ? (int)ts_min(ts_divide_up(quota, period), MOST_THREADS) : MOST_THREADS;
+}
+
+static cpu_set_t cores_of(pid_t process)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    sched_getaffinity(process, sizeof cores, &cores);
+    return cores;
+}
+
+/* Finds the most ranks that may run on any one of this rank's cores, and how many cores the node's ranks cover. */
+static void survey_node(const struct ts_links *links, int *sharing, int *covered)
+{
+    const cpu_set_t own = cores_of(0);
+    int users[CPU_SETSIZE];
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &own) != 0;
+    ts_reduce(links->node, users, CPU_SETSIZE, MPI_SUM);
+    for (size_t core = 0; core < CPU_SETSIZE; core++) {
+        *covered += users[core] > 0;
+        if (CPU_ISSET(core, &own) && users[core] > *sharing)
+            *sharing = users[core];
+    }
+}
+
+int ts_team_choose_threads(ts_team *team, int requested)
+{
+    int sharing = 1;
+    int covered = 0;
+    if (team->links)
+        survey_node(team->links, &sharing, &covered);
+    int64_t share =
+        ts_min(omp_get_num_procs() / sharing, cores_in_quota() / (team->links ? team->links->node_ranks : 1));
+    if (from_environment("SLURM_CPUS_PER_TASK") > 0)
+        share = ts_min(share, from_environment("SLURM_CPUS_PER_TASK"));
+    if (requested == 0)
+        requested = from_environment("OMP_NUM_THREADS");
+    team->most_threads = team->threads = requested > 0 ? requested : (int)ts_max(1, share);
+    omp_set_dynamic(0);
+    omp_set_num_threads(team->threads);
+    if (!team->links)
+        return 0;
+    ts_reduce(team->links->all, &team->most_threads, 1, MPI_MAX);
+
+    /* The parent is mpirun or its daemon, which may use every core that the job was given. */
+    if (!getenv("OMPI_COMM_WORLD_SIZE") || omp_get_proc_bind() != omp_proc_bind_false)
+        return 0;
+    const cpu_set_t given = cores_of(getppid());
+    return (int)ts_max(0, ts_min(CPU_COUNT(&given), cores_in_quota()) - covered);
+}

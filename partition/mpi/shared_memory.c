@@ -1,0 +1,110 @@
+/* Blocks that are kept once on each node, in a shared-memory window. */
+#include "partition/mpi/handles.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define PIECE (32 * TS_MIB)
+#define SPARE (16 * TS_MIB) /* of shared memory, for MPI's own messages */
+
+/* When a window's file does not fit, one rank gets the error and the others hang, so this is asked first. */
+static bool has_room(int64_t size)
+{
+    const char *folder = getenv("OMPI_MCA_osc_sm_backing_directory");
+    const uint64_t needed = (uint64_t)(size + size / 16 + SPARE);
+    struct statvfs memory;
+    struct rlimit limit;
+    return statvfs(folder ? folder : "/dev/shm", &memory) == 0 && memory.f_bavail * memory.f_frsize > needed &&
+           getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur > needed;
+}
+
+void *ts_window_open(struct ts_links *links, int64_t size)
+{
+    int place = 0;
+    while (place < TS_MAX_WINDOWS && links->shared[place].data)
+        place++;
+    int possible = links->node_ranks > 1 && place < TS_MAX_WINDOWS && has_room(size);
+    ts_reduce(links->node, &possible, 1, MPI_MIN);
+    if (!possible)
+        return NULL;
+    char *base;
+    MPI_Aint bytes = links->node_rank == 0 ? size + 64 + TS_SLACK : 0;
+    int unit;
+    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, links->node, (void *)&base, &links->shared[place].window);
+    MPI_Win_shared_query(links->shared[place].window, 0, &bytes, &unit, (void *)&base);
+    links->shared[place].data = base + (-(uintptr_t)base & 63);
+    madvise(base - (uintptr_t)base % (uintptr_t)getpagesize(), (size_t)size, MADV_HUGEPAGE);
+    return links->shared[place].data;
+}
+
+bool ts_window_close(struct ts_links *links, const void *data)
+{
+    for (int place = 0; data && place < TS_MAX_WINDOWS; place++)
+        if (links->shared[place].data == data) {
+            MPI_Win_free(&links->shared[place].window);
+            links->shared[place].data = NULL;
+            return true;
+        }
+    return false;
+}
+
+/* Gives pages back as they are copied, so that the root never holds the block twice. */
+static void move_block(char *to, ts_buffer *block)
+{
+    char *from = block->data;
+    for (int64_t at = 0; at < block->size; at += PIECE) {
+        memcpy(to + at, from + at, (size_t)ts_min(PIECE, block->size - at));
+        if (at + PIECE < block->size)
+            madvise(from + at, PIECE, MADV_DONTNEED);
+    }
+}
+
+static void broadcast_to_holders(const ts_team *team, bool holds, const ts_buffer *block)
+{
+    MPI_Comm holders;
+    MPI_Comm_split(team->links->all, holds ? 0 : MPI_UNDEFINED, team->rank, &holders);
+    if (!holds)
+        return;
+    for (int64_t at = 0; at < block->size; at += PIECE)
+        MPI_Bcast((char *)block->data + at, (int)ts_min(PIECE, block->size - at), MPI_BYTE, 0, holders);
+    MPI_Comm_free(&holders);
+}
+
+ts_status ts_team_share(ts_team *team, ts_buffer *block, bool *copied, ts_error *error)
+{
+    int64_t size = block->size;
+    ts_team_broadcast(team, &size, sizeof size);
+    if (team->ranks == 1 || size == 0)
+        return TS_OK;
+    struct ts_links *links = team->links;
+    void *window = ts_window_open(links, size);
+    ts_status status = TS_OK;
+    if (window) {
+        if (team->rank == 0)
+            move_block(window, block);
+        ts_buffer_free(block);
+        *block = (ts_buffer){window, size, size};
+    } else {
+        status = ts_buffer_resize(block, size, 1, error);
+    }
+    if (ts_team_agree(team, status, error))
+        return error->status;
+    broadcast_to_holders(team, !window || links->node_rank == 0, block);
+    atomic_thread_fence(memory_order_release);
+    if (ts_team_any(team, !window && links->node_ranks > 1))
+        *copied = true;
+    atomic_thread_fence(memory_order_acquire);
+    return TS_OK;
+}
+
+void ts_team_release(ts_team *team, ts_buffer *block)
+{
+    if (team->links && ts_window_close(team->links, block->data))
+        block->data = NULL;
+    ts_buffer_free(block);
+}
