@@ -22,10 +22,10 @@ ts_status ts_option_integers(const char *option, const char *text, int64_t *valu
     const char *at = text + strspn(text, " [(");
     for (*count = 0; *count == 0 || at[strspn(at, " ])")] != '\0'; ++*count) {
         if (*count == capacity)
-            return ts_usage(error, "--%s: has more than %d numbers", option, capacity);
+            return ts_invalid(error, "--%s: has more than %d numbers", option, capacity);
         at = scan_integer(at, values + *count);
         if (!at || (*at != '\0' && !strchr(",])", *at) && at[-1] != ' '))
-            return ts_usage(error, "--%s: '%s' is not a list of whole numbers, such as 1,2,3", option, text);
+            return ts_invalid(error, "--%s: '%s' is not a list of whole numbers, such as 1,2,3", option, text);
         at += *at == ',';
     }
     return TS_OK;
@@ -36,9 +36,9 @@ static ts_status check_range(const ts_option *option, const char *text, bool ins
     if (inside)
         return TS_OK;
     if (option->high == INT64_MAX)
-        return ts_usage(error, "--%s: is %s, but must be at least %" PRId64, option->name, text, option->low);
-    return ts_usage(error, "--%s: is %s, but must be in %" PRId64 "..%" PRId64, option->name, text, option->low,
-                    option->high);
+        return ts_invalid(error, "--%s: is %s, but must be at least %" PRId64, option->name, text, option->low);
+    return ts_invalid(error, "--%s: is %s, but must be in %" PRId64 "..%" PRId64, option->name, text, option->low,
+                      option->high);
 }
 
 static ts_status set_integer(const ts_option *option, const char *text, int64_t *value, ts_error *error)
@@ -51,8 +51,8 @@ static ts_status set_integer(const ts_option *option, const char *text, int64_t 
         rest += 1 + strspn(rest + 1, "iBb");
     }
     if (!rest || *rest)
-        return ts_usage(error, "--%s: '%s' is not %s", option->name, text,
-                        option->kind == TS_OPTION_BYTES ? "a size, such as 64K or 8M" : "a whole number of 64 bits");
+        return ts_invalid(error, "--%s: '%s' is not %s", option->name, text,
+                          option->kind == TS_OPTION_BYTES ? "a size, such as 64K or 8M" : "a whole number of 64 bits");
     return check_range(option, text, *value >= option->low && *value <= option->high, error);
 }
 
@@ -62,7 +62,7 @@ static ts_status set_seed(const ts_option *option, const char *text, uint64_t *v
     errno = 0;
     *value = strtoull(text, &end, 10);
     if (!isdigit((unsigned char)*text) || *end || errno != 0)
-        return ts_usage(error, "--%s: '%s' is not a whole number in 0..2^64-1", option->name, text);
+        return ts_invalid(error, "--%s: '%s' is not a whole number in 0..2^64-1", option->name, text);
     return TS_OK;
 }
 
@@ -71,7 +71,7 @@ static ts_status set_real(const ts_option *option, const char *text, double *val
     char *end;
     *value = strtod(text, &end);
     if (end == text || *end)
-        return ts_usage(error, "--%s: '%s' is not a number", option->name, text);
+        return ts_invalid(error, "--%s: '%s' is not a number", option->name, text);
     return check_range(option, text, *value >= (double)option->low && *value <= (double)option->high, error);
 }
 
@@ -84,13 +84,13 @@ static ts_status set_choice(const ts_option *option, const char *text, int *valu
             return TS_OK;
         word += length + (word[length] == '|');
     }
-    return ts_usage(error, "--%s: '%s' is not one of %s", option->name, text, option->value);
+    return ts_invalid(error, "--%s: '%s' is not one of %s", option->name, text, option->value);
 }
 
 static ts_status add_text(const ts_option *option, const char *text, ts_texts *texts, ts_error *error)
 {
     if (texts->count == TS_MAX_REPEATS)
-        return ts_usage(error, "--%s: is given more than %d times", option->name, TS_MAX_REPEATS);
+        return ts_invalid(error, "--%s: is given more than %d times", option->name, TS_MAX_REPEATS);
     texts->text[texts->count++] = text;
     return TS_OK;
 }
@@ -120,7 +120,7 @@ ts_status ts_option_set(const ts_option *option, const char *text, void *member,
 ts_status ts_option_leave(const ts_option *option, void *member, ts_error *error)
 {
     if (option->required)
-        return ts_usage(error, "--%s %s is required", option->name, option->value);
+        return ts_invalid(error, "--%s %s is required", option->name, option->value);
     if (option->fallback)
         return ts_option_set(option, option->fallback, member, error);
     if (option->optional && option->kind == TS_OPTION_CHOICE)

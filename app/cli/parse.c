@@ -128,11 +128,11 @@ static ts_status explain_word(const table *all, const char *word)
         const ts_option *option = all->entry[i].option;
         const bool begins = word[1] == '-' && length > 2 && strncmp(word + 2, option->name, length - 2) == 0;
         if ((begins && option->name[length - 2] == '\0') || (length == 2 && word[1] == option->letter))
-            return ts_usage(all->error, "--%s %s", option->name, option->value ? "needs a value" : "takes no value");
+            return ts_invalid(all->error, "--%s %s", option->name, option->value ? "needs a value" : "takes no value");
         if (begins)
-            return ts_usage(all->error, "unknown option '%s'; did you mean --%s?", word, option->name);
+            return ts_invalid(all->error, "unknown option '%s'; did you mean --%s?", word, option->name);
     }
-    return ts_usage(all->error, "unknown option '%s'", word);
+    return ts_invalid(all->error, "unknown option '%s'", word);
 }
 
 /* Abbreviations are refused, because a later release's options could make them ambiguous. */
@@ -143,7 +143,7 @@ static ts_status take_option(table *all, int i, const char *text, const struct a
     if (!option->letter && strcspn(word, "=") != strlen(option->name) + 2)
         return explain_word(all, word);
     if (all->entry[i].given && all->entry[i].own && option->value && option->kind != TS_OPTION_TEXTS)
-        return ts_usage(all->error, "--%s is given twice", option->name);
+        return ts_invalid(all->error, "--%s is given twice", option->name);
     all->entry[i].given = true;
     if (all->entry[i].own && !(option->fallback && strcmp(text, option->fallback) == 0)) {
         const uint32_t name = ts_crc32(0, option->name, (int64_t)strlen(option->name) + 1);
@@ -168,10 +168,10 @@ static error_t on_key(int key, char *text, struct argp_state *parser) /* NOLINT(
 static ts_status complete(const ts_command *command, const table *all, const ts_parsed *parsed, ts_error *error)
 {
     if (parsed->input_count < command->min_inputs)
-        return ts_usage(error, "an input is missing: treeslice %s %s", command->name, command->arguments);
+        return ts_invalid(error, "an input is missing: treeslice %s %s", command->name, command->arguments);
     if (parsed->input_count > command->max_inputs)
-        return ts_usage(error, "unexpected argument '%s': treeslice %s %s", parsed->inputs[command->max_inputs],
-                        command->name, command->arguments);
+        return ts_invalid(error, "unexpected argument '%s': treeslice %s %s", parsed->inputs[command->max_inputs],
+                          command->name, command->arguments);
     for (int i = 0; i < all->count; i++)
         if (!all->entry[i].given && ts_option_leave(all->entry[i].option, all->entry[i].member, error))
             return error->status;
@@ -191,7 +191,7 @@ ts_status ts_parse(const ts_command *command, int argc, char **argv, void *state
     ts_status status = all->status;
     if (status == TS_OK && !parsed->settings.help)
         status = complete(command, all, parsed, error);
-    if (status == TS_USAGE)
+    if (status == TS_INVALID)
         ts_error_append(error, " (see treeslice %s --help)", command->name);
     free(all);
     return status;

@@ -13,12 +13,13 @@
 
 void ts_report_line(const char *label, const char *text)
 {
-    char safe[sizeof(ts_error){0}.message];
-    snprintf(safe, sizeof safe, "%s", text);
-    for (char *at = safe; *at; at++)
+    ts_error safe;
+    ts_error_set(&safe, TS_OK, "%s", text);
+    ts_error_spell(&safe, "--", '-');
+    for (char *at = safe.message; *at; at++)
         if (iscntrl((unsigned char)*at) && *at != '\n' && *at != '\t')
             *at = '?';
-    fprintf(stderr, "treeslice: %s%s\n", label, safe);
+    fprintf(stderr, "treeslice: %s%s\n", label, safe.message);
 }
 
 void ts_run_say(const ts_run *run, const char *format, ...)
@@ -63,7 +64,7 @@ static shape_words words_for_shape(const int64_t *shape, int rank)
 
 static const char *type_name(const ts_declared_dataset *dataset)
 {
-    return dataset->filling == TS_STRINGS ? "string" : ts_type_name(dataset->is.type);
+    return dataset->filling == TS_STRINGS ? "string" : ts_type_name(dataset->spec.type);
 }
 
 /* Adds a dataset to the JSON object's list. Its size is an upper bound only in a dry run. */
@@ -73,13 +74,13 @@ static void list_dataset(const ts_task *task, const ts_declared_dataset *dataset
     if (!json_object_get(report, "datasets"))
         json_object_set_new(report, "datasets", json_array());
     json_t *axes = json_array();
-    for (int axis = 0; axis < dataset->is.rank; axis++)
+    for (int axis = 0; axis < dataset->spec.rank; axis++)
         json_array_append_new(axes, json_integer(shape[axis]));
-    const json_int_t bytes = ts_size_multiply(ts_size_product(shape, dataset->is.rank), dataset->is.type.width);
+    const json_int_t bytes = ts_size_multiply(ts_size_product(shape, dataset->spec.rank), dataset->spec.type.width);
     json_array_append_new(json_object_get(report, "datasets"),
                           json_pack("{so?so?sssosIsb}", "file", json_string(task->output.file), "path",
                                     json_string(dataset->path), "dtype", type_name(dataset), "shape", axes, "bytes",
-                                    bytes, "upper_bound", task->run->dry_run && dataset->is.bounded));
+                                    bytes, "upper_bound", task->run->dry_run && dataset->spec.bounded));
 }
 
 /* The `shape` attribute of a sparse result, which no dataset's own shape shows. */
@@ -99,7 +100,7 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
 {
     const ts_output *output = &task->output;
     const bool prints = !task->run->json;
-    if (ts_staging_check(output->file, true, error) || ts_staging_check_folder(output->file, error))
+    if (ts_atomic_file_check(output->file, true, error) || ts_atomic_file_check_folder(output->file, error))
         return error->status;
     task->run->runner->batches += task->plan.batches;
     if (prints)
@@ -109,16 +110,17 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
     double total = 0;
     bool bounded = false;
     for (const ts_declared_dataset *dataset = datasets; dataset < datasets + count; dataset++) {
-        const shape_words shape = words_for_shape(dataset->is.shape, dataset->is.rank);
-        const ts_phrase size = ts_phrase_for_bytes((double)ts_declared_bytes(dataset));
+        const shape_words shape = words_for_shape(dataset->spec.shape, dataset->spec.rank);
+        const ts_formatted size = ts_format_bytes((double)ts_declared_bytes(dataset));
         if (prints)
             printf("  %-24s %-8s %10s  %s%s\n", dataset->path, type_name(dataset),
-                   dataset->filling == TS_STRINGS ? "" : size.text, dataset->is.bounded ? "at most " : "", shape.text);
-        list_dataset(task, dataset, dataset->is.shape);
+                   dataset->filling == TS_STRINGS ? "" : size.text, dataset->spec.bounded ? "at most " : "",
+                   shape.text);
+        list_dataset(task, dataset, dataset->spec.shape);
         total += (double)ts_declared_bytes(dataset);
-        bounded = bounded || dataset->is.bounded;
+        bounded = bounded || dataset->spec.bounded;
     }
-    const ts_phrase size = ts_phrase_for_bytes(total);
+    const ts_formatted size = ts_format_bytes(total);
     if (prints)
         printf("%s would take %s%s%s; nothing was written\n", output->file, bounded ? "at most " : "", size.text,
                output->compress ? " before compression" : "");
@@ -128,7 +130,7 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
 void ts_report_summary(const ts_task *task)
 {
     const ts_run *run = task->run;
-    const ts_team *team = run->runner->team;
+    const ts_comm *comm = run->runner->comm;
     int count;
     const ts_declared_dataset *datasets = ts_output_datasets(&task->output, &count);
     char leading[TS_MAX_NAME + sizeof(shape_words) + 8] = "";
@@ -137,17 +139,17 @@ void ts_report_summary(const ts_task *task)
         int64_t shape[TS_MAX_RANK];
         ts_declared_shape(dataset, &task->output.cursor, shape);
         list_dataset(task, dataset, shape);
-        const shape_words words = words_for_shape(shape, dataset->is.rank);
+        const shape_words words = words_for_shape(shape, dataset->spec.rank);
         if (dataset == datasets || (!streamed && dataset->filling == TS_STREAMED))
             snprintf(leading, sizeof leading, "%s %s, ", dataset->path + 1, words.text);
         streamed = streamed || dataset->filling == TS_STREAMED;
     }
     struct stat file = {0};
     stat(task->output.file, &file);
-    const ts_phrase size = ts_phrase_for_bytes((double)file.st_size);
-    const ts_phrase time = ts_phrase_for_seconds(ts_seconds() - run->runner->started);
+    const ts_formatted size = ts_format_bytes((double)file.st_size);
+    const ts_formatted time = ts_format_seconds(ts_seconds() - run->runner->started);
     ts_run_say(run, "wrote %s: %s%s in %s (%d rank%s x %d thread%s, %s)", task->output.file, leading, size.text,
-               time.text, team->ranks, team->ranks == 1 ? "" : "s", team->threads, team->threads == 1 ? "" : "s",
+               time.text, comm->ranks, comm->ranks == 1 ? "" : "s", comm->threads, comm->threads == 1 ? "" : "s",
                ts_isa_name(run->isa));
 }
 
@@ -155,7 +157,7 @@ void ts_report_json(ts_run *run, bool print)
 {
     ts_runner *runner = run->runner;
     json_t *object =
-        json_pack("{sisisssIsIs{sfsfsfsf}}", "ranks", runner->team->ranks, "threads", run->threads, "isa",
+        json_pack("{sisisssIsIs{sfsfsfsf}}", "ranks", runner->comm->ranks, "threads", run->threads, "isa",
                   ts_isa_name(run->isa), "batches", (json_int_t)runner->batches, "resumed_batches",
                   (json_int_t)runner->resumed_batches, "seconds", "read", runner->effort.read, "compute",
                   runner->effort.compute, "write", runner->effort.write, "total", ts_seconds() - runner->started);

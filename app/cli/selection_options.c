@@ -24,7 +24,7 @@ static ts_status claim_axis(const ts_selection *selection, const char *option, i
     if (ts_selection_find_axis(selection, number, axis, error))
         return ts_error_at(error, "--%s", option);
     if (claimed[*axis] || !ts_axis_is_whole(&selection->axis[*axis]))
-        return ts_usage(error, "--%s: axis %d is selected twice", option, *axis);
+        return ts_invalid(error, "--%s: axis %d is selected twice", option, *axis);
     claimed[*axis] = true;
     return TS_OK;
 }
@@ -33,7 +33,7 @@ static ts_status apply_bounds(ts_selection *selection, const ts_selection_option
                               ts_error *error)
 {
     if (!options->axes || !options->starts || !options->ends)
-        return ts_usage(error, "--axes, --starts and --ends go together");
+        return ts_invalid(error, "--axes, --starts and --ends go together");
     int64_t axes[TS_MAX_RANK];
     int64_t starts[TS_MAX_RANK];
     int64_t ends[TS_MAX_RANK];
@@ -41,13 +41,13 @@ static ts_status apply_bounds(ts_selection *selection, const ts_selection_option
     if (ts_option_integers("axes", options->axes, axes, TS_MAX_RANK, &counts[0], error) ||
         ts_option_integers("starts", options->starts, starts, TS_MAX_RANK, &counts[1], error) ||
         ts_option_integers("ends", options->ends, ends, TS_MAX_RANK, &counts[2], error))
-        return TS_USAGE;
+        return TS_INVALID;
     if (counts[1] != counts[0] || counts[2] != counts[0])
-        return ts_usage(error, "--axes, --starts and --ends must be equally long, but have %d, %d and %d numbers",
-                        counts[0], counts[1], counts[2]);
+        return ts_invalid(error, "--axes, --starts and --ends must be equally long, but have %d, %d and %d numbers",
+                          counts[0], counts[1], counts[2]);
     for (int i = 0, axis; i < counts[0]; i++) {
         if (claim_axis(selection, "axes", axes[i], claimed, &axis, error))
-            return TS_USAGE;
+            return TS_INVALID;
         ts_axis_set_range(&selection->axis[axis], starts[i], ends[i], 1);
     }
     return TS_OK;
@@ -100,7 +100,7 @@ static ts_status apply_list(ts_selection *selection, const char *text, ts_list_u
     char *rest;
     const int64_t number = strtoll(text, &rest, 10);
     if (rest == text || rest[0] != '=' || rest[1] == '\0')
-        return ts_usage(error, "--take: '%s' is not AXIS=INPUT, such as 0=rows.npy", text);
+        return ts_invalid(error, "--take: '%s' is not AXIS=INPUT, such as 0=rows.npy", text);
     int axis;
     ts_list list = {0};
     ts_buffer indices = {0};
@@ -122,23 +122,23 @@ ts_status ts_selection_open(ts_selection *selection, const ts_selection_options 
     if (options->select && ts_selection_parse(selection, options->select, error))
         return ts_error_at(error, "--select");
     if ((options->axes || options->starts || options->ends) && apply_bounds(selection, options, claimed, error))
-        return TS_USAGE;
+        return TS_INVALID;
     for (int i = 0; i < options->take.count; i++)
         if (apply_list(selection, options->take.text[i], use, claimed, lists, error))
             return error->status;
     return TS_OK;
 }
 
-ts_status ts_choose_sequences(ts_chosen_sequences *sequences, const ts_selection_options *options,
+ts_status ts_choose_sequences(ts_selected_sequences *sequences, const ts_selection_options *options,
                               const ts_ragged *ragged, ts_list_use use, ts_buffer *lists, ts_error *error)
 {
     const int64_t count = ts_ragged_count(ragged, 0);
     ts_selection selection;
     if (ts_selection_open(&selection, options, 1, &count, use, lists, error))
-        return error->status == TS_USAGE
+        return error->status == TS_INVALID
                    ? ts_error_append(error, "; %s is ragged, so its one axis is its outermost level", ragged->name)
                    : error->status;
     const ts_axis *axis = selection.axis;
-    *sequences = (ts_chosen_sequences){axis->first, axis->step, axis->count, axis->list};
+    *sequences = (ts_selected_sequences){axis->first, axis->step, axis->count, axis->list};
     return TS_OK;
 }

@@ -12,7 +12,7 @@ typedef struct {
 extern const ts_option ts_selection_option_table[];
 
 typedef enum {
-    TS_LISTS_ARRANGE, /* the output follows a list, repeats included */
+    TS_LISTS_REORDER, /* the output follows a list, repeats included */
     TS_LISTS_FILTER,  /* a list only says what is kept, so it comes out strictly increasing */
 } ts_list_use;
 
@@ -22,5 +22,5 @@ ts_status ts_selection_open(ts_selection *selection, const ts_selection_options 
                             const int64_t *shape, ts_list_use use, ts_buffer *lists, ts_error *error);
 
 /* The same for a ragged input, of which only the outermost level can be selected. `sequences` borrows from `lists`. */
-ts_status ts_choose_sequences(ts_chosen_sequences *sequences, const ts_selection_options *options,
+ts_status ts_choose_sequences(ts_selected_sequences *sequences, const ts_selection_options *options,
                               const ts_ragged *ragged, ts_list_use use, ts_buffer *lists, ts_error *error);

@@ -13,11 +13,11 @@ const ts_option ts_tree_option_table[] = {
 ts_status ts_tree_options_load(const ts_tree_options *options, int parts, ts_buffer *block, ts_error *error)
 {
     if (options->tree && (options->layers || options->travel))
-        return ts_usage(error, "give either --tree, or --layers with --travel, but not both");
+        return ts_invalid(error, "give either --tree, or --layers with --travel, but not both");
     if (options->tree)
         return ts_tree_read(block, options->tree, parts, error);
     if (!options->layers || !options->travel)
-        return ts_usage(error, "a tree is needed: give --tree, or both --layers and --travel");
+        return ts_invalid(error, "a tree is needed: give --tree, or both --layers and --travel");
     return ts_tree_read_paddle(block, &(ts_paddle_files){options->layers, options->travel}, error);
 }
 
@@ -25,7 +25,8 @@ ts_status ts_tree_argument_load(ts_tree_options *options, const ts_run *run, int
                                 ts_error *error)
 {
     if (run->input_count > 0 && (options->tree || options->layers || options->travel))
-        return ts_usage(error, "%s is the tree, so --tree, --layers and --travel cannot be given too", run->inputs[0]);
+        return ts_invalid(error, "%s is the tree, so --tree, --layers and --travel cannot be given too",
+                          run->inputs[0]);
     if (run->input_count > 0)
         options->tree = run->inputs[0];
     return ts_tree_options_load(options, parts, block, error);
@@ -35,5 +36,6 @@ ts_status ts_tree_options_link(const ts_tree_options *options, const ts_buffer *
                                ts_error *error)
 {
     const ts_tree tree = ts_tree_view(tree_block);
-    return ts_links_pack(links_block, &tree, error) ? ts_error_at(error, "%s", ts_tree_options_name(options)) : TS_OK;
+    return ts_topology_pack(links_block, &tree, error) ? ts_error_at(error, "%s", ts_tree_options_name(options))
+                                                       : TS_OK;
 }

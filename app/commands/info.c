@@ -1,8 +1,8 @@
 /* treeslice info: prints an input's objects, as JSON or as text made from that JSON. */
 #include "app/jobs/info/info.h"
 
-#include "app/jobs/job.h"
 #include "app/cli/tensor_options.h"
+#include "app/jobs/job.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -56,22 +56,22 @@ static bool asks_for_help(const char *word)
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
-static ts_status without_command(const ts_team *team, int count, char **words, ts_error *error)
+static ts_status without_command(const ts_comm *comm, int count, char **words, ts_error *error)
 {
     if (count == 0)
-        return ts_usage(error, "a command is missing (see treeslice --help)");
+        return ts_invalid(error, "a command is missing (see treeslice --help)");
     ts_error family = {0};
     for (const ts_command *const *command = commands; *command; command++)
         if (in_family(*command, words[0]))
             ts_error_append(&family, "%s%s", *family.message ? ", " : "", (*command)->name);
     const bool version = strcmp(words[0], "--version") == 0;
     if (*family.message && (count == 1 || !asks_for_help(words[1])))
-        return ts_usage(error, "%s needs a second word: %s", words[0], family.message);
+        return ts_invalid(error, "%s needs a second word: %s", words[0], family.message);
     if (!*family.message && !version && !asks_for_help(words[0]))
-        return ts_usage(error, "unknown command '%s' (see treeslice --help)", words[0]);
+        return ts_invalid(error, "unknown command '%s' (see treeslice --help)", words[0]);
     int used;
     const ts_command *topic = asks_for_help(words[0]) ? find_command(count - 1, words + 1, &used) : NULL;
-    if (team->rank != 0)
+    if (comm->rank != 0)
         return TS_OK;
     if (topic)
         return ts_print_help(topic, error);
@@ -99,20 +99,20 @@ static ts_status quote_words(int count, char **words, ts_buffer *line, ts_error 
 
 static ts_status run_command(const ts_command *command, void *state, ts_runner *runner, ts_error *error)
 {
-    ts_team *team = runner->team;
+    ts_comm *comm = runner->comm;
     const ts_settings *settings = &runner->parsed.settings;
-    const int idle = ts_team_choose_threads(team, settings->threads == TS_UNSET ? 0 : (int)settings->threads);
+    const int idle = ts_comm_choose_threads(comm, settings->threads == TS_UNSET ? 0 : (int)settings->threads);
     ts_run run = {.inputs = (const char *const *)runner->parsed.inputs,
                   .input_count = runner->parsed.input_count,
                   .output_name = settings->output,
-                  .threads = team->threads,
+                  .threads = comm->threads,
                   .dry_run = settings->dry_run,
                   .json = settings->json,
                   .force = settings->force,
                   .quiet = settings->quiet,
                   .runner = runner};
     ts_status status = ts_isa_choose(getenv("TREESLICE_ISA"), &run.isa, error);
-    if (ts_team_agree(team, status ? ts_error_at(error, "TREESLICE_ISA") : TS_OK, error))
+    if (ts_comm_agree(comm, status ? ts_error_at(error, "TREESLICE_ISA") : TS_OK, error))
         return error->status;
     if (idle > 0 && !command->prints)
         ts_run_say(&run,
@@ -121,8 +121,8 @@ static ts_status run_command(const ts_command *command, void *state, ts_runner *
                    idle, idle == 1 ? "" : "s");
 
     if (command->alone) {
-        ts_signals_stop_at_once(team->rank == 0 && command->prints, NULL);
-        status = ts_team_agree(team, team->rank == 0 ? command->alone(state, &run, error) : TS_OK, error);
+        ts_signals_stop_at_once(comm->rank == 0 && command->prints, NULL);
+        status = ts_comm_agree(comm, comm->rank == 0 ? command->alone(state, &run, error) : TS_OK, error);
         for (int i = 0; i < TS_MAX_SHARED; i++)
             ts_buffer_free(&run.shared[i]);
     } else if (command->jobs) {
@@ -130,27 +130,27 @@ static ts_status run_command(const ts_command *command, void *state, ts_runner *
     } else {
         status = ts_run_job(&run, &command->job, state, settings->output, error);
     }
-    ts_report_json(&run, team->rank == 0 && settings->json && !command->prints && status == TS_OK);
+    ts_report_json(&run, comm->rank == 0 && settings->json && !command->prints && status == TS_OK);
     return status;
 }
 
-static ts_status dispatch(ts_team *team, int count, char **words, ts_error *error)
+static ts_status dispatch(ts_comm *comm, int count, char **words, ts_error *error)
 {
     int used;
     const ts_command *command = find_command(count, words, &used);
     if (!command)
-        return without_command(team, count, words, error);
+        return without_command(comm, count, words, error);
     ts_buffer line = {0};
-    ts_runner runner = {.team = team, .started = ts_seconds()};
+    ts_runner runner = {.comm = comm, .started = ts_seconds()};
     void *state = ts_allocate(1, (int64_t)command->state_bytes, error);
     ts_status status = state ? quote_words(count, words, &line, error) : TS_FAILED;
     runner.command_line = line.data;
     if (status == TS_OK)
         status = ts_parse(command, count - used + 1, words + used - 1, state, &runner.parsed, error);
-    status = ts_team_agree(team, status, error);
+    status = ts_comm_agree(comm, status, error);
     if (status == TS_OK && !runner.parsed.settings.help)
         status = run_command(command, state, &runner, error);
-    else if (status == TS_OK && team->rank == 0)
+    else if (status == TS_OK && comm->rank == 0)
         status = ts_print_help(command, error);
     ts_buffer_free(&line);
     free(state);
@@ -159,17 +159,17 @@ static ts_status dispatch(ts_team *team, int count, char **words, ts_error *erro
 
 int main(int argc, char **argv)
 {
-    ts_team team;
+    ts_comm comm;
     ts_error error = {0};
     ts_signals_catch();
     ts_h5_start();
-    ts_status status = ts_team_start(&team, &error);
+    ts_status status = ts_comm_start(&comm, &error);
     if (status == TS_OK)
-        status = dispatch(&team, argc - 1, argv + 1, &error);
+        status = dispatch(&comm, argc - 1, argv + 1, &error);
     if (fflush(stdout) != 0 && status == TS_OK)
         status = ts_fail(&error, "cannot write to standard output: %s", strerror(errno));
-    if (status != TS_OK && team.rank == 0)
+    if (status != TS_OK && comm.rank == 0)
         ts_report_line(status == TS_STOPPED ? "" : "error: ", error.message);
-    ts_team_stop(&team);
-    return (int)status;
+    ts_comm_stop(&comm);
+    return status == TS_STOPPED ? 75 : (int)status;
 }

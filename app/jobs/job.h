@@ -2,10 +2,10 @@
 #pragma once
 
 #include "app/cli/options.h"
-#include "core/batch/batch.h"
 #include "core/base/isa.h"
-#include "io/output/output.h"
+#include "core/batch/batch.h"
 #include "io/fs/atomic_file.h"
+#include "io/output/output.h"
 
 enum { TS_MAX_SHARED = 4, TS_MAX_OPTION_GROUPS = 4 };
 
@@ -89,7 +89,7 @@ ts_status ts_run_job(ts_run *run, const ts_job *job, void *state, const char *ou
 ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *error);
 
 /* Has `write` fill the file that -o names, whole or not at all; a dry run only checks that it could. For `alone`. */
-typedef ts_status ts_file_writer(const void *context, ts_staging *file, ts_error *error);
+typedef ts_status ts_file_writer(const void *context, ts_atomic_file *file, ts_error *error);
 ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void *context, ts_error *error);
 
 /* Asks for batches of at least `bytes`, such as several of an input's compressed chunks. It is granted as far as the

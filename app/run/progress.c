@@ -8,20 +8,20 @@
 
 enum { BAR = 24 };
 
-ts_phrase ts_phrase_for_bytes(double bytes)
+ts_formatted ts_format_bytes(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     int unit = 0;
     for (; bytes >= 1024 && unit + 1 < TS_COUNT(units); unit++)
         bytes /= 1024;
-    ts_phrase words;
+    ts_formatted words;
     snprintf(words.text, sizeof words.text, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
     return words;
 }
 
-ts_phrase ts_phrase_for_seconds(double seconds)
+ts_formatted ts_format_seconds(double seconds)
 {
-    ts_phrase words;
+    ts_formatted words;
     if (seconds < 60)
         snprintf(words.text, sizeof words.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
     else if (seconds < 3600)
@@ -51,10 +51,10 @@ void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes)
         return;
     const double spent = now - progress->started;
     const double part = (double)done / (double)progress->total;
-    const ts_phrase size = ts_phrase_for_bytes((double)bytes);
-    const ts_phrase rate = ts_phrase_for_bytes((double)(bytes - progress->earlier_bytes) / spent);
-    const ts_phrase left =
-        ts_phrase_for_seconds(spent * (double)(progress->total - done) / (double)(done - progress->first));
+    const ts_formatted size = ts_format_bytes((double)bytes);
+    const ts_formatted rate = ts_format_bytes((double)(bytes - progress->earlier_bytes) / spent);
+    const ts_formatted left =
+        ts_format_seconds(spent * (double)(progress->total - done) / (double)(done - progress->first));
     if (progress->terminal)
         fprintf(stderr, "\r[%-*.*s] %3.0f%%  %s  %s/s  %s left\033[K", BAR, (int)(part * BAR),
                 "========================", floor(100 * part), size.text, rate.text, left.text);

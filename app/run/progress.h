@@ -20,8 +20,8 @@ void ts_progress_end(ts_progress *progress);
 
 typedef struct {
     char text[32];
-} ts_phrase;
+} ts_formatted;
 
 /* "1.5 GiB", and "0.25 s" or "3 min 20 s". */
-ts_phrase ts_phrase_for_bytes(double bytes);
-ts_phrase ts_phrase_for_seconds(double seconds);
+ts_formatted ts_format_bytes(double bytes);
+ts_formatted ts_format_seconds(double seconds);

@@ -47,9 +47,9 @@ static ts_status refuse_change(const ts_task *task, const char *what, ts_error *
 ts_status ts_find_checkpoint(ts_task *task, ts_error *error)
 {
     ts_run *run = task->run;
-    if (!run->runner->parsed.settings.resume || !ts_checkpoint_exists(&task->staging))
+    if (!run->runner->parsed.settings.resume || !ts_checkpoint_exists(&task->atomic))
         return TS_OK;
-    if (ts_checkpoint_load(&task->staging, &task->checkpoint, task->writer.pending, error)) {
+    if (ts_checkpoint_load(&task->atomic, &task->checkpoint, task->writer.pending, error)) {
         start_over(task, error);
         return TS_OK;
     }
@@ -84,7 +84,7 @@ static int64_t least_bytes(const ts_output *output)
     const ts_declared_dataset *datasets = ts_output_datasets(output, &count);
     int64_t bytes = 0;
     for (int i = 0; i < count; i++)
-        if (!datasets[i].is.bounded)
+        if (!datasets[i].spec.bounded)
             bytes = ts_size_add(bytes, ts_declared_bytes(datasets + i));
     enum { BEST_DEFLATE_RATIO = 1032 };
     return output->compress ? bytes / BEST_DEFLATE_RATIO : bytes;
@@ -96,16 +96,16 @@ ts_status ts_resume_or_create(ts_task *task, ts_error *error)
         return error->status;
     if (task->resuming)
         return TS_OK;
-    if (!task->run->runner->parsed.settings.resume && ts_checkpoint_exists(&task->staging))
+    if (!task->run->runner->parsed.settings.resume && ts_checkpoint_exists(&task->atomic))
         ts_run_say(task->run, "discarding a stopped run of %s, because --resume is not given", task->output.file);
-    if (ts_staging_clear(&task->staging, error))
+    if (ts_atomic_file_clear(&task->atomic, error))
         return error->status;
-    ts_checkpoint_remove(&task->staging);
+    ts_checkpoint_remove(&task->atomic);
     task->checkpoint = (ts_checkpoint){.options = options_fingerprint(task),
                                        .inputs = inputs_fingerprint(task->run),
                                        .batch_bytes = task->plan.batch_bytes,
                                        .batches = task->plan.batches};
-    if (ts_staging_check_room(&task->staging, least_bytes(&task->output), error))
+    if (ts_atomic_file_check_room(&task->atomic, least_bytes(&task->output), error))
         return error->status;
     return ts_writer_create(&task->writer, error);
 }

@@ -14,13 +14,13 @@
 
 static ts_status agree(const ts_task *task, ts_status status, ts_error *error)
 {
-    return ts_team_agree(task->run->runner->team, status, error);
+    return ts_comm_agree(task->run->runner->comm, status, error);
 }
 
 void ts_run_fit_batches(ts_run *run, int64_t bytes)
 {
     if (!run->batch_bytes_fixed)
-        run->batch_bytes = ts_max(run->batch_bytes, ts_min(bytes, ts_engine_largest_batch(run->runner->team)));
+        run->batch_bytes = ts_max(run->batch_bytes, ts_min(bytes, ts_engine_largest_batch(run->runner->comm)));
 }
 
 static ts_status check_output(const ts_run *run, const ts_output *output, ts_error *error)
@@ -32,9 +32,9 @@ static ts_status check_output(const ts_run *run, const ts_output *output, ts_err
         if (ts_input_split(run->inputs[i], file, &path, error) == TS_OK)
             ts_input_remember(file, error);
     }
-    if (ts_staging_check(output->file, true, error) || ts_writer_check_group(output, error))
+    if (ts_atomic_file_check(output->file, true, error) || ts_writer_check_group(output, error))
         return error->status;
-    return ts_staging_check(output->file, run->force, error);
+    return ts_atomic_file_check(output->file, run->force, error);
 }
 
 ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *error)
@@ -44,26 +44,26 @@ ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *er
     if (status == TS_OK && ts_is_root(run))
         status = check_output(run, &output, error);
     if (status == TS_OK && ts_is_root(run))
-        status = ts_staging_check_folder(output.file, error);
-    return ts_team_agree(run->runner->team, status, error);
+        status = ts_atomic_file_check_folder(output.file, error);
+    return ts_comm_agree(run->runner->comm, status, error);
 }
 
 ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void *context, ts_error *error)
 {
     const char *name = run->output_name;
     if (run->dry_run)
-        return ts_staging_check(name, run->force, error) ? error->status : ts_staging_check_folder(name, error);
-    ts_staging file = {0};
-    const bool failed = ts_staging_open(&file, name, run->force, error) || ts_staging_clear(&file, error) ||
-                        write(context, &file, error) || ts_staging_commit(&file, error);
-    ts_staging_close(&file);
+        return ts_atomic_file_check(name, run->force, error) ? error->status : ts_atomic_file_check_folder(name, error);
+    ts_atomic_file file = {0};
+    const bool failed = ts_atomic_file_open(&file, name, run->force, error) || ts_atomic_file_clear(&file, error) ||
+                        write(context, &file, error) || ts_atomic_file_commit(&file, error);
+    ts_atomic_file_close(&file);
     return failed ? error->status : TS_OK;
 }
 
 static ts_flow choose_flow(const ts_task *task)
 {
     const ts_runner *runner = task->run->runner;
-    if (runner->parsed.settings.io == TS_IO_ROOT || runner->team->ranks == 1 || !task->job->compute)
+    if (runner->parsed.settings.io == TS_IO_ROOT || runner->comm->ranks == 1 || !task->job->compute)
         return TS_ROOT_READS_AND_WRITES;
     return task->output.compress ? TS_RANKS_READ : TS_RANKS_READ_AND_WRITE;
 }
@@ -76,10 +76,10 @@ static ts_status claim_output(ts_task *task, ts_error *error)
         return error->status;
     if (run->dry_run)
         return TS_OK;
-    if (ts_staging_open(&task->staging, task->output.file, run->force, error) ||
-        (task->plan.flow == TS_RANKS_READ_AND_WRITE && ts_writer_check_parallel(task->staging.partial, error)))
+    if (ts_atomic_file_open(&task->atomic, task->output.file, run->force, error) ||
+        (task->plan.flow == TS_RANKS_READ_AND_WRITE && ts_writer_check_parallel(task->atomic.partial, error)))
         return error->status;
-    memcpy(task->partial, task->staging.partial, sizeof task->partial);
+    memcpy(task->partial, task->atomic.partial, sizeof task->partial);
     return ts_find_checkpoint(task, error);
 }
 
@@ -92,16 +92,16 @@ static ts_status begin(ts_task *task, const char *output_name, ts_error *error)
     run->batches = 0;
     run->batch_bytes_fixed = settings->batch_bytes != TS_UNSET;
     run->batch_bytes =
-        run->batch_bytes_fixed ? settings->batch_bytes : ts_min(USUAL_BATCH, ts_engine_largest_batch(runner->team));
+        run->batch_bytes_fixed ? settings->batch_bytes : ts_min(USUAL_BATCH, ts_engine_largest_batch(runner->comm));
     task->writer = (ts_writer){.output = &task->output, .partial = task->partial};
     if (ts_output_init(&task->output, output_name, runner->command_line, settings->compress, error))
         return error->status;
     task->plan.flow = choose_flow(task);
     if (agree(task, ts_is_root(run) ? claim_output(task, error) : TS_OK, error))
         return error->status;
-    ts_team_broadcast(runner->team, task->partial, sizeof task->partial);
-    ts_team_broadcast(runner->team, &run->batch_bytes, sizeof run->batch_bytes);
-    ts_team_broadcast(runner->team, &run->batch_bytes_fixed, sizeof run->batch_bytes_fixed);
+    ts_comm_broadcast(runner->comm, task->partial, sizeof task->partial);
+    ts_comm_broadcast(runner->comm, &run->batch_bytes, sizeof run->batch_bytes);
+    ts_comm_broadcast(runner->comm, &run->batch_bytes_fixed, sizeof run->batch_bytes_fixed);
     return TS_OK;
 }
 
@@ -109,15 +109,15 @@ static ts_status begin(ts_task *task, const char *output_name, ts_error *error)
 static ts_status spread(ts_task *task, bool settled[TS_MAX_SHARED], ts_error *error)
 {
     ts_run *run = task->run;
-    ts_team *team = run->runner->team;
+    ts_comm *comm = run->runner->comm;
     if (!task->job->compute)
         return TS_OK;
-    ts_team_broadcast(team, task->state, (int64_t)task->job->common_bytes);
+    ts_comm_broadcast(comm, task->state, (int64_t)task->job->common_bytes);
     bool copied = false;
     for (int i = 0; i < TS_MAX_SHARED; i++) {
-        if (!settled[i] && ts_team_share(team, &run->shared[i], &copied, error))
+        if (!settled[i] && ts_comm_share(comm, &run->shared[i], &copied, error))
             return error->status;
-        settled[i] = ts_team_any(team, run->shared[i].size > 0);
+        settled[i] = ts_comm_any(comm, run->shared[i].size > 0);
     }
     if (copied)
         ts_run_say(run, "/dev/shm is too small to share the tree, table or list, so each rank keeps a copy");
@@ -136,10 +136,10 @@ static ts_status make_plan(ts_task *task, bool reads, ts_error *error)
     for (int i = 0; i < count; i++)
         for (int stripe = 0; stripe < datasets[i].columns; stripe++)
             plan->column[datasets[i].column + stripe] = ts_declared_column(&task->output, datasets + i);
-    ts_team_broadcast(run->runner->team, plan, sizeof *plan);
+    ts_comm_broadcast(run->runner->comm, plan, sizeof *plan);
     if (reads && (plan->batches != run->batches || plan->columns != task->output.columns))
         return ts_fail(error, "rank %d sees other inputs than the root; --io parallel needs a shared file system",
-                       run->runner->team->rank);
+                       run->runner->comm->rank);
     return ts_output_status(&task->output, error);
 }
 
@@ -165,8 +165,8 @@ static ts_status commit(ts_task *task, ts_error *error)
         ts_writer_complete(&task->writer, error))
         return error->status;
     /* Closing puts the last datasets on disk, and a run that resumed after that could not create them again. */
-    ts_checkpoint_remove(&task->staging);
-    if (ts_writer_close(&task->writer, error) || ts_staging_commit(&task->staging, error))
+    ts_checkpoint_remove(&task->atomic);
+    if (ts_writer_close(&task->writer, error) || ts_atomic_file_commit(&task->atomic, error))
         return error->status;
     ts_report_summary(task);
     return TS_OK;
@@ -192,13 +192,13 @@ static void end(ts_task *task, ts_status status)
     if (task->job->close)
         task->job->close(task->state);
     for (int i = 0; i < TS_MAX_SHARED; i++)
-        ts_team_release(run->runner->team, &run->shared[i]);
+        ts_comm_release(run->runner->comm, &run->shared[i]);
     if (status == TS_STOPPED)
-        task->staging.disposable = false;
-    if (task->staging.disposable)
-        ts_checkpoint_remove(&task->staging);
+        task->atomic.disposable = false;
+    if (task->atomic.disposable)
+        ts_checkpoint_remove(&task->atomic);
     ts_signals_stop_at_once(false, NULL);
-    ts_staging_close(&task->staging);
+    ts_atomic_file_close(&task->atomic);
     ts_output_free(&task->output);
     run->output = NULL;
 }
@@ -206,7 +206,7 @@ static void end(ts_task *task, ts_status status)
 ts_status ts_run_job(ts_run *run, const ts_job *job, void *state, const char *output_name, ts_error *error)
 {
     ts_task task = {.run = run, .job = job, .state = state};
-    ts_signals_stop_at_once(run->runner->team->ranks == 1, &task.staging);
+    ts_signals_stop_at_once(run->runner->comm->ranks == 1, &task.atomic);
     ts_status status = begin(&task, output_name, error);
     if (status == TS_OK)
         status = set_up(&task, error);

@@ -7,14 +7,14 @@
 #include "partition/mpi/engine.h"
 
 typedef struct ts_runner {
-    ts_team *team;
+    ts_comm *comm;
     ts_parsed parsed;
     const char *command_line;
     double started;
 
     /* Over all of the command's jobs, for --json. */
     int64_t batches, resumed_batches;
-    ts_effort effort;
+    ts_timings effort;
     struct json_t *report;
 } ts_runner;
 
@@ -25,8 +25,8 @@ typedef struct {
     void *state;
     ts_output output;
     ts_plan plan;
-    ts_staging staging; /* on the root */
-    char partial[sizeof(ts_staging){0}.partial];
+    ts_atomic_file atomic; /* on the root */
+    char partial[sizeof(ts_atomic_file){0}.partial];
     ts_writer writer;
     bool resuming;            /* on the root: there is a checkpoint to go on from */
     ts_checkpoint checkpoint; /* on the root: that one, and later this run's own */
@@ -34,7 +34,7 @@ typedef struct {
 
 static inline bool ts_is_root(const ts_run *run)
 {
-    return run->runner->team->rank == 0;
+    return run->runner->comm->rank == 0;
 }
 
 /* resume.c, on the root. Finds a checkpoint before the job is opened, since it fixes the size of batches; then, with

@@ -17,7 +17,7 @@
 
 typedef struct {
     ts_task *task;
-    const ts_team *team;
+    const ts_comm *comm;
     bool parallel, writes;
     double started, deadline;
     _Atomic int64_t unsynced;
@@ -29,7 +29,7 @@ static ts_status extend(void *sink, const ts_cursor *end, ts_error *error)
     stream *self = sink;
     if (ts_writer_extend(&self->task->writer, end, error))
         return TS_FAILED;
-    return self->parallel && self->team->rank == 0 ? ts_writer_reserve(&self->task->writer, error) : TS_OK;
+    return self->parallel && self->comm->rank == 0 ? ts_writer_reserve(&self->task->writer, error) : TS_OK;
 }
 
 static ts_status write_share(void *sink, int column, int64_t first, const ts_buffer *share, ts_error *error)
@@ -58,7 +58,7 @@ static void flush(void *sink)
 static bool should_pause(void *sink)
 {
     const stream *self = sink;
-    return ts_stop_requested() || (self->team->rank == 0 && ts_seconds() >= self->deadline);
+    return ts_stop_requested() || (self->comm->rank == 0 && ts_seconds() >= self->deadline);
 }
 
 static ts_status open_file(stream *self, ts_error *error)
@@ -67,12 +67,12 @@ static ts_status open_file(stream *self, ts_error *error)
     ts_status status = TS_OK;
     if (self->parallel && access(task->partial, W_OK) != 0)
         status = ts_fail(error, "%s: rank %d cannot write it (%s); --io parallel needs a shared file system",
-                         task->partial, self->team->rank, strerror(errno));
-    if (ts_team_agree(self->team, status, error))
+                         task->partial, self->comm->rank, strerror(errno));
+    if (ts_comm_agree(self->comm, status, error))
         return error->status;
     if (self->writes)
-        status = ts_writer_open(&task->writer, self->parallel ? ts_team_communicator(self->team) : NULL, error);
-    return ts_team_agree(self->team, status, error);
+        status = ts_writer_open(&task->writer, self->parallel ? ts_comm_handle(self->comm) : NULL, error);
+    return ts_comm_agree(self->comm, status, error);
 }
 
 /* Everything slow comes before the file is closed, so that a kill is unlikely to fall between that and the rename, when
@@ -80,20 +80,21 @@ static ts_status open_file(stream *self, ts_error *error)
 static ts_status close_file(stream *self, bool checkpoint, ts_error *error)
 {
     ts_task *task = self->task;
-    ts_staging staged = {0};
-    const bool stages = checkpoint && self->team->rank == 0;
+    ts_atomic_file staged = {0};
+    const bool stages = checkpoint && self->comm->rank == 0;
     const bool syncs = checkpoint || self->parallel || task->checkpoint.cursor.batches > 0;
     ts_status status = self->writes && syncs ? ts_writer_sync(&task->writer, error) : TS_OK;
     task->checkpoint.cursor = task->output.cursor;
     if (stages && status == TS_OK)
-        status = ts_checkpoint_stage(&task->staging, task->checkpoint, task->writer.pending, &staged, error);
-    status = ts_team_agree(self->team, status, error);
+        status = ts_checkpoint_stage(&task->atomic, task->checkpoint, task->writer.pending, &staged, error);
+    status = ts_comm_agree(self->comm, status, error);
     if (status == TS_OK)
-        status = ts_team_agree(self->team, ts_writer_close(&task->writer, error), error);
-    if (stages && status == TS_OK && (ts_staging_commit(&staged, error) || ts_staging_sync(&task->staging, error)))
+        status = ts_comm_agree(self->comm, ts_writer_close(&task->writer, error), error);
+    if (stages && status == TS_OK &&
+        (ts_atomic_file_commit(&staged, error) || ts_atomic_file_sync(&task->atomic, error)))
         status = error->status;
-    ts_staging_close(&staged);
-    return ts_team_agree(self->team, status, error);
+    ts_atomic_file_close(&staged);
+    return ts_comm_agree(self->comm, status, error);
 }
 
 static ts_status run_stretch(stream *self, const ts_work *work, ts_error *error)
@@ -107,10 +108,10 @@ static ts_status run_stretch(stream *self, const ts_work *work, ts_error *error)
     const double now = ts_seconds();
     const double stretch = fmax(FIRST_STRETCH, (now - self->started) / 2);
     self->deadline = now + fmin(runner->parsed.settings.checkpoint_every, stretch);
-    if (ts_engine_run(self->team, work, cursor, &runner->effort, error) ||
+    if (ts_engine_run(self->comm, work, cursor, &runner->effort, error) ||
         close_file(self, cursor->batches < work->plan.batches, error))
         return error->status;
-    if (cursor->batches == work->plan.batches || !ts_team_any(self->team, ts_stop_requested()))
+    if (cursor->batches == work->plan.batches || !ts_comm_any(self->comm, ts_stop_requested()))
         return TS_OK;
     ts_error_set(error, TS_STOPPED,
                  "stopped on a signal after batch %" PRId64 " of %" PRId64
@@ -125,10 +126,10 @@ ts_status ts_stream(ts_task *task, ts_error *error)
     const ts_cursor *cursor = &task->output.cursor;
     const bool parallel = task->plan.flow == TS_RANKS_READ_AND_WRITE;
     const bool root = ts_is_root(task->run);
-    stream self = {task, runner->team, parallel, parallel || root, ts_seconds()};
+    stream self = {task, runner->comm, parallel, parallel || root, ts_seconds()};
     const ts_work work = {task->plan,  task->state, task->job->read, task->job->compute, &self, extend,
                           write_share, written,     flush,           should_pause};
-    ts_team_broadcast(runner->team, &task->output.cursor, sizeof *cursor);
+    ts_comm_broadcast(runner->comm, &task->output.cursor, sizeof *cursor);
     runner->batches += task->plan.batches;
     runner->resumed_batches += cursor->batches;
     if (root && !runner->parsed.settings.quiet)

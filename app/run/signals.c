@@ -5,19 +5,19 @@
 #include <unistd.h>
 
 static atomic_bool requested, stops_at_once;
-static const ts_staging *_Atomic staged;
+static const ts_atomic_file *_Atomic staged;
 
 static void on_signal(int number)
 {
     (void)number;
     if (atomic_exchange(&requested, true) || !stops_at_once)
         return;
-    const ts_staging *staging = staged;
-    if (staging && staging->disposable)
-        unlink(staging->partial);
+    const ts_atomic_file *atomic = staged;
+    if (atomic && atomic->disposable)
+        unlink(atomic->partial);
     static const char message[] = "treeslice: stopped on a signal\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(TS_STOPPED);
+    _exit(75);
 }
 
 static void handle_with(void (*handler)(int))
@@ -46,8 +46,8 @@ bool ts_stop_requested(void)
     return requested;
 }
 
-void ts_signals_stop_at_once(bool at_once, const ts_staging *staging)
+void ts_signals_stop_at_once(bool at_once, const ts_atomic_file *atomic)
 {
-    staged = staging;
+    staged = atomic;
     stops_at_once = at_once;
 }

@@ -13,4 +13,4 @@ void ts_signals_ignore(void);
 
 /* While `at_once` is set, a signal ends the process with status 75, having removed the partial file of `staging` (which
  * may be NULL) if that is disposable. For a lone rank, in steps that have no batch boundary to stop at. */
-void ts_signals_stop_at_once(bool at_once, const ts_staging *staging);
+void ts_signals_stop_at_once(bool at_once, const ts_atomic_file *atomic);

@@ -49,12 +49,12 @@ static void swap_in_table(uint32_t *picks, uint32_t steps, uint32_t *space)
     }
 }
 
-int64_t ts_shuffle_space(uint32_t size, uint32_t steps)
+int64_t ts_fisher_yates_space(uint32_t size, uint32_t steps)
 {
     return size / DENSE_RATIO <= steps ? size : ((int64_t)2 << table_bits(steps)) + steps;
 }
 
-void ts_shuffle(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space)
+void ts_fisher_yates(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space)
 {
     if (size / DENSE_RATIO <= steps)
         swap_in_array(picks, steps, size, space);

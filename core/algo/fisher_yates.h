@@ -5,11 +5,11 @@
 #include <stdint.h>
 
 /* How many uint32 of working space it needs. */
-int64_t ts_shuffle_space(uint32_t size, uint32_t steps);
+int64_t ts_fisher_yates_space(uint32_t size, uint32_t steps);
 
 /* Step j swaps the values at j and at picks[j], which is in j..size-1. Replaces picks[j] by the value that lands at j.
  */
-void ts_shuffle(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space);
+void ts_fisher_yates(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space);
 
 /* What ts_any_twice remembers between calls, so that it seldom has to be cleared. Starts zeroed. */
 typedef struct {

@@ -111,7 +111,7 @@ static void sort_alone(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t 
     insert_each(other + done, result + done, count - done);
 }
 
-void ts_pairs_sort_alone(ts_pair *pairs, ts_pair *spare, int64_t count)
+void ts_radix_sort_serial(ts_pair *pairs, ts_pair *spare, int64_t count)
 {
     sort_alone(pairs, spare, pairs, count);
 }
@@ -166,10 +166,10 @@ static void sort_together(ts_pair *pairs, ts_pair *other, ts_pair *result, int64
                           shares);
 }
 
-ts_status ts_pairs_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error)
+ts_status ts_radix_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error)
 {
     if (count <= MANY) {
-        ts_pairs_sort_alone(pairs, spare, count);
+        ts_radix_sort_serial(pairs, spare, count);
         return TS_OK;
     }
     const int shares = (int)ts_min(omp_get_max_threads(), 256); /* 256^2 = MANY, so no share is empty */

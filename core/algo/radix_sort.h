@@ -8,10 +8,10 @@ typedef struct {
 } ts_pair;
 
 /* Sorts by key on the calling thread. `spare` has room for `count` pairs. */
-void ts_pairs_sort_alone(ts_pair *pairs, ts_pair *spare, int64_t count);
+void ts_radix_sort_serial(ts_pair *pairs, ts_pair *spare, int64_t count);
 
 /* The same on all of OpenMP's threads. */
-ts_status ts_pairs_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error);
+ts_status ts_radix_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error);
 
 /* Where the run of equal keys that holds pairs[first] ends. */
 static inline int64_t ts_pairs_run_end(const ts_pair *pairs, int64_t count, int64_t first)

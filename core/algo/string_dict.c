@@ -14,14 +14,14 @@ typedef struct {
     uint32_t place; /* of the name in `words`; 0 for an empty slot */
 } slot;
 
-typedef struct ts_name_shard {
+typedef struct ts_dict_shard {
     _Alignas(64) omp_lock_t lock;
     slot *slots;
     int64_t capacity, count;
     ts_buffer words; /* for each name its number, then its text, filled up with one to eight NULs */
 } shard;
 
-ts_status ts_names_init(ts_names *names, ts_error *error)
+ts_status ts_string_dict_init(ts_string_dict *names, ts_error *error)
 {
     names->shards = ts_allocate(SHARDS, sizeof(shard), error);
     if (!names->shards)
@@ -31,7 +31,7 @@ ts_status ts_names_init(ts_names *names, ts_error *error)
     return TS_OK;
 }
 
-void ts_names_free(ts_names *names)
+void ts_string_dict_free(ts_string_dict *names)
 {
     for (int i = 0; names->shards && i < SHARDS; i++) {
         omp_destroy_lock(&names->shards[i].lock);
@@ -40,7 +40,7 @@ void ts_names_free(ts_names *names)
     }
     free(names->shards);
     ts_buffer_free(&names->numbered);
-    *names = (ts_names){0};
+    *names = (ts_string_dict){0};
 }
 
 static uint64_t hash_text(const char *text, int length)
@@ -59,7 +59,7 @@ static uint64_t hash_text(const char *text, int length)
     return hash * 0x9e3779b97f4a7c15U;
 }
 
-static int64_t *words_of(const ts_names *names, int64_t code)
+static int64_t *words_of(const ts_string_dict *names, int64_t code)
 {
     return (int64_t *)names->shards[code % SHARDS].words.data + code / SHARDS;
 }
@@ -111,7 +111,7 @@ static ts_status grow(shard *in, ts_error *error)
 }
 
 /* Turns name->code from its shard into its code. */
-static ts_status enter(shard *in, ts_name *name, ts_error *error)
+static ts_status enter(shard *in, ts_dict_entry *name, ts_error *error)
 {
     if (2 * in->count >= in->capacity && grow(in, error))
         return TS_FAILED;
@@ -134,7 +134,7 @@ static ts_status enter(shard *in, ts_name *name, ts_error *error)
 }
 
 /* Where a name is most likely held, by its hash alone. */
-static const char *guess_place(const shard *in, const ts_name *name)
+static const char *guess_place(const shard *in, const ts_dict_entry *name)
 {
     const slot *next = in->slots + (name->hash & (in->capacity - 1));
     while (next->place != 0 && next->hash != name->hash && next + 1 < in->slots + in->capacity)
@@ -142,7 +142,7 @@ static const char *guess_place(const shard *in, const ts_name *name)
     return (const char *)in->words.data + (int64_t)next->place * WORD;
 }
 
-static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, int count, ts_error *error)
+static ts_status enter_in_shard(shard *in, ts_dict_entry *list, const int32_t *which, int count, ts_error *error)
 {
     ts_status status = TS_OK;
     omp_set_lock(&in->lock);
@@ -160,12 +160,13 @@ static ts_status enter_in_shard(shard *in, ts_name *list, const int32_t *which, 
     return status;
 }
 
-ts_status ts_names_enter(ts_names *names, ts_name *list, int64_t count, ts_buffer *scratch, ts_error *error)
+ts_status ts_string_dict_enter(ts_string_dict *names, ts_dict_entry *list, int64_t count, ts_buffer *scratch,
+                               ts_error *error)
 {
     if (ts_buffer_resize(scratch, count, sizeof(int32_t), error))
         return TS_FAILED;
     int starts[SHARDS + 1] = {0};
-    for (ts_name *name = list; name < list + count; name++) {
+    for (ts_dict_entry *name = list; name < list + count; name++) {
         const uint64_t hash = hash_text(name->text, name->length);
         name->hash = (uint32_t)(hash >> 24);
         name->code = (int64_t)(hash >> (64 - SHARD_BITS));
@@ -188,7 +189,7 @@ ts_status ts_names_enter(ts_names *names, ts_name *list, int64_t count, ts_buffe
     return TS_OK;
 }
 
-int64_t ts_names_find(const ts_names *names, const char *text, int length)
+int64_t ts_string_dict_find(const ts_string_dict *names, const char *text, int length)
 {
     const uint64_t hash = hash_text(text, length);
     const shard *in = names->shards + (hash >> (64 - SHARD_BITS));
@@ -196,24 +197,24 @@ int64_t ts_names_find(const ts_names *names, const char *text, int length)
     return place > 0 ? place * SHARDS + (in - names->shards) : -1;
 }
 
-void ts_names_assign(ts_names *names, int64_t code, int64_t number)
+void ts_string_dict_assign(ts_string_dict *names, int64_t code, int64_t number)
 {
     words_of(names, code)[-1] = number;
 }
 
-int64_t ts_names_number_of(const ts_names *names, int64_t code)
+int64_t ts_string_dict_number_of(const ts_string_dict *names, int64_t code)
 {
     return words_of(names, code)[-1];
 }
 
 /* Sorts distinct names that agree in their first `depth` words, a word at a time. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has words */
-static ts_status sort_by_text(const ts_names *names, ts_pair *pairs, ts_pair *spare, int64_t count, int depth,
+static ts_status sort_by_text(const ts_string_dict *names, ts_pair *pairs, ts_pair *spare, int64_t count, int depth,
                               ts_error *error)
 {
     for (int64_t i = 0; i < count; i++)
         pairs[i].key = (int64_t)__builtin_bswap64((uint64_t)words_of(names, pairs[i].value)[depth]) ^ INT64_MIN;
-    if (ts_pairs_sort(pairs, spare, count, error))
+    if (ts_radix_sort(pairs, spare, count, error))
         return TS_FAILED;
     for (int64_t first = 0, end; first < count; first = end) {
         end = ts_pairs_run_end(pairs, count, first);
@@ -224,14 +225,14 @@ static ts_status sort_by_text(const ts_names *names, ts_pair *pairs, ts_pair *sp
 }
 
 /* Lists the names that have a number from the front, and the others from the back. Returns how many have one. */
-static int64_t list_names(const ts_names *names, ts_pair *pairs, int64_t count)
+static int64_t list_names(const ts_string_dict *names, ts_pair *pairs, int64_t count)
 {
     int64_t assigned = 0;
     for (int i = 0; i < SHARDS; i++) {
         const shard *in = names->shards + i;
         for (int64_t place = 1; place * WORD < in->words.size;) {
             const int64_t code = place * SHARDS + i;
-            const int64_t number = ts_names_number_of(names, code);
+            const int64_t number = ts_string_dict_number_of(names, code);
             pairs[number > 0 ? assigned++ : --count] = (ts_pair){number, code};
             place += 2 + (int64_t)strlen((const char *)words_of(names, code)) / WORD;
         }
@@ -239,7 +240,7 @@ static int64_t list_names(const ts_names *names, ts_pair *pairs, int64_t count)
     return assigned;
 }
 
-ts_status ts_names_number(ts_names *names, ts_error *error)
+ts_status ts_string_dict_number(ts_string_dict *names, ts_error *error)
 {
     int64_t count = 0;
     for (int i = 0; i < SHARDS; i++)
@@ -250,17 +251,18 @@ ts_status ts_names_number(ts_names *names, ts_error *error)
         return TS_FAILED;
     ts_pair *pairs = names->numbered.data;
     const int64_t assigned = list_names(names, pairs, count);
-    const bool failed = ts_pairs_sort(pairs, spare.data, assigned, error) ||
+    const bool failed = ts_radix_sort(pairs, spare.data, assigned, error) ||
                         sort_by_text(names, pairs + assigned, spare.data, count - assigned, 0, error);
     for (int64_t i = assigned; i < count && !failed; i++) {
         pairs[i].key = i > 0 ? pairs[i - 1].key + 1 : 1;
-        ts_names_assign(names, pairs[i].value, pairs[i].key);
+        ts_string_dict_assign(names, pairs[i].value, pairs[i].key);
     }
     ts_buffer_free(&spare);
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_names_list(const ts_names *names, const int64_t *numbers, int64_t count, ts_buffer *texts, ts_error *error)
+ts_status ts_string_dict_list(const ts_string_dict *names, const int64_t *numbers, int64_t count, ts_buffer *texts,
+                              ts_error *error)
 {
     if (ts_buffer_resize(texts, count, sizeof(const char *), error))
         return TS_FAILED;

@@ -41,7 +41,7 @@ static int64_t partition(uint64_t *keys, int64_t count, uint64_t pivot)
     return below;
 }
 
-void ts_keys_select(uint64_t *keys, int64_t count, int64_t wanted)
+void ts_top_k(uint64_t *keys, int64_t count, int64_t wanted)
 {
     while (wanted > 0 && wanted < count) {
         if (count <= FEW) {

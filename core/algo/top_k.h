@@ -29,7 +29,7 @@ static inline float ts_key_value(uint64_t key)
 }
 
 /* Moves the lowest `wanted` of `count` distinct keys to the front, in no order, in expected linear time. */
-void ts_keys_select(uint64_t *keys, int64_t count, int64_t wanted);
+void ts_top_k(uint64_t *keys, int64_t count, int64_t wanted);
 
 /* For qsort and bsearch: orders int64 values, or structs whose first member is one. */
 int ts_compare_int64(const void *a, const void *b);

@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,4 +32,18 @@ ts_status ts_error_append(ts_error *error, const char *format, ...)
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
     va_end(arguments);
     return error->status;
+}
+
+void ts_error_spell(ts_error *error, const char *prefix, char joint)
+{
+    const ts_error marked = *error;
+    bool inside = false;
+    error->message[0] = '\0';
+    for (const char *at = marked.message; *at; at++) {
+        if (*at == '\002')
+            ts_error_append(error, "%s", prefix);
+        else if (*at != '\003')
+            ts_error_append(error, "%c", inside && *at == '_' ? joint : *at);
+        inside = *at == '\002' || (inside && *at != '\003');
+    }
 }

@@ -35,9 +35,9 @@ ts_status ts_isa_choose(const char *name, ts_isa *isa, ts_error *error)
         if (strcasecmp(name, ts_isa_name(named)) != 0)
             continue;
         if (named > *isa)
-            return ts_usage(error, "this processor lacks %s; its best is %s", name, ts_isa_name(*isa));
+            return ts_invalid(error, "this processor lacks %s; its best is %s", name, ts_isa_name(*isa));
         *isa = named;
         return TS_OK;
     }
-    return ts_usage(error, "'%s' is not one of portable, avx2 and avx512", name);
+    return ts_invalid(error, "'%s' is not one of portable, avx2 and avx512", name);
 }

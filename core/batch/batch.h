@@ -15,7 +15,7 @@ typedef struct {
     int64_t rebased; /* how many of the batch's leading offsets get the base added */
     int64_t advance; /* what the batch adds to the base, usually the entries that it wrote */
     bool restarts;   /* the base returns to 0 within this batch, so the next base is `advance` alone */
-} ts_carry;
+} ts_rebase;
 
 /* Buffers are reused from batch to batch. Read finds the notes zeroed and every `in` empty; compute finds every `out`
  * empty and every carry zeroed. Only the notes and `in` travel from the rank that reads to the one that computes. */
@@ -24,7 +24,7 @@ typedef struct {
     int64_t note[TS_NOTES];          /* numbers that read leaves for compute */
     ts_buffer in[TS_MAX_PARTS];      /* what read fetched; compute may change it, or swap it into `out` */
     ts_buffer out[TS_MAX_PARTS];     /* what compute adds to each column */
-    ts_carry carry[TS_MAX_PARTS];    /* for each column */
+    ts_rebase carry[TS_MAX_PARTS];   /* for each column */
     ts_buffer scratch[TS_SCRATCHES]; /* working space; holds nothing between steps */
 } ts_batch;
 

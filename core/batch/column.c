@@ -9,7 +9,7 @@ ts_place ts_place_after(ts_place place, ts_tally tally)
     return (ts_place){place.count + tally.count, (tally.carry.restarts ? 0 : place.base) + tally.carry.advance};
 }
 
-static ts_status compress_chunks(const ts_column *column, const ts_piece *piece, const ts_buffer *share,
+static ts_status compress_chunks(const ts_column *column, const ts_encoded *piece, const ts_buffer *share,
                                  ts_buffer *packed, ts_error *error)
 {
     ts_deflater deflater = {0};
@@ -31,7 +31,7 @@ static ts_status compress_chunks(const ts_column *column, const ts_piece *piece,
     return status;
 }
 
-ts_status ts_column_encode(const ts_column *column, ts_place place, ts_carry carry, ts_buffer *share,
+ts_status ts_column_encode(const ts_column *column, ts_place place, ts_rebase carry, ts_buffer *share,
                            ts_buffer *scratch, ts_error *error)
 {
     if (share->size == 0)
@@ -43,7 +43,8 @@ ts_status ts_column_encode(const ts_column *column, ts_place place, ts_carry car
         return TS_FAILED;
 
     const int width = column->stored.width;
-    ts_piece piece = {.count = share->size / width, .head = share->size, .crc = ts_crc32(0, share->data, share->size)};
+    ts_encoded piece = {
+        .count = share->size / width, .head = share->size, .crc = ts_crc32(0, share->data, share->size)};
     if (column->chunk_bytes > 0) {
         const int64_t chunk = column->chunk_bytes;
         piece.head = ts_min(share->size, (chunk - place.count * width % chunk) % chunk);
@@ -58,9 +59,9 @@ ts_status ts_column_encode(const ts_column *column, ts_place place, ts_carry car
     return ts_buffer_append(share, &piece, sizeof piece, error);
 }
 
-ts_piece ts_piece_of(const ts_buffer *share)
+ts_encoded ts_encoded_of(const ts_buffer *share)
 {
-    ts_piece piece = {0};
+    ts_encoded piece = {0};
     if (share->size > 0)
         memcpy(&piece, (const char *)share->data + share->size - sizeof piece, sizeof piece);
     return piece;

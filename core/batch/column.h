@@ -17,7 +17,7 @@ typedef struct {
 /* All that placing needs to know of a batch's share. */
 typedef struct {
     int64_t count;
-    ts_carry carry;
+    ts_rebase carry;
 } ts_tally;
 
 /* Where the next share goes. */
@@ -36,11 +36,11 @@ typedef struct {
 typedef struct {
     int64_t count, head, chunks, tail;
     uint32_t crc; /* of the elements as stored */
-} ts_piece;
+} ts_encoded;
 
 /* Turns what compute wrote into a piece, in place: rebases offsets, converts, takes the CRC and compresses. */
-ts_status ts_column_encode(const ts_column *column, ts_place place, ts_carry carry, ts_buffer *share,
+ts_status ts_column_encode(const ts_column *column, ts_place place, ts_rebase carry, ts_buffer *share,
                            ts_buffer *scratch, ts_error *error);
 
 /* Describes an encoded share, whose bytes start at share->data. */
-ts_piece ts_piece_of(const ts_buffer *share);
+ts_encoded ts_encoded_of(const ts_buffer *share);

@@ -8,7 +8,7 @@
 enum { OFFSETS, ROWS, WEIGHTS };
 enum { NEAR_BYTES = 2 << 20 };
 
-static void add_floats(const uint8_t *row, ts_table_shape shape, float weight, float *sum)
+static void add_floats(const uint8_t *row, ts_table_spec shape, float weight, float *sum)
 {
     if (shape.bits == 32)
         for (int64_t i = 0; i < shape.dim; i++)
@@ -18,7 +18,7 @@ static void add_floats(const uint8_t *row, ts_table_shape shape, float weight, f
             sum[i] = fmaf(weight, ts_half_to_float(((const uint16_t *)row)[i]), sum[i]);
 }
 
-static void add_codes(const uint8_t *row, ts_table_shape shape, float weight, float *sum)
+static void add_codes(const uint8_t *row, ts_table_spec shape, float weight, float *sum)
 {
     const ts_row_scale stored = ts_table_scale_at(row + ts_table_value_bytes(shape), shape.bits);
     const float scale = weight * stored.scale;
@@ -36,7 +36,7 @@ static void add_codes(const uint8_t *row, ts_table_shape shape, float weight, fl
 
 static void sum_bags_portable(const ts_table *table, const ts_lookups *lookups, float *out)
 {
-    const ts_table_shape shape = table->is;
+    const ts_table_spec shape = table->spec;
     const int64_t row_bytes = ts_table_row_bytes(shape);
     memset(out, 0, (size_t)(lookups->bags * shape.dim) * sizeof *out);
     for (int64_t bag = 0; bag < lookups->bags; bag++) {
@@ -82,7 +82,7 @@ static bool all_within(ts_integers indices, int64_t last)
 
 static ts_status check_indices(const ts_table *table, ts_bags bags, ts_error *error)
 {
-    const int64_t last = (table->mapped ? table->original_rows : table->is.rows) - 1;
+    const int64_t last = (table->mapped ? table->original_rows : table->spec.rows) - 1;
     if (all_within(bags.indices, last))
         return TS_OK;
     int64_t i = 0;
@@ -155,7 +155,7 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scr
                             .offsets = offsets,
                             .rows = new_rows ? rows : bags.indices.data,
                             .weights = pooling->by_position ? weights : bags.weights,
-                            .distant = pooling->table.is.rows * ts_table_row_bytes(pooling->table.is) > NEAR_BYTES};
+                            .distant = pooling->table.spec.rows * ts_table_row_bytes(pooling->table.spec) > NEAR_BYTES};
     if (mapped)
         drop_pruned(pooling->table.mapping, bags.indices, lookups, offsets, rows, weights);
     else if (new_rows)
@@ -182,6 +182,6 @@ ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer
         return TS_FAILED;
     kernels[pooling->isa](&pooling->table, &lookups, out);
     if (pooling->mean)
-        divide_by_lengths(bags.offsets, pooling->table.is.dim, out);
+        divide_by_lengths(bags.offsets, pooling->table.spec.dim, out);
     return TS_OK;
 }

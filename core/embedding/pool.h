@@ -4,8 +4,8 @@
  * sum = fma(w * scale, q, sum + w * bias) for a code q. So every instruction set gives the same bits. */
 #pragma once
 
-#include "core/base/isa.h"
 #include "core/algo/offsets.h"
+#include "core/base/isa.h"
 #include "core/embedding/table.h"
 
 typedef struct {

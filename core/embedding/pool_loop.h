@@ -49,22 +49,22 @@ typedef struct {
 } term;
 
 /* Near floats need so few instructions that the processor runs far enough ahead by itself. */
-SPECIALISED void prefetch(const uint8_t *at, variant is)
+SPECIALISED void prefetch(const uint8_t *at, variant spec)
 {
-    if (is.distant)
+    if (spec.distant)
         __builtin_prefetch(at, 0, 2);
-    else if (ts_table_is_fused(is.bits))
+    else if (ts_table_is_fused(spec.bits))
         __builtin_prefetch(at, 0, 3);
 }
 
-SPECIALISED term term_at(const source *from, int64_t i, variant is)
+SPECIALISED term term_at(const source *from, int64_t i, variant spec)
 {
-    const vector weight = splat(is.weighted ? from->weights[i] : 1);
+    const vector weight = splat(spec.weighted ? from->weights[i] : 1);
     term row = {from->table + from->rows[i] * from->row_bytes,
                 from->table + from->rows[i + from->ahead] * from->row_bytes, weight, weight};
-    if (ts_table_is_fused(is.bits)) {
-        load_scale(row.values + from->value_bytes, is.bits, &row.scale, &row.bias);
-        if (is.weighted) {
+    if (ts_table_is_fused(spec.bits)) {
+        load_scale(row.values + from->value_bytes, spec.bits, &row.scale, &row.bias);
+        if (spec.weighted) {
             row.scale *= weight;
             row.bias *= weight;
         }
@@ -73,35 +73,35 @@ SPECIALISED term term_at(const source *from, int64_t i, variant is)
 }
 
 /* Adds the row's vector `first` + `v`, where only `v` is a constant. */
-SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant is)
+SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant spec)
 {
-    const int64_t bytes = LANES * is.bits / 8;
+    const int64_t bytes = LANES * spec.bits / 8;
     if (v * bytes % TS_LINE == 0)
-        prefetch(row.later + (first + v) * bytes, is);
-    const vector values = load_values(row.values + first * bytes, v, is.bits);
-    if (ts_table_is_fused(is.bits))
+        prefetch(row.later + (first + v) * bytes, spec);
+    const vector values = load_values(row.values + first * bytes, v, spec.bits);
+    if (ts_table_is_fused(spec.bits))
         return multiply_add(row.scale, values, sum + row.bias);
-    if (is.weighted)
+    if (spec.weighted)
         return multiply_add(row.scale, values, sum);
     return sum + values;
 }
 
-SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, variant is, int vectors)
+SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, variant spec, int vectors)
 {
     vector sum[HELD];
     UNROLLED
     for (int v = 0; v < vectors; v++)
         sum[v] = splat(0);
     for (int64_t i = bag.first; i < bag.first + bag.count; i++) {
-        const term row = term_at(from, i, is);
+        const term row = term_at(from, i, spec);
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(sum[v], row, 0, v, is);
-        prefetch(row.later + from->row_bytes - 1, is);
+            sum[v] = add_term(sum[v], row, 0, v, spec);
+        prefetch(row.later + from->row_bytes - 1, spec);
     }
     UNROLLED
     for (int64_t v = 0; v < vectors; v++)
-        store(out + v * LANES, finished(sum[v], is.bits));
+        store(out + v * LANES, finished(sum[v], spec.bits));
 }
 
 SPECIALISED vector load_sum(const float *out, int64_t v)
@@ -109,7 +109,7 @@ SPECIALISED vector load_sum(const float *out, int64_t v)
     return load_values((const uint8_t *)out, v, 32);
 }
 
-SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant is)
+SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant spec)
 {
     vector sum[GROUP_VECTORS];
     UNROLLED
@@ -119,77 +119,77 @@ SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vector
     for (int i = 0; i < count; i++) {
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(sum[v], rows[i], first, v, is);
+            sum[v] = add_term(sum[v], rows[i], first, v, spec);
     }
     UNROLLED
     for (int v = 0; v < vectors; v++)
         store(out + (first + v) * LANES, sum[v]);
 }
 
-SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, variant is)
+SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, variant spec)
 {
     term rows[GROUP_ROWS];
     UNROLLED
     for (int i = 0; i < count; i++)
-        rows[i] = term_at(from, first + i, is);
+        rows[i] = term_at(from, first + i, spec);
     int64_t v = 0;
     for (; v + GROUP_VECTORS <= from->vectors; v += GROUP_VECTORS)
-        add_tile(rows, count, v, GROUP_VECTORS, out, is);
+        add_tile(rows, count, v, GROUP_VECTORS, out, spec);
     for (; v < from->vectors; v++)
-        add_tile(rows, count, v, 1, out, is);
+        add_tile(rows, count, v, 1, out, spec);
     UNROLLED
     for (int i = 0; i < count; i++)
-        prefetch(rows[i].later + from->row_bytes - 1, is);
+        prefetch(rows[i].later + from->row_bytes - 1, spec);
 }
 
-SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, variant is)
+SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, variant spec)
 {
     memset(out, 0, (size_t)from->vectors * sizeof(vector));
     const int64_t end = bag.first + bag.count;
     int64_t i = bag.first;
     for (; i + GROUP_ROWS <= end; i += GROUP_ROWS)
-        add_group(from, i, GROUP_ROWS, out, is);
+        add_group(from, i, GROUP_ROWS, out, spec);
     for (; i < end; i++)
-        add_group(from, i, 1, out, is);
+        add_group(from, i, 1, out, spec);
     for (int64_t v = 0; v < from->vectors; v++)
-        store(out + v * LANES, finished(load_sum(out, v), is.bits));
+        store(out + v * LANES, finished(load_sum(out, v), spec.bits));
 }
 
 /* `held` is the number of vectors in a row if their sums stay in registers, and otherwise 0. */
-SPECIALISED void sum_each_bag(const ts_table *table, const ts_lookups *lookups, float *out, variant is, int held)
+SPECIALISED void sum_each_bag(const ts_table *table, const ts_lookups *lookups, float *out, variant spec, int held)
 {
     source from = {.table = table->data,
-                   .row_bytes = ts_table_row_bytes(table->is),
-                   .value_bytes = ts_table_value_bytes(table->is),
-                   .vectors = ts_divide_up(table->is.dim, LANES),
+                   .row_bytes = ts_table_row_bytes(table->spec),
+                   .value_bytes = ts_table_value_bytes(table->spec),
+                   .vectors = ts_divide_up(table->spec.dim, LANES),
                    .rows = lookups->rows,
                    .weights = lookups->weights};
     const int64_t *at = lookups->offsets;
-    for (int64_t i = 0; i < lookups->bags; i++, out += table->is.dim) {
+    for (int64_t i = 0; i < lookups->bags; i++, out += table->spec.dim) {
         const ts_span bag = {at[i], at[i + 1] - at[i]};
-        from.ahead = ts_min(is.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
+        from.ahead = ts_min(spec.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
         if (held > 0)
-            sum_in_registers(&from, bag, out, is, held);
+            sum_in_registers(&from, bag, out, spec, held);
         else
-            sum_in_cache(&from, bag, out, is);
+            sum_in_cache(&from, bag, out, spec);
     }
 }
 
-SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant is)
+SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant spec)
 {
-    const int64_t vectors = ts_divide_up(table->is.dim, LANES);
+    const int64_t vectors = ts_divide_up(table->spec.dim, LANES);
     if (vectors == 1)
-        sum_each_bag(table, lookups, out, is, 1);
+        sum_each_bag(table, lookups, out, spec, 1);
     else if (vectors == 2)
-        sum_each_bag(table, lookups, out, is, 2);
+        sum_each_bag(table, lookups, out, spec, 2);
     else if (vectors == 4)
-        sum_each_bag(table, lookups, out, is, 4);
+        sum_each_bag(table, lookups, out, spec, 4);
     else if (vectors == 8)
-        sum_each_bag(table, lookups, out, is, 8);
+        sum_each_bag(table, lookups, out, spec, 8);
     else if (vectors == HELD)
-        sum_each_bag(table, lookups, out, is, HELD);
+        sum_each_bag(table, lookups, out, spec, HELD);
     else
-        sum_each_bag(table, lookups, out, is, 0);
+        sum_each_bag(table, lookups, out, spec, 0);
 }
 
 SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, float *out, int bits)
@@ -221,5 +221,5 @@ static void sum_bags(const ts_table *table, const ts_lookups *lookups, float *ou
 {
     static ts_sum_kernel *const by_bits[] = {
         [2] = sum_bags_2, [4] = sum_bags_4, [8] = sum_bags_8, [16] = sum_bags_16, [32] = sum_bags_32};
-    by_bits[table->is.bits](table, lookups, out);
+    by_bits[table->spec.bits](table, lookups, out);
 }

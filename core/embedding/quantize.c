@@ -10,7 +10,7 @@ static ts_quantize_kernel *const kernels[TS_ISA_COUNT] = {
 #endif
 };
 
-static ts_status refuse_row(ts_table_shape shape, const float *row, int64_t number, ts_error *error)
+static ts_status refuse_row(ts_table_spec shape, const float *row, int64_t number, ts_error *error)
 {
     for (int64_t column = 0; column < shape.dim; column++)
         if (!isfinite(row[column]))
@@ -21,7 +21,7 @@ static ts_status refuse_row(ts_table_shape shape, const float *row, int64_t numb
                    number, (double)found.low, (double)found.high, shape.bits == 8 ? "float32" : "float16", shape.bits);
 }
 
-ts_status ts_quantize_check(ts_table_shape shape, ts_error *error)
+ts_status ts_quantize_check(ts_table_spec shape, ts_error *error)
 {
     if (shape.dim * shape.bits % 8 != 0)
         return ts_fail(error,
@@ -30,7 +30,7 @@ ts_status ts_quantize_check(ts_table_shape shape, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_quantize(ts_isa isa, ts_table_shape shape, const float *values, int64_t first, uint8_t *fused,
+ts_status ts_quantize(ts_isa isa, ts_table_spec shape, const float *values, int64_t first, uint8_t *fused,
                       ts_error *error)
 {
     const int64_t done = kernels[isa](shape, values, fused);

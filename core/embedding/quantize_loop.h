@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Returns how many rows it wrote: all, or those before the first that cannot be quantised. */
-typedef int64_t ts_quantize_kernel(ts_table_shape shape, const float *values, uint8_t *fused);
+typedef int64_t ts_quantize_kernel(ts_table_spec shape, const float *values, uint8_t *fused);
 
 ts_quantize_kernel ts_quantize_rows_avx2;
 
@@ -101,7 +101,7 @@ static inline void pack(const uint8_t *codes, int64_t count, int bits, uint8_t *
             to[i] = (uint8_t)(codes[4 * i] | codes[4 * i + 1] << 2 | codes[4 * i + 2] << 4 | codes[4 * i + 3] << 6);
 }
 
-static inline void write_row(ts_table_shape shape, const float *row, grid on, uint8_t *to)
+static inline void write_row(ts_table_spec shape, const float *row, grid on, uint8_t *to)
 {
     uint8_t *end = to + ts_table_value_bytes(shape);
     if (shape.bits == 8) {
@@ -119,7 +119,7 @@ static inline void write_row(ts_table_shape shape, const float *row, grid on, ui
     memcpy(end, halves, sizeof halves);
 }
 
-static inline int64_t quantize_rows(ts_table_shape shape, const float *values, uint8_t *fused)
+static inline int64_t quantize_rows(ts_table_spec shape, const float *values, uint8_t *fused)
 {
     const int64_t row_bytes = ts_table_row_bytes(shape);
     for (int64_t i = 0; i < shape.rows; i++) {

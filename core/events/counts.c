@@ -26,7 +26,7 @@ static void sort_events(const ts_sequences *sequences, int64_t bucket_length, ts
         const int64_t count = offsets[user + 1] - first;
         for (int64_t i = first; i < first + count; i++)
             events[i] = (ts_pair){ts_integers_at(values, i), bucket_of(times[i], bucket_length)};
-        ts_pairs_sort_alone(events + first, spare + first, count);
+        ts_radix_sort_serial(events + first, spare + first, count);
         for (int64_t i = 0; i < count; i++)
             entries[user + 1] += starts_entry(events + first, i);
     }

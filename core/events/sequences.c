@@ -12,7 +12,7 @@ void ts_log_rows_free(ts_log_rows *rows)
     rows->count = 0;
 }
 
-void ts_inventory_free(ts_inventory *inventory)
+void ts_item_list_free(ts_item_list *inventory)
 {
     ts_buffer_free(&inventory->ids);
     ts_buffer_free(&inventory->categories);
@@ -26,7 +26,7 @@ void ts_sequences_free(ts_sequences *sequences)
     ts_buffer_free(&sequences->offsets);
     ts_buffer_free(&sequences->times);
     ts_buffer_free(&sequences->values);
-    ts_inventory_free(&sequences->items);
+    ts_item_list_free(&sequences->items);
 }
 
 static void set_value(ts_sequences *sequences, int64_t event, int64_t item)
@@ -58,7 +58,7 @@ static ts_status sort_with_own_spare(ts_pair *pairs, int64_t count, ts_error *er
 {
     ts_buffer spare = {0};
     const bool failed =
-        ts_buffer_resize(&spare, count, sizeof *pairs, error) || ts_pairs_sort(pairs, spare.data, count, error);
+        ts_buffer_resize(&spare, count, sizeof *pairs, error) || ts_radix_sort(pairs, spare.data, count, error);
     ts_buffer_free(&spare);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -116,7 +116,7 @@ static ts_status copy_values(ts_sequences *sequences, const ts_pair *items, ts_e
     return TS_OK;
 }
 
-ts_status ts_inventory_take(ts_inventory *inventory, ts_pair *items, int64_t rows, ts_error *error)
+ts_status ts_item_list_take(ts_item_list *inventory, ts_pair *items, int64_t rows, ts_error *error)
 {
     if (sort_with_own_spare(items, rows, error) ||
         find_runs(items, rows, 0, &inventory->counts, &inventory->count, error) ||
@@ -137,7 +137,7 @@ ts_status ts_inventory_take(ts_inventory *inventory, ts_pair *items, int64_t row
     return TS_OK;
 }
 
-static void join(const ts_inventory *inventory, int64_t *column, const ts_inventory *from, const int64_t *from_column,
+static void join(const ts_item_list *inventory, int64_t *column, const ts_item_list *from, const int64_t *from_column,
                  int64_t missing)
 {
     const int64_t *ids = inventory->ids.data;
@@ -149,12 +149,12 @@ static void join(const ts_inventory *inventory, int64_t *column, const ts_invent
     }
 }
 
-void ts_inventory_copy_categories(ts_inventory *inventory, const ts_inventory *from)
+void ts_item_list_copy_categories(ts_item_list *inventory, const ts_item_list *from)
 {
     join(inventory, inventory->categories.data, from, from->categories.data, TS_NO_CATEGORY);
 }
 
-void ts_inventory_copy_counts(ts_inventory *inventory, const ts_inventory *from)
+void ts_item_list_copy_counts(ts_item_list *inventory, const ts_item_list *from)
 {
     join(inventory, inventory->counts.data, from, from->counts.data, 0);
 }
@@ -249,9 +249,9 @@ ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t
 
     /* Once the inventory is made, the items' pairs serve as working space. */
     bool failed = copy_values(sequences, rows->items.data, error) ||
-                  ts_inventory_take(&sequences->items, rows->items.data, rows->count, error) ||
+                  ts_item_list_take(&sequences->items, rows->items.data, rows->count, error) ||
                   pack(sequences, rows, &user, &time, error) ||
-                  ts_pairs_sort(rows->visits.data, rows->items.data, rows->count, error);
+                  ts_radix_sort(rows->visits.data, rows->items.data, rows->count, error);
     ts_buffer_free(&rows->items);
     failed = failed || unpack(sequences, rows->visits.data, &user, &time, error);
     ts_log_rows_free(rows);
@@ -260,7 +260,7 @@ ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t
     return failed ? TS_FAILED : TS_OK;
 }
 
-static void drop_unseen_items(ts_inventory *inventory)
+static void drop_unseen_items(ts_item_list *inventory)
 {
     int64_t *ids = inventory->ids.data;
     int64_t *categories = inventory->categories.data;
@@ -276,7 +276,7 @@ static void drop_unseen_items(ts_inventory *inventory)
 }
 
 /* Takes events, given by their items, out of the counts. */
-static ts_status discount(ts_inventory *inventory, ts_pair *events, int64_t count, ts_error *error)
+static ts_status discount(ts_item_list *inventory, ts_pair *events, int64_t count, ts_error *error)
 {
     if (sort_with_own_spare(events, count, error))
         return TS_FAILED;

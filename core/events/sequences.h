@@ -19,16 +19,16 @@ void ts_log_rows_free(ts_log_rows *rows);
 typedef struct {
     int64_t count;
     ts_buffer ids, categories, counts;
-} ts_inventory;
+} ts_item_list;
 
 /* Sorts rows of (item, category) and lists their items, each with the first category that the rows give it. */
-ts_status ts_inventory_take(ts_inventory *inventory, ts_pair *items, int64_t rows, ts_error *error);
+ts_status ts_item_list_take(ts_item_list *inventory, ts_pair *items, int64_t rows, ts_error *error);
 
 /* Gives each item the category, or the count, that it has in `from`: TS_NO_CATEGORY or 0 if it is not there. */
-void ts_inventory_copy_categories(ts_inventory *inventory, const ts_inventory *from);
-void ts_inventory_copy_counts(ts_inventory *inventory, const ts_inventory *from);
+void ts_item_list_copy_categories(ts_item_list *inventory, const ts_item_list *from);
+void ts_item_list_copy_counts(ts_item_list *inventory, const ts_item_list *from);
 
-void ts_inventory_free(ts_inventory *inventory);
+void ts_item_list_free(ts_item_list *inventory);
 
 /* Users in id order, and their events in time order with ties in file order. Starts zeroed. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     ts_buffer user_ids, offsets, times; /* int64 */
     ts_buffer values;                   /* item ids */
     ts_type value_type;                 /* int32 if every item id fits, else int64 */
-    ts_inventory items;
+    ts_item_list items;
 } ts_sequences;
 
 /* Uses up `rows`, of which there is at least one. Times are divided by `time_step`, a divisor of them all. At its peak

@@ -36,6 +36,6 @@ void ts_windows_halve(ts_window_rule rule, int64_t length, ts_span *history, ts_
 typedef struct {
     uint64_t seed;
     int64_t wanted, left;
-} ts_chooser;
+} ts_subset_sampler;
 
-bool ts_chooser_takes_next(ts_chooser *chooser);
+bool ts_subset_takes_next(ts_subset_sampler *chooser);

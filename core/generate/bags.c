@@ -4,7 +4,7 @@
 
 enum { LENGTH = 0x62616700, ENTRY, FAULT };
 
-static int64_t true_length(const ts_bags_recipe *recipe, int64_t bag)
+static int64_t true_length(const ts_bags_spec *recipe, int64_t bag)
 {
     if (recipe->corner_case == TS_CORNER_EMPTY)
         return 0;
@@ -12,13 +12,13 @@ static int64_t true_length(const ts_bags_recipe *recipe, int64_t bag)
     return 1 + ts_random_below(&random, ts_min(2 * recipe->average_length + 1, recipe->rows));
 }
 
-static int64_t draw_fault(const ts_bags_recipe *recipe, int64_t choices)
+static int64_t draw_fault(const ts_bags_spec *recipe, int64_t choices)
 {
     ts_random random = ts_random_at(recipe->seed, FAULT, 0);
     return ts_random_below(&random, choices);
 }
 
-int64_t ts_random_bags_count(const ts_bags_recipe *recipe)
+int64_t ts_random_bags_count(const ts_bags_spec *recipe)
 {
     int64_t total = 0;
 #pragma omp parallel for reduction(+ : total)
@@ -27,7 +27,7 @@ int64_t ts_random_bags_count(const ts_bags_recipe *recipe)
     return total;
 }
 
-void ts_random_bags_lengths(const ts_bags_recipe *recipe, ts_span bags, int64_t *lengths)
+void ts_random_bags_lengths(const ts_bags_spec *recipe, ts_span bags, int64_t *lengths)
 {
     for (int64_t i = 0; i < bags.count; i++)
         lengths[i] = true_length(recipe, bags.first + i);
@@ -35,7 +35,7 @@ void ts_random_bags_lengths(const ts_bags_recipe *recipe, ts_span bags, int64_t 
         lengths[bags.count - 1] += draw_fault(recipe, 2) ? 1 : -1;
 }
 
-void ts_random_bags_entries(const ts_bags_recipe *recipe, ts_span entries, int64_t total, int64_t *indices,
+void ts_random_bags_entries(const ts_bags_spec *recipe, ts_span entries, int64_t total, int64_t *indices,
                             float *weights)
 {
     if (entries.count == 0)

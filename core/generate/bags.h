@@ -11,15 +11,15 @@ typedef struct {
     int64_t bags, rows, average_length;
     double skew;
     ts_corner_case corner_case;
-} ts_bags_recipe;
+} ts_bags_spec;
 
 /* How many indices there are. Draws every length, on OpenMP's threads. */
-int64_t ts_random_bags_count(const ts_bags_recipe *recipe);
+int64_t ts_random_bags_count(const ts_bags_spec *recipe);
 
 /* Uniform on 1..min(2 * average_length + 1, rows). With TS_CORNER_UNMATCHED the last is off by one. */
-void ts_random_bags_lengths(const ts_bags_recipe *recipe, ts_span bags, int64_t *lengths);
+void ts_random_bags_lengths(const ts_bags_spec *recipe, ts_span bags, int64_t *lengths);
 
 /* Rows, of which the first is the last row, and standard normal weights. With TS_CORNER_OUT_OF_BOUND one of all `total`
  * indices is `rows`. */
-void ts_random_bags_entries(const ts_bags_recipe *recipe, ts_span entries, int64_t total, int64_t *indices,
+void ts_random_bags_entries(const ts_bags_spec *recipe, ts_span entries, int64_t total, int64_t *indices,
                             float *weights);

@@ -9,13 +9,13 @@ enum { VALUE, COORDINATE, PHASE, JITTER = PHASE + TS_MAX_RANK }; /* purposes; th
 /* How entries that agree on the axes before `axis` are dealt among its indices: evenly, from a random phase, and then
  * each boundary is put off by up to `jitter` entries, which neither passes the next nor overfills an index. */
 typedef struct {
-    const ts_tensor_recipe *recipe;
+    const ts_random_tensor *recipe;
     int axis;
     ts_span entries;
     int64_t phase, jitter;
 } deal;
 
-static deal deal_out(const ts_tensor_recipe *recipe, int axis, ts_span entries)
+static deal deal_out(const ts_random_tensor *recipe, int axis, ts_span entries)
 {
     const int64_t length = recipe->shape[axis];
     const int64_t room = ts_size_product(recipe->shape + axis + 1, recipe->rank - axis - 1);
@@ -53,7 +53,7 @@ static int64_t index_holding(const deal *dealt, int64_t entry)
 }
 
 /* Quantiles never decrease along a row, so adding an entry's place in it makes the coordinates distinct. */
-static int64_t last_coordinate(const ts_tensor_recipe *recipe, ts_span row, int64_t entry)
+static int64_t last_coordinate(const ts_random_tensor *recipe, ts_span row, int64_t entry)
 {
     ts_random random = ts_random_at(recipe->seed, COORDINATE, (uint64_t)entry);
     const int64_t place = entry - row.first;
@@ -61,7 +61,7 @@ static int64_t last_coordinate(const ts_tensor_recipe *recipe, ts_span row, int6
     return place + ts_popular_quantile(unit, recipe->shape[recipe->rank - 1] - row.count + 1, recipe->skew);
 }
 
-void ts_random_coordinates(const ts_tensor_recipe *recipe, ts_span entries, int64_t *const coordinates[])
+void ts_random_coordinates(const ts_random_tensor *recipe, ts_span entries, int64_t *const coordinates[])
 {
     const int last = recipe->rank - 1;
     ts_span group[TS_MAX_RANK] = {{0, recipe->nnz}}; /* the entries that agree with this one before each axis */
@@ -81,7 +81,7 @@ void ts_random_coordinates(const ts_tensor_recipe *recipe, ts_span entries, int6
     }
 }
 
-void ts_random_pointers(const ts_tensor_recipe *recipe, ts_span span, bool restart, int64_t *pointers)
+void ts_random_pointers(const ts_random_tensor *recipe, ts_span span, bool restart, int64_t *pointers)
 {
     if (recipe->nnz == 0) {
         memset(pointers, 0, (size_t)span.count * sizeof *pointers);

@@ -23,7 +23,7 @@ ts_flags ts_flags_model(const ts_sampler *sampler, const ts_samples *samples, ch
     memset(labels, 0, (size_t)sampler->width);
     memset(mask, 1, (size_t)sampler->width);
     for (int i = 0; i < sampler->layers; i++)
-        labels[sampler->layer[i].column] = (char)sampler->is.positives;
+        labels[sampler->layer[i].column] = (char)sampler->spec.positives;
     for (char *model = labels; model <= mask; model += half) {
         ts_convert(model, (ts_type){TS_UNSIGNED, samples->flag_width}, model, TS_UINT8, sampler->width);
         for (int64_t i = row; i < half; i++)

@@ -14,8 +14,8 @@
  */
 #pragma once
 
-#include "core/sample/philox_lanes.h"
 #include "core/sample/interleave.h"
+#include "core/sample/philox_lanes.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
 
@@ -86,11 +86,11 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     }
     pairs even = {0}, odd = {0};
     for (int lane = 0; lane < LANES; lane += 2) {
-        even[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane]);
-        odd[lane / 2] = (uint64_t)(sampler->is.first_position + entries->position[lane + 1]);
+        even[lane / 2] = (uint64_t)(sampler->spec.first_position + entries->position[lane]);
+        odd[lane / 2] = (uint64_t)(sampler->spec.first_position + entries->position[lane + 1]);
     }
-    entries->even = start_philox(even, sampler->is.epoch, &entries->keys);
-    entries->odd = start_philox(odd, sampler->is.epoch, &entries->keys);
+    entries->even = start_philox(even, sampler->spec.epoch, &entries->keys);
+    entries->odd = start_philox(odd, sampler->spec.epoch, &entries->keys);
     for (int next = 0; next < layers; next += LANES) {
         const int64_t layer = square_at(next, layers);
         lanes square[LANES];
@@ -108,8 +108,8 @@ __attribute__((cold, noinline)) static void pick_exactly(const group *entries, c
     for (int lane = 0; lane < LANES; lane++) {
         if (lowest[lane & ~1] >= layer->size)
             continue;
-        ts_words stream = ts_main_words(&entries->sampler->is, entries->position[lane], layer->layer);
-        ts_words spare = ts_spare_words(&entries->sampler->is, entries->position[lane], layer->layer);
+        ts_words stream = ts_main_words(&entries->sampler->spec, entries->position[lane], layer->layer);
+        ts_words spare = ts_spare_words(&entries->sampler->spec, entries->position[lane], layer->layer);
         ts_skip_words(&stream, first);
         ts_skip_words(&spare, (*spent)[lane]);
         for (uint32_t j = first; j < first + 4 && j < layer->negatives; j++)
@@ -199,7 +199,7 @@ TS_SPECIALISED void walk_back(lanes *picks, uint32_t first, uint32_t count, node
 TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps, lanes *slots,
                                chores *left)
 {
-    lanes *picks = slots + entries->sampler->is.positives;
+    lanes *picks = slots + entries->sampler->spec.positives;
     pick_steps(entries, layer, steps, picks, left);
     const lanes base = each(layer->base), place = entries->path[layer->layer];
     const nodes own = {base, base + place, (lanes)((signed_lanes)~place >> 31)};
@@ -266,7 +266,7 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
     chores left = plan_chores(sampler, block);
     group entries;
     entries.sampler = sampler;
-    schedule_keys(&entries.keys, ts_main_words(&sampler->is, 0, 0).key);
+    schedule_keys(&entries.keys, ts_main_words(&sampler->spec, 0, 0).key);
     lanes tile[TS_TILE], places = {0};
     for (int i = 0; i < LANES; i++)
         tile[i] = each(0); /* even a narrow tile is transposed as a whole square */

@@ -8,7 +8,7 @@ enum { TABLE_ROWS = 64 };
 
 static int64_t most_negatives(const ts_negatives *negatives, const ts_tree *tree, int layer)
 {
-    return ts_max((negatives->weighted ? ts_odds_candidates(tree, layer) : ts_tree_layer_size(tree, layer)) - 1, 0);
+    return ts_max((negatives->weighted ? ts_weighted_candidates(tree, layer) : ts_tree_layer_size(tree, layer)) - 1, 0);
 }
 
 static ts_status append_table(const ts_negatives *negatives, const ts_tree *tree, ts_error *error)
@@ -31,10 +31,10 @@ static ts_status check_length(const ts_negatives *negatives, const ts_tree *tree
     const bool has_root = negatives->count == tree->layers + 1 && negatives->asked[0] == 0;
     if (negatives->count == 1 || negatives->count == tree->layers || (longer && negatives->fit && !has_root))
         return TS_OK;
-    ts_error_set(error, TS_FAILED, "--negatives has %d counts, but the tree has %d layers below the root; %s",
+    ts_error_set(error, TS_FAILED, TS_PARAM(negatives) " has %d counts, but the tree has %d layers below the root; %s",
                  negatives->count, tree->layers,
                  has_root ? "leave out the root's 0"
-                 : longer ? "--fit cuts the list"
+                 : longer ? TS_PARAM(fit) " cuts the list"
                           : "give one for each layer, or one for all");
     return append_table(negatives, tree, error);
 }
@@ -48,8 +48,8 @@ ts_status ts_negatives_fit(ts_sampling *sampling, const ts_negatives *negatives,
         const int64_t asked = negatives->asked[listed ? layer : 0], most = most_negatives(negatives, tree, layer);
         if (asked > most && listed && !negatives->fit) {
             ts_error_set(error, TS_FAILED,
-                         "--negatives asks for %" PRId64 " in layer %d, which can give %" PRId64
-                         " besides the positive%s; --fit caps the counts",
+                         TS_PARAM(negatives) " asks for %" PRId64 " in layer %d, which can give %" PRId64
+                                             " besides the positive%s; " TS_PARAM(fit) " caps the counts",
                          asked, layer + 1, most, negatives->weighted ? " and nodes of weight 0" : "");
             return append_table(negatives, tree, error);
         }

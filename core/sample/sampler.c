@@ -2,9 +2,9 @@
  * turned into ids if they are not ids yet, and given their labels and mask. */
 #include "core/sample/sampler.h"
 
-#include "core/sample/weighted.h"
-#include "core/sample/kernel.h"
 #include "core/algo/fisher_yates.h"
+#include "core/sample/kernel.h"
+#include "core/sample/weighted.h"
 
 #include <string.h>
 
@@ -29,17 +29,17 @@ int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
 static ts_draw_method method_for(const ts_sampler *sampler, int64_t negatives, int64_t size)
 {
     const ts_sample_kernel *kernel = kernels[sampler->isa];
-    if (sampler->odds || negatives >= TS_TILE)
+    if (sampler->cumulative || negatives >= TS_TILE)
         return TS_ONE_BY_ONE;
     if (negatives >= kernel->check_from && 4 * negatives * negatives < size) /* under one row in eight is drawn again */
         return TS_CHECK_AFTER;
     return negatives < kernel->one_by_one_from ? TS_WALK_BACK : TS_ONE_BY_ONE;
 }
 
-void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *odds,
+void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *cumulative,
                      ts_isa isa)
 {
-    *sampler = (ts_sampler){*sampling, *tree, odds, isa, .looks_up = tree->ids.width == 8};
+    *sampler = (ts_sampler){*sampling, *tree, cumulative, isa, .looks_up = tree->ids.width == 8};
     for (int layer = sampling->first_layer; layer < tree->layers; layer++)
         sampler->looks_up |= tree->first_id[layer] == 0;
     for (int layer = sampling->first_layer; layer < tree->layers; layer++) {
@@ -64,7 +64,7 @@ void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *lab
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         for (uint32_t slot = 0; slot < layer->slots; slot++) {
             *layers++ = (int32_t)layer->layer + 1;
-            *labels++ = sampler->is.positives && slot == 0;
+            *labels++ = sampler->spec.positives && slot == 0;
         }
 }
 
@@ -81,8 +81,8 @@ static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, in
                            uint32_t *slots, uint32_t *space)
 {
     uint32_t *picks = space;
-    kernels[sampler->isa]->picks(&sampler->is, &layer, position, picks);
-    ts_shuffle(picks, layer.negatives, layer.size - 1, picks + layer.negatives);
+    kernels[sampler->isa]->picks(&sampler->spec, &layer, position, picks);
+    ts_fisher_yates(picks, layer.negatives, layer.size - 1, picks + layer.negatives);
     for (uint32_t j = 0; j < layer.negatives; j++)
         slots[j] = layer.base + picks[j] + ((int32_t)picks[j] >= (int32_t)positive);
 }
@@ -90,8 +90,8 @@ static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, in
 static void draw_by_weight(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
                            uint32_t *slots, uint32_t *space)
 {
-    ts_words stream = ts_main_words(&sampler->is, position, layer.layer);
-    ts_odds_draw(sampler, &layer, positive, &stream, slots, space);
+    ts_words stream = ts_main_words(&sampler->spec, position, layer.layer);
+    ts_weighted_draw(sampler, &layer, positive, &stream, slots, space);
     for (uint32_t j = 0; j < layer.negatives; j++)
         slots[j] += layer.base;
 }
@@ -102,7 +102,7 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
 {
     bool padded = false;
     for (int64_t i = 0; i < block->entries.count; i++) {
-        uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->is.positives;
+        uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->spec.positives;
         if (layer->method == TS_CHECK_AFTER) {
             const bool is_padding = *slots == 0;
             if (is_padding || !ts_any_twice(negatives, layer->negatives, &work->stamps))
@@ -114,10 +114,10 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
             padded = true;
             continue;
         }
-        if (sampler->is.positives)
+        if (sampler->spec.positives)
             *slots = layer->base + (uint32_t)positive;
-        (sampler->odds ? draw_by_weight : draw_uniformly)(sampler, *layer, block->entries.positions[i],
-                                                          (uint32_t)positive, negatives, work->draws);
+        (sampler->cumulative ? draw_by_weight : draw_uniformly)(sampler, *layer, block->entries.positions[i],
+                                                                (uint32_t)positive, negatives, work->draws);
     }
     return padded;
 }
@@ -163,9 +163,9 @@ static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t ent
 {
     int64_t draws = 0;
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-        draws = ts_max(draws, sampler->odds ? ts_odds_space(layer->negatives)
-                                            : layer->negatives + TS_PICKS_AT_ONCE +
-                                                  ts_shuffle_space(layer->size - 1, layer->negatives));
+        draws = ts_max(draws, sampler->cumulative ? ts_weighted_space(layer->negatives)
+                                                  : layer->negatives + TS_PICKS_AT_ONCE +
+                                                        ts_fisher_yates_space(layer->size - 1, layer->negatives));
     work->block = ts_min(ts_divide_up(BLOCK_SLOTS, sampler->width * BLOCK_STEP) * BLOCK_STEP, entries);
     const int64_t model = ts_flags_space(sampler, samples);
     if (ts_buffer_resize(scratch, model + (draws + work->block * sampler->width) * 4, 1, error))

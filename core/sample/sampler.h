@@ -34,9 +34,9 @@ typedef struct {
 
 /* Borrows the blocks of the tree and the odds. */
 typedef struct {
-    ts_sampling is;
+    ts_sampling spec;
     ts_tree tree;
-    const ts_buffer *odds; /* from ts_odds_pack; NULL for uniform draws */
+    const ts_buffer *cumulative; /* from ts_weighted_pack; NULL for uniform draws */
     ts_isa isa;
     bool looks_up; /* some layer's ids are not consecutive int32 */
     int64_t width; /* slots of a row */
@@ -47,7 +47,7 @@ typedef struct {
 /* Slots of a row. A sampler needs 1..TS_MAX_SLOTS. */
 int64_t ts_sampling_width(const ts_sampling *sampling, int layers);
 
-void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *odds,
+void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_tree *tree, const ts_buffer *cumulative,
                      ts_isa isa);
 
 /* Writes each slot's layer, counted from 1, and whether it holds the positive. */

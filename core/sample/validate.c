@@ -12,11 +12,11 @@ ts_status ts_sample_rules_take_tree(ts_sample_rules *rules, const ts_tree *tree,
     for (int layer = 0; layer < tree->layers; layer++) {
         const ts_integers ids = {(const char *)tree->ids.data + tree->layer_offset[layer] * tree->ids.width,
                                  ts_tree_layer_size(tree, layer), tree->ids.width};
-        const ts_lookup_plan plan = ts_lookup_choose(ids);
+        const ts_id_map_plan plan = ts_id_map_choose(ids);
         if (ts_buffer_resize(&rules->slots[layer], plan.slots, sizeof(int32_t), error))
             return TS_FAILED;
-        ts_lookup_fill(plan, ids, rules->slots[layer].data);
-        rules->nodes[layer] = (ts_lookup){plan, ids, rules->slots[layer].data};
+        ts_id_map_fill(plan, ids, rules->slots[layer].data);
+        rules->nodes[layer] = (ts_id_map){plan, ids, rules->slots[layer].data};
     }
     return TS_OK;
 }
@@ -116,7 +116,7 @@ static const char *judge_slot(const ts_sample_rules *rules, const group *slots, 
         return id == slots->positive ? NULL : "which is not the item's node in that layer";
     if (id == slots->positive)
         return "which is the item's own node, as a negative";
-    const int64_t place = ts_lookup_find(&rules->nodes[slots->layer], id);
+    const int64_t place = ts_id_map_find(&rules->nodes[slots->layer], id);
     if (place < 0)
         return "which is not a node of that layer";
     return rules->weighted && tree->weights[1 + tree->layer_offset[slots->layer] + place] == 0 ? "whose weight is 0"

@@ -10,7 +10,7 @@ typedef struct {
     const int64_t *column_label;    /* 1 for a positive, which is its layer's first column */
     const ts_tree *tree;            /* NULL for only the rules that need none */
     bool weighted;                  /* no negative has the weight 0 */
-    ts_lookup nodes[TS_MAX_LAYERS]; /* one for each layer, so that those of small layers stay in the cache */
+    ts_id_map nodes[TS_MAX_LAYERS]; /* one for each layer, so that those of small layers stay in the cache */
     ts_buffer slots[TS_MAX_LAYERS];
 } ts_sample_rules;
 

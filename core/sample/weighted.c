@@ -49,7 +49,7 @@ static void lay_line(line made, const double *weights, uint32_t size)
     }
 }
 
-ts_status ts_odds_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
+ts_status ts_weighted_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
 {
     if (ts_buffer_resize(block, tree->nodes + tree->layers, sizeof(uint64_t) + sizeof(uint32_t), error))
         return TS_FAILED;
@@ -60,7 +60,7 @@ ts_status ts_odds_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
     return TS_OK;
 }
 
-int64_t ts_odds_candidates(const ts_tree *tree, int layer)
+int64_t ts_weighted_candidates(const ts_tree *tree, int layer)
 {
     int64_t count = 0;
     for (int64_t i = tree->layer_offset[layer]; i < tree->layer_offset[layer + 1]; i++)
@@ -86,7 +86,7 @@ typedef struct {
     uint32_t child[2];
 } taken_node;
 
-int64_t ts_odds_space(uint32_t draws)
+int64_t ts_weighted_space(uint32_t draws)
 {
     return (draws + 1) * (int64_t)(sizeof(taken_node) / sizeof(uint32_t));
 }
@@ -131,10 +131,10 @@ static uint64_t point_below(uint64_t range, ts_words *words)
     return (uint64_t)(product >> 64);
 }
 
-void ts_odds_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive, ts_words *words,
-                  uint32_t *places, void *space)
+void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive, ts_words *words,
+                      uint32_t *places, void *space)
 {
-    const line whole = line_of(sampler->odds, &sampler->tree, layer->layer);
+    const line whole = line_of(sampler->cumulative, &sampler->tree, layer->layer);
     uint64_t left = whole.starts[layer->size];
     const int shift = stretch_shift(left, layer->size);
     taken_node *taken = space;

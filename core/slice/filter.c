@@ -40,25 +40,25 @@ DEFINE_PACK(2)
 DEFINE_PACK(4)
 DEFINE_PACK(8)
 
-static const ts_sieve_kernels portable = {
+static const ts_filter_kernels portable = {
     mark_4, mark_8, {pack_1, pack_2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};
 
-static const ts_sieve_kernels *const kernels[TS_ISA_COUNT] = {
+static const ts_filter_kernels *const kernels[TS_ISA_COUNT] = {
     [TS_PORTABLE] = &portable,
 #ifdef TS_X86
-    [TS_AVX2] = &ts_sieve_avx2,
-    [TS_AVX512] = &ts_sieve_avx512,
+    [TS_AVX2] = &ts_filter_avx2,
+    [TS_AVX512] = &ts_filter_avx512,
 #endif
 };
 
 /* There is always a last word that is not full, so that an offset may equal the count. */
-ts_status ts_sieve_start(ts_sieve *sieve, ts_isa isa, int64_t count, ts_buffer *room, ts_error *error)
+ts_status ts_filter_start(ts_filter *sieve, ts_isa isa, int64_t count, ts_buffer *room, ts_error *error)
 {
     const int64_t full = count / 64;
     room->size = 0;
     if (ts_buffer_resize(room, 2 * (full + 1), sizeof(uint64_t), error))
         return TS_FAILED;
-    *sieve = (ts_sieve){isa, count, count, room->data, (int64_t *)room->data + full + 1};
+    *sieve = (ts_filter){isa, count, count, room->data, (int64_t *)room->data + full + 1};
     memset(sieve->marks, 0xff, (size_t)full * sizeof(uint64_t));
     sieve->marks[full] = ((uint64_t)1 << count % 64) - 1;
     return TS_OK;
@@ -79,7 +79,7 @@ static ts_range_test range_test(const ts_axis *axis, int width)
     return (ts_range_test){(uint64_t)axis->first, (uint64_t)count, inverse, turn, (uint64_t)last};
 }
 
-static bool mark_range(ts_sieve *sieve, const ts_range_test *range, const char *coordinates, int width)
+static bool mark_range(ts_filter *sieve, const ts_range_test *range, const char *coordinates, int width)
 {
     ts_mark_kernel *mark = width == 4 ? kernels[sieve->isa]->mark_4 : kernels[sieve->isa]->mark_8;
     const int64_t full = sieve->count / 64;
@@ -96,16 +96,16 @@ static bool mark_range(ts_sieve *sieve, const ts_range_test *range, const char *
 }
 
 /* A direct table is read without a branch: a coordinate outside it looks at slot 0, and is not believed. */
-TS_SPECIALISED bool is_listed(const ts_lookup *places, int64_t coordinate, bool direct)
+TS_SPECIALISED bool is_listed(const ts_id_map *places, int64_t coordinate, bool direct)
 {
     if (!direct)
-        return ts_lookup_find(places, coordinate) >= 0;
+        return ts_id_map_find(places, coordinate) >= 0;
     const uint64_t slot = (uint64_t)(coordinate - places->plan.lowest);
     const uint64_t inside = slot < (uint64_t)places->plan.slots;
     return inside & (places->slots[slot & -inside] >= 0);
 }
 
-TS_SPECIALISED void mark_listed(ts_sieve *sieve, ts_lookup places, ts_integers coordinates, bool direct)
+TS_SPECIALISED void mark_listed(ts_filter *sieve, ts_id_map places, ts_integers coordinates, bool direct)
 {
     for (int64_t first = 0; first < coordinates.count; first += 64) {
         uint8_t flags[64] = {0};
@@ -116,7 +116,7 @@ TS_SPECIALISED void mark_listed(ts_sieve *sieve, ts_lookup places, ts_integers c
     }
 }
 
-int64_t ts_sieve_mark(ts_sieve *sieve, const ts_axis *axis, const void *coordinates, int width)
+int64_t ts_filter_mark(ts_filter *sieve, const ts_axis *axis, const void *coordinates, int width)
 {
     const ts_integers all = {coordinates, sieve->count, width};
     const ts_range_test range = range_test(axis, width);
@@ -128,7 +128,7 @@ int64_t ts_sieve_mark(ts_sieve *sieve, const ts_axis *axis, const void *coordina
     }
     if (!axis->listed)
         return -1;
-    if (axis->places.plan.form != TS_LOOKUP_DIRECT)
+    if (axis->places.plan.form != TS_ID_MAP_DIRECT)
         mark_listed(sieve, axis->places, all, false);
     else if (width == 4)
         mark_listed(sieve, axis->places, (ts_integers){coordinates, sieve->count, 4}, true);
@@ -137,12 +137,12 @@ int64_t ts_sieve_mark(ts_sieve *sieve, const ts_axis *axis, const void *coordina
     return -1;
 }
 
-void ts_sieve_count(ts_sieve *sieve)
+void ts_filter_count(ts_filter *sieve)
 {
     kernels[sieve->isa]->count(sieve);
 }
 
-static void pack_shifted(const ts_sieve *sieve, char *to, const char *from, int64_t width, uint64_t shift)
+static void pack_shifted(const ts_filter *sieve, char *to, const char *from, int64_t width, uint64_t shift)
 {
     const int64_t full = sieve->count / 64;
     if (sieve->kept == 0 || width == 0 || (sieve->kept == sieve->count && shift == 0 && to == from))
@@ -158,7 +158,7 @@ static void pack_shifted(const ts_sieve *sieve, char *to, const char *from, int6
     portable.pack[size](to + sieve->before[full] * width, from + full * 64 * width, sieve->marks + full, 1, shift);
 }
 
-void ts_sieve_pack(const ts_sieve *sieve, void *to, const void *from, int64_t width)
+void ts_filter_pack(const ts_filter *sieve, void *to, const void *from, int64_t width)
 {
     pack_shifted(sieve, to, from, width, 0);
 }
@@ -167,11 +167,11 @@ void ts_sieve_pack(const ts_sieve *sieve, void *to, const void *from, int64_t wi
 TS_SPECIALISED void renumber(const ts_axis *axis, void *kept, int64_t count, int width)
 {
     const ts_range_test range = range_test(axis, width);
-    const ts_lookup places = axis->places;
+    const ts_id_map places = axis->places;
     const ts_integers old = {kept, count, width};
     if (axis->listed)
         for (int64_t i = 0; i < count; i++)
-            ts_integers_set(kept, width, i, ts_lookup_find(&places, ts_integers_at(old, i)));
+            ts_integers_set(kept, width, i, ts_id_map_find(&places, ts_integers_at(old, i)));
     else if (width == 4 && ts_range_is_strided(&range))
         for (int64_t i = 0; i < count; i++)
             ((uint32_t *)kept)[i] = (((uint32_t *)kept)[i] >> range.turn) * (uint32_t)range.inverse;
@@ -180,7 +180,7 @@ TS_SPECIALISED void renumber(const ts_axis *axis, void *kept, int64_t count, int
             ((uint64_t *)kept)[i] = (((uint64_t *)kept)[i] >> range.turn) * range.inverse;
 }
 
-void ts_sieve_pack_places(const ts_sieve *sieve, const ts_axis *axis, void *to, const void *from, int width)
+void ts_filter_pack_places(const ts_filter *sieve, const ts_axis *axis, void *to, const void *from, int width)
 {
     pack_shifted(sieve, to, from, width, axis->listed ? 0 : (uint64_t)axis->first);
     if (width == 4)
@@ -189,7 +189,7 @@ void ts_sieve_pack_places(const ts_sieve *sieve, const ts_axis *axis, void *to, 
         renumber(axis, to, sieve->kept, 8);
 }
 
-void ts_sieve_offsets(const ts_sieve *sieve, int64_t *offsets, int64_t count)
+void ts_filter_offsets(const ts_filter *sieve, int64_t *offsets, int64_t count)
 {
     if (sieve->kept < sieve->count)
         kernels[sieve->isa]->offsets(sieve, offsets, count);

@@ -6,34 +6,34 @@
 #include "core/base/isa.h"
 #include "core/slice/selection.h"
 
-/* A borrowed view of the buffer that ts_sieve_start was given. */
+/* A borrowed view of the buffer that ts_filter_start was given. */
 typedef struct {
     ts_isa isa;
     int64_t count, kept;
     uint64_t *marks;
     int64_t *before; /* for each word of marks, how many are set in those before it */
-} ts_sieve;
+} ts_filter;
 
 /* Starts with all `count` entries kept. */
-ts_status ts_sieve_start(ts_sieve *sieve, ts_isa isa, int64_t count, ts_buffer *room, ts_error *error);
+ts_status ts_filter_start(ts_filter *sieve, ts_isa isa, int64_t count, ts_buffer *room, ts_error *error);
 
 /* Drops the entries whose int32 or int64 coordinate `axis` does not select; a list must have been inverted. Returns
  * the first entry whose coordinate is outside the axis, kept or not, or -1. */
-int64_t ts_sieve_mark(ts_sieve *sieve, const ts_axis *axis, const void *coordinates, int width);
+int64_t ts_filter_mark(ts_filter *sieve, const ts_axis *axis, const void *coordinates, int width);
 
-static inline void ts_sieve_drop(ts_sieve *sieve, int64_t entry)
+static inline void ts_filter_drop(ts_filter *sieve, int64_t entry)
 {
     sieve->marks[entry / 64] &= ~((uint64_t)1 << entry % 64);
 }
 
 /* Ends the marking, and sets `kept`. */
-void ts_sieve_count(ts_sieve *sieve);
+void ts_filter_count(ts_filter *sieve);
 
 /* Copies the kept elements, of any width. `to` has room for them and TS_SLACK, and may be `from`. */
-void ts_sieve_pack(const ts_sieve *sieve, void *to, const void *from, int64_t width);
+void ts_filter_pack(const ts_filter *sieve, void *to, const void *from, int64_t width);
 
 /* The same for coordinates, each of which becomes its first place on `axis`. The width must hold every place. */
-void ts_sieve_pack_places(const ts_sieve *sieve, const ts_axis *axis, void *to, const void *from, int width);
+void ts_filter_pack_places(const ts_filter *sieve, const ts_axis *axis, void *to, const void *from, int width);
 
 /* Turns `count` offsets among all entries into offsets among the kept ones, in place. */
-void ts_sieve_offsets(const ts_sieve *sieve, int64_t *offsets, int64_t count);
+void ts_filter_offsets(const ts_filter *sieve, int64_t *offsets, int64_t count);

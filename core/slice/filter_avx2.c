@@ -118,5 +118,5 @@ static void pack_8(void *to, const void *from, const uint64_t *marks, int64_t wo
     pack(to, from, marks, words, shift, 8);
 }
 
-const ts_sieve_kernels ts_sieve_avx2 = {
+const ts_filter_kernels ts_filter_avx2 = {
     mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};

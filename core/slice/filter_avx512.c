@@ -84,5 +84,5 @@ static void pack_8(void *to, const void *from, const uint64_t *marks, int64_t wo
     }
 }
 
-const ts_sieve_kernels ts_sieve_avx512 = {
+const ts_filter_kernels ts_filter_avx512 = {
     mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};

@@ -24,11 +24,11 @@ typedef void ts_pack_kernel(void *to, const void *from, const uint64_t *marks, i
 typedef struct {
     ts_mark_kernel *mark_4, *mark_8;
     ts_pack_kernel *pack[4]; /* for 1, 2, 4 and 8 bytes */
-    void (*count)(ts_sieve *sieve);
-    void (*offsets)(const ts_sieve *sieve, int64_t *offsets, int64_t count);
-} ts_sieve_kernels;
+    void (*count)(ts_filter *sieve);
+    void (*offsets)(const ts_filter *sieve, int64_t *offsets, int64_t count);
+} ts_filter_kernels;
 
-extern const ts_sieve_kernels ts_sieve_avx2, ts_sieve_avx512;
+extern const ts_filter_kernels ts_filter_avx2, ts_filter_avx512;
 
 /* AVX-512 F and BW have nothing better for these. */
 ts_pack_kernel ts_pack_1_avx2, ts_pack_2_avx2;
@@ -82,7 +82,7 @@ TS_DEFINE_MARK(ts_mark_plainly_4, uint32_t)
 TS_DEFINE_MARK(ts_mark_plainly_8, uint64_t)
 
 /* These two are compiled for each instruction set, since only some count bits in one instruction. */
-static inline void ts_count_plainly(ts_sieve *sieve)
+static inline void ts_count_plainly(ts_filter *sieve)
 {
     const int64_t words = sieve->count / 64 + 1;
     int64_t kept = 0;
@@ -93,7 +93,7 @@ static inline void ts_count_plainly(ts_sieve *sieve)
     sieve->kept = kept;
 }
 
-static inline void ts_offsets_plainly(const ts_sieve *sieve, int64_t *offsets, int64_t count)
+static inline void ts_offsets_plainly(const ts_filter *sieve, int64_t *offsets, int64_t count)
 {
     const uint64_t *marks = sieve->marks;
     const int64_t *before = sieve->before;

@@ -31,7 +31,7 @@ void ts_axis_set_range(ts_axis *axis, int64_t start, int64_t stop, int64_t step)
 ts_status ts_selection_find_axis(const ts_selection *selection, int64_t number, int *axis, ts_error *error)
 {
     if (number < -selection->rank || number >= selection->rank)
-        return ts_usage(error, "there is no axis %" PRId64 ": the input has %d", number, selection->rank);
+        return ts_invalid(error, "there is no axis %" PRId64 ": the input has %d", number, selection->rank);
     *axis = (int)(number < 0 ? number + selection->rank : number);
     return TS_OK;
 }
@@ -78,14 +78,14 @@ static ts_status scan_terms(const char *text, term terms[TS_MAX_RANK + 1], int *
     at = skip_spaces(at + (closing != '\0'));
     for (*count = 0; at && (*count == 0 || *at != closing); ++*count) {
         if (*count > TS_MAX_RANK)
-            return ts_usage(error, "has more than %d axes", TS_MAX_RANK);
+            return ts_invalid(error, "has more than %d axes", TS_MAX_RANK);
         at = scan_term(at, terms + *count);
         if (at && *at != closing)
             at = *at == ',' ? skip_spaces(at + 1) : NULL;
     }
     if (!at || (closing && *skip_spaces(at + 1)))
-        return ts_usage(error, "'%s' is not a selection, such as '100:200,:,-5:'; a list of indices needs --take",
-                        text);
+        return ts_invalid(
+            error, "'%s' is not a selection, such as '100:200,:,-5:'; a list of indices needs " TS_PARAM(take), text);
     return TS_OK;
 }
 
@@ -94,14 +94,14 @@ static ts_status apply_term(ts_selection *selection, int number, const term *giv
     ts_axis *axis = &selection->axis[number];
     const int64_t start = given->number[0];
     if (given->number[2] <= 0)
-        return ts_usage(error, "the step on axis %d is %" PRId64 ", but must be positive", number, given->number[2]);
+        return ts_invalid(error, "the step on axis %d is %" PRId64 ", but must be positive", number, given->number[2]);
     if (given->kind == RANGE)
         ts_axis_set_range(axis, start, given->number[1], given->number[2]);
     else if (start >= -axis->length && start < axis->length)
         ts_axis_set_range(axis, start, INT64_MAX, INT64_MAX);
     else
-        return ts_usage(error, "index %" PRId64 " is outside axis %d, which has length %" PRId64, start, number,
-                        axis->length);
+        return ts_invalid(error, "index %" PRId64 " is outside axis %d, which has length %" PRId64, start, number,
+                          axis->length);
     return TS_OK;
 }
 
@@ -110,19 +110,19 @@ ts_status ts_selection_parse(ts_selection *selection, const char *text, ts_error
     term terms[TS_MAX_RANK + 1];
     int count;
     if (scan_terms(text, terms, &count, error))
-        return TS_USAGE;
+        return TS_INVALID;
     int named = 0;
     for (int i = 0; i < count; i++)
         named += terms[i].kind != ELLIPSIS;
     if (count - named > 1)
-        return ts_usage(error, "'%s' has more than one '...'", text);
+        return ts_invalid(error, "'%s' has more than one '...'", text);
     if (named > selection->rank)
-        return ts_usage(error, "'%s' has %d axes, but the input has %d", text, named, selection->rank);
+        return ts_invalid(error, "'%s' has %d axes, but the input has %d", text, named, selection->rank);
     for (int i = 0, axis = 0; i < count; i++) {
         if (terms[i].kind == ELLIPSIS)
             axis += selection->rank - named;
         else if (apply_term(selection, axis++, terms + i, error))
-            return TS_USAGE;
+            return TS_INVALID;
     }
     return TS_OK;
 }
@@ -183,11 +183,11 @@ ts_status ts_selection_take(ts_selection *selection, int axis, ts_buffer *indice
 }
 
 /* Every entry of a tensor is looked up, so a direct table that fits the cache is worth its empty slots. */
-static ts_lookup_plan plan_lookup(const ts_axis *axis)
+static ts_id_map_plan plan_lookup(const ts_axis *axis)
 {
-    ts_lookup_plan plan = ts_lookup_choose((ts_integers){axis->list, axis->count, sizeof(int64_t)});
+    ts_id_map_plan plan = ts_id_map_choose((ts_integers){axis->list, axis->count, sizeof(int64_t)});
     if (plan.highest - plan.lowest < TS_MIB) {
-        plan.form = TS_LOOKUP_DIRECT;
+        plan.form = TS_ID_MAP_DIRECT;
         plan.slots = plan.highest - plan.lowest + 1;
     }
     return plan;
@@ -196,10 +196,10 @@ static ts_lookup_plan plan_lookup(const ts_axis *axis)
 /* Going backwards leaves each index's first place in its slot, and the later ones chained behind it. */
 static void chain_places(const ts_axis *axis, int32_t *slots, int32_t *next)
 {
-    const ts_lookup_plan *plan = &axis->places.plan;
+    const ts_id_map_plan *plan = &axis->places.plan;
     memset(slots, -1, (size_t)plan->slots * sizeof *slots);
     for (int64_t place = axis->count - 1; place >= 0; place--) {
-        int64_t slot = ts_lookup_slot(plan, axis->list[place]);
+        int64_t slot = ts_id_map_slot(plan, axis->list[place]);
         while (slots[slot] >= 0 && axis->list[slots[slot]] != axis->list[place])
             slot = (slot + 1) & (plan->slots - 1);
         next[place] = slots[slot];
@@ -227,7 +227,7 @@ ts_status ts_selection_invert(ts_selection *selection, int axis, ts_buffer *list
     if (inverted->count > INT32_MAX)
         return ts_fail(error, "the list for axis %d has %" PRId64 " indices; on that axis the limit is 2^31 - 1", axis,
                        inverted->count);
-    const ts_lookup_plan plan = plan_lookup(inverted);
+    const ts_id_map_plan plan = plan_lookup(inverted);
     const int64_t inverse_at = lists->size;
     if (ts_buffer_resize(lists, inverse_at / 8 + ts_divide_up(plan.slots + inverted->count, 2), 8, error))
         return TS_FAILED;

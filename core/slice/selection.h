@@ -13,7 +13,7 @@ typedef struct {
 
     int64_t list_at, inverse_at; /* where its arrays lie in the block of lists; inverse_at is 0 if it has none */
     const int64_t *list;         /* views of that block; NULL for a range */
-    ts_lookup places;            /* an index's first place in the list */
+    ts_id_map places;            /* an index's first place in the list */
     const int32_t *next;         /* for each place, the next that has the same index, or -1 */
 } ts_axis;
 

@@ -33,24 +33,24 @@ static void prefetch_embedding(const ts_tree *tree, int64_t node)
 
 static void descend(const ts_search *search, const float *query, frontier *front)
 {
-    const ts_links *links = search->links;
+    const ts_topology *topology = search->topology;
     int64_t count = 0;
     for (int64_t i = 0; i < front->node_count; i++) {
         const int64_t node = ts_key_tag(front->nodes[i]);
-        for (int64_t at = links->first[node]; at < links->first[node + 1]; at++)
-            front->children[count++] = links->children[at];
+        for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++)
+            front->children[count++] = topology->children[at];
     }
     front->node_count = 0;
     for (int64_t i = 0; i < count; i++) {
         prefetch_embedding(search->tree, front->children[ts_min(i + AHEAD, count - 1)]);
         const int64_t node = front->children[i];
         const float cost = cost_of(search, query, node);
-        if (links->row[node] >= 0)
-            front->leaves[front->leaf_count++] = ts_key(cost, links->row[node]);
+        if (topology->row[node] >= 0)
+            front->leaves[front->leaf_count++] = ts_key(cost, topology->row[node]);
         else
             front->nodes[front->node_count++] = ts_key(cost, node);
     }
-    ts_keys_select(front->nodes, front->node_count, search->beam);
+    ts_top_k(front->nodes, front->node_count, search->beam);
     front->node_count = ts_min(front->node_count, search->beam);
 }
 
@@ -69,7 +69,7 @@ static int compare_leaves(const void *a, const void *b, void *tree)
 static void rank_leaves(const ts_search *search, uint64_t *leaves, int64_t count)
 {
     int64_t kept = ts_min(count, search->top);
-    ts_keys_select(leaves, count, kept);
+    ts_top_k(leaves, count, kept);
     uint64_t last = 0;
     for (int64_t i = 0; i < kept; i++)
         last = leaves[i] > last ? leaves[i] : last;
@@ -83,7 +83,7 @@ ts_status ts_search_run(const ts_search *search, const float *queries, int64_t c
                         ts_buffer *scratch, ts_error *error)
 {
     const ts_tree *tree = search->tree;
-    const int64_t most_nodes = ts_clamp(ts_size_multiply(search->beam, search->links->widest), 1, tree->nodes);
+    const int64_t most_nodes = ts_clamp(ts_size_multiply(search->beam, search->topology->widest), 1, tree->nodes);
     const int64_t most_leaves = ts_min(most_nodes * tree->layers, tree->items);
     if (ts_buffer_resize(scratch, 2 * most_nodes + most_leaves, sizeof(uint64_t), error))
         return TS_FAILED;

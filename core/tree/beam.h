@@ -8,7 +8,7 @@ typedef enum { TS_INNER_PRODUCT, TS_SQUARED_DISTANCE } ts_metric;
 
 typedef struct {
     const ts_tree *tree; /* with finite embeddings */
-    const ts_links *links;
+    const ts_topology *topology;
     ts_metric metric;
     int64_t beam, top; /* positive */
 } ts_search;

@@ -7,7 +7,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    ts_balanced shape;
+    ts_tree_shape shape;
     ts_buffer rows; /* int64: the item at each place */
     ts_buffer embeddings, weights, codes, ids, travel;
 } building;
@@ -22,7 +22,7 @@ static int compare_categories(const void *a, const void *b, void *context)
     return (left > right) - (left < right);
 }
 
-static ts_status list_rows(building *tree, const ts_catalogue *catalogue, ts_tree_method method, ts_error *error)
+static ts_status list_rows(building *tree, const ts_item_table *catalogue, ts_tree_method method, ts_error *error)
 {
     if (ts_buffer_resize(&tree->rows, catalogue->items, sizeof(int64_t), error))
         return TS_FAILED;
@@ -35,7 +35,7 @@ static ts_status list_rows(building *tree, const ts_catalogue *catalogue, ts_tre
 }
 
 /* The items' vectors are clustered where they will stay, in the leaves' rows of the embeddings. */
-static ts_status embed(building *tree, ts_catalogue *catalogue, ts_tree_method method, double *spread, ts_error *error)
+static ts_status embed(building *tree, ts_item_table *catalogue, ts_tree_method method, double *spread, ts_error *error)
 {
     const int64_t dim = catalogue->dim;
     if (dim == 0)
@@ -50,12 +50,12 @@ static ts_status embed(building *tree, ts_catalogue *catalogue, ts_tree_method m
     ts_buffer_free(&catalogue->vectors);
     if (method == TS_BY_KMEANS && ts_kmeans_order(&tree->shape, leaves, dim, rows, error))
         return TS_FAILED;
-    return ts_balanced_average(&tree->shape, tree->embeddings.data, dim, spread, error);
+    return ts_tree_shape_average(&tree->shape, tree->embeddings.data, dim, spread, error);
 }
 
-static ts_status pack(ts_buffer *block, building *tree, const ts_catalogue *catalogue, ts_error *error)
+static ts_status pack(ts_buffer *block, building *tree, const ts_item_table *catalogue, ts_error *error)
 {
-    const ts_balanced *shape = &tree->shape;
+    const ts_tree_shape *shape = &tree->shape;
     if (ts_buffer_resize(&tree->weights, shape->nodes, sizeof(double), error) ||
         ts_buffer_resize(&tree->codes, shape->nodes, sizeof(int64_t), error) ||
         ts_buffer_resize(&tree->ids, shape->nodes, sizeof(int32_t), error) ||
@@ -72,9 +72,9 @@ static ts_status pack(ts_buffer *block, building *tree, const ts_catalogue *cata
         ids[node] = node;
     for (int layer = 0; layer <= shape->layers; layer++)
         layer_offset[layer] = shape->first[layer + 1] - 1;
-    ts_balanced_add_up(shape, weights);
-    ts_balanced_codes(shape, tree->codes.data);
-    ts_balanced_paths(shape, rows, tree->travel.data);
+    ts_tree_shape_add_up(shape, weights);
+    ts_tree_shape_codes(shape, tree->codes.data);
+    ts_tree_shape_paths(shape, rows, tree->travel.data);
 
     const ts_tree_arrays arrays = {
         .layers = shape->layers,
@@ -92,14 +92,14 @@ static ts_status pack(ts_buffer *block, building *tree, const ts_catalogue *cata
     return ts_tree_pack(block, &arrays, error);
 }
 
-ts_status ts_tree_build(ts_buffer *block, ts_catalogue *catalogue, ts_tree_method method, int64_t branch,
+ts_status ts_tree_build(ts_buffer *block, ts_item_table *catalogue, ts_tree_method method, int64_t branch,
                         double spread[TS_MAX_BALANCED_LAYERS + 1], ts_error *error)
 {
     building tree = {0};
-    const bool failed = ts_balanced_init(&tree.shape, catalogue->items, branch, error) ||
+    const bool failed = ts_tree_shape_init(&tree.shape, catalogue->items, branch, error) ||
                         list_rows(&tree, catalogue, method, error) || embed(&tree, catalogue, method, spread, error) ||
                         pack(block, &tree, catalogue, error);
-    ts_balanced_free(&tree.shape);
+    ts_tree_shape_free(&tree.shape);
     ts_buffer_free(&tree.rows);
     ts_buffer_free(&tree.embeddings);
     ts_buffer_free(&tree.weights);

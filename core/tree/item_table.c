@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-void ts_catalogue_free(ts_catalogue *catalogue)
+void ts_item_table_free(ts_item_table *catalogue)
 {
     ts_buffer_free(&catalogue->ids);
     ts_buffer_free(&catalogue->categories);
@@ -15,30 +15,30 @@ void ts_catalogue_free(ts_catalogue *catalogue)
     ts_buffer_free(&catalogue->vectors);
 }
 
-static int64_t id_of(const ts_catalogue *catalogue, int64_t row)
+static int64_t id_of(const ts_item_table *catalogue, int64_t row)
 {
     return catalogue->ids.data ? ((const int64_t *)catalogue->ids.data)[row] : row;
 }
 
 /* The caller frees lookup->slots. */
-static ts_status index_ids(const ts_catalogue *catalogue, ts_lookup *lookup, ts_error *error)
+static ts_status index_ids(const ts_item_table *catalogue, ts_id_map *lookup, ts_error *error)
 {
     if (!catalogue->ids.data) {
-        lookup->plan = (ts_lookup_plan){.form = TS_LOOKUP_RANGE, .highest = catalogue->items - 1};
+        lookup->plan = (ts_id_map_plan){.form = TS_ID_MAP_RANGE, .highest = catalogue->items - 1};
         return TS_OK;
     }
     lookup->ids = (ts_integers){catalogue->ids.data, catalogue->items, sizeof(int64_t)};
-    lookup->plan = ts_lookup_choose(lookup->ids);
+    lookup->plan = ts_id_map_choose(lookup->ids);
     int32_t *slots = ts_allocate(lookup->plan.slots, sizeof *slots, error);
     lookup->slots = slots;
     if (!slots)
         return TS_FAILED;
-    const int64_t repeat = ts_lookup_fill(lookup->plan, lookup->ids, slots);
+    const int64_t repeat = ts_id_map_fill(lookup->plan, lookup->ids, slots);
     return repeat < 0 ? TS_OK
                       : ts_fail(error, "%s: has item %" PRId64 " twice", catalogue->name, id_of(catalogue, repeat));
 }
 
-ts_status ts_catalogue_check(const ts_catalogue *catalogue, ts_error *error)
+ts_status ts_item_table_check(const ts_item_table *catalogue, ts_error *error)
 {
     if (catalogue->items == 0)
         return ts_fail(error, "%s: is empty: it has no items to build a tree of", catalogue->name);
@@ -56,23 +56,23 @@ ts_status ts_catalogue_check(const ts_catalogue *catalogue, ts_error *error)
         if (!isfinite(counts[row]) || counts[row] < 0)
             return ts_fail(error, "%s: item %" PRId64 " has a count of %g", catalogue->name, id_of(catalogue, row),
                            counts[row]);
-    ts_lookup lookup = {0};
+    ts_id_map lookup = {0};
     const ts_status status = index_ids(catalogue, &lookup, error);
     free((void *)lookup.slots);
     return status;
 }
 
-ts_status ts_catalogue_take_counts(ts_catalogue *catalogue, const ts_catalogue *source, ts_error *error)
+ts_status ts_item_table_take_counts(ts_item_table *catalogue, const ts_item_table *source, ts_error *error)
 {
     if (!source->counts.data)
         return ts_fail(error, "%s: has no item_counts", source->name);
-    ts_lookup lookup = {0};
+    ts_id_map lookup = {0};
     const bool failed = index_ids(source, &lookup, error) ||
                         ts_buffer_resize(&catalogue->counts, catalogue->items, sizeof(double), error);
     double *counts = catalogue->counts.data;
     bool any = false;
     for (int64_t row = 0; !failed && row < catalogue->items; row++) {
-        const int64_t found = ts_lookup_find(&lookup, id_of(catalogue, row));
+        const int64_t found = ts_id_map_find(&lookup, id_of(catalogue, row));
         counts[row] = found < 0 ? 0 : ((const double *)source->counts.data)[found];
         any |= found >= 0;
     }
@@ -82,16 +82,16 @@ ts_status ts_catalogue_take_counts(ts_catalogue *catalogue, const ts_catalogue *
     return any ? TS_OK : ts_fail(error, "%s: has none of the items of %s", source->name, catalogue->name);
 }
 
-ts_status ts_catalogue_take_vectors(ts_catalogue *catalogue, const ts_catalogue *source, ts_error *error)
+ts_status ts_item_table_take_vectors(ts_item_table *catalogue, const ts_item_table *source, ts_error *error)
 {
     const int64_t row_bytes = source->dim * (int64_t)sizeof(float);
-    ts_lookup lookup = {0};
+    ts_id_map lookup = {0};
     ts_status status = index_ids(source, &lookup, error);
     if (status == TS_OK)
         status = ts_buffer_resize(&catalogue->vectors, catalogue->items, row_bytes, error);
     catalogue->dim = source->dim;
     for (int64_t row = 0; status == TS_OK && row < catalogue->items; row++) {
-        const int64_t found = ts_lookup_find(&lookup, id_of(catalogue, row));
+        const int64_t found = ts_id_map_find(&lookup, id_of(catalogue, row));
         if (found < 0)
             status = ts_fail(error, "%s: has no vector for item %" PRId64, source->name, id_of(catalogue, row));
         else

@@ -172,7 +172,7 @@ static int64_t cut(const clustering *work, ts_span left, ts_span right)
     project(work, right, keys + left.count);
     int64_t lefts = left.count;
     const int64_t contested = keep_contested(keys, &lefts, left.count + right.count);
-    ts_keys_select(keys, contested, lefts);
+    ts_top_k(keys, contested, lefts);
 
     int64_t traded = 0;
     int64_t leaving = lefts;
@@ -224,7 +224,7 @@ static void halve(const clustering *work, const ts_span *children, int64_t count
     }
 }
 
-static void split_node(const clustering *work, const ts_balanced *shape, int64_t node)
+static void split_node(const clustering *work, const ts_tree_shape *shape, int64_t node)
 {
     const int64_t branch = shape->branch;
     const ts_span *children = shape->places + node * branch + 1;
@@ -256,7 +256,7 @@ static clustering with_space(clustering work, char *spaces, int thread)
     return work;
 }
 
-static void split_layer(clustering common, char *spaces, const ts_balanced *shape, int layer)
+static void split_layer(clustering common, char *spaces, const ts_tree_shape *shape, int layer)
 {
     const int64_t first = shape->first[layer];
     const int64_t count = shape->first[layer + 1] - first;
@@ -277,7 +277,7 @@ static void split_layer(clustering common, char *spaces, const ts_balanced *shap
     }
 }
 
-ts_status ts_kmeans_order(const ts_balanced *shape, float *vectors, int64_t dim, int64_t *rows, ts_error *error)
+ts_status ts_kmeans_order(const ts_tree_shape *shape, float *vectors, int64_t dim, int64_t *rows, ts_error *error)
 {
     clustering common = {.dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
     common.vectors = vectors;

@@ -27,7 +27,7 @@ uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers)
 /* What packing the paths needs. */
 typedef struct {
     const ts_tree_arrays *arrays;
-    const ts_lookup *nodes;
+    const ts_id_map *nodes;
     ts_tree tree;
     int32_t *paths;
     int64_t piece_rows;
@@ -61,20 +61,20 @@ static bool place_by_subtraction(const path_packer *packer, const int64_t *restr
 /* The place of a node in a layer, TS_PADDING for 0, and otherwise less than that. */
 static inline int64_t place_in_layer(const path_packer *packer, int layer, int64_t id)
 {
-    const int64_t place = ts_lookup_find(packer->nodes, id) - packer->tree.layer_offset[layer];
+    const int64_t place = ts_id_map_find(packer->nodes, id) - packer->tree.layer_offset[layer];
     if (id == 0)
         return TS_PADDING;
     return place >= 0 && place < ts_tree_layer_size(&packer->tree, layer) ? place : TS_PADDING - 1;
 }
 
 /* A hashed look-up reads a slot and then the id that it points to, so the slot is asked for earlier. */
-static inline void prefetch_nodes(const ts_lookup *nodes, int64_t soon, int64_t later)
+static inline void prefetch_nodes(const ts_id_map *nodes, int64_t soon, int64_t later)
 {
-    const ts_lookup_plan *plan = &nodes->plan;
-    ts_prefetch(&nodes->slots[ts_lookup_slot(plan, ts_clamp(later, plan->lowest, plan->highest))]);
-    if (plan->form == TS_LOOKUP_HASHED)
+    const ts_id_map_plan *plan = &nodes->plan;
+    ts_prefetch(&nodes->slots[ts_id_map_slot(plan, ts_clamp(later, plan->lowest, plan->highest))]);
+    if (plan->form == TS_ID_MAP_HASHED)
         ts_prefetch((const char *)nodes->ids.data +
-                    ts_max(nodes->slots[ts_lookup_slot(plan, soon)], 0) * nodes->ids.width);
+                    ts_max(nodes->slots[ts_id_map_slot(plan, soon)], 0) * nodes->ids.width);
 }
 
 /* Places one layer of some rows. False if some id is out of place. */
@@ -100,7 +100,7 @@ static ts_status refuse_path(const path_packer *packer, const int64_t *ids, int6
     int i = 0;
     while (place_in_layer(packer, i % layers, ids[i]) >= TS_PADDING)
         i++;
-    const int64_t index = ts_lookup_find(packer->nodes, ids[i]);
+    const int64_t index = ts_id_map_find(packer->nodes, ids[i]);
     ts_error_set(error, TS_FAILED, "%s: row %" PRId64 " has node %" PRId64 " in layer %d, but that node is in ",
                  packer->arrays->travel_name, first_row + i / layers, ids[i], i % layers + 1);
     return index < 0 ? ts_error_append(error, "no layer")
@@ -158,7 +158,7 @@ static ts_status pack_pieces(const path_packer *packer, int64_t pieces, uint32_t
     return failed < pieces ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_lookup *nodes,
+ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_id_map *nodes,
                              uint32_t *crc, ts_error *error)
 {
     path_packer packer = {arrays, nodes, *tree, .piece_rows = ts_min(PIECE / arrays->layers, arrays->items)};

@@ -6,7 +6,7 @@
 
 /* Checks `travel` and fills `paths`, on OpenMP's threads, and continues `crc` over it. `tree` is whole but for those,
  * and `nodes` finds an index by its id. */
-ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_lookup *nodes,
+ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_id_map *nodes,
                              uint32_t *crc, ts_error *error);
 
 /* Continues a CRC over integers as little-endian int64. */

@@ -24,42 +24,42 @@ void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t co
 }
 
 /* The block is the plan, and then its slots. */
-ts_status ts_node_lookup_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
+ts_status ts_node_map_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
 {
-    const ts_lookup_plan plan = ts_lookup_choose(tree->ids);
+    const ts_id_map_plan plan = ts_id_map_choose(tree->ids);
     if (ts_buffer_resize(block, (int64_t)sizeof plan + plan.slots * (int64_t)sizeof(int32_t), 1, error))
         return TS_FAILED;
-    ts_lookup_plan *stored = block->data;
+    ts_id_map_plan *stored = block->data;
     *stored = plan;
-    ts_lookup_fill(plan, tree->ids, (int32_t *)(stored + 1));
+    ts_id_map_fill(plan, tree->ids, (int32_t *)(stored + 1));
     return TS_OK;
 }
 
-ts_lookup ts_node_lookup_view(const ts_buffer *block, const ts_tree *tree)
+ts_id_map ts_node_map_view(const ts_buffer *block, const ts_tree *tree)
 {
-    const ts_lookup_plan *plan = block->data;
-    return (ts_lookup){*plan, tree->ids, (const int32_t *)(plan + 1)};
+    const ts_id_map_plan *plan = block->data;
+    return (ts_id_map){*plan, tree->ids, (const int32_t *)(plan + 1)};
 }
 
-int64_t ts_family_children(const ts_family *family, const int64_t *nodes, int64_t count, int64_t *children,
-                           uint8_t *leaf_mask)
+int64_t ts_tree_children(const ts_tree_index *family, const int64_t *nodes, int64_t count, int64_t *children,
+                         uint8_t *leaf_mask)
 {
     const ts_tree *tree = &family->tree;
-    const ts_links *links = &family->links;
-    const int64_t width = ts_links_width(links, tree);
+    const ts_topology *topology = &family->topology;
+    const int64_t width = ts_topology_width(topology, tree);
     for (int64_t i = 0; i < count; i++, children += width, leaf_mask += width) {
         memset(children, 0, (size_t)width * sizeof *children);
         memset(leaf_mask, 0, (size_t)width);
-        const int64_t node = 1 + ts_lookup_find(&family->nodes, nodes[i]);
+        const int64_t node = 1 + ts_id_map_find(&family->nodes, nodes[i]);
         if (node == 0 && nodes[i] != tree->root_id) {
             if (nodes[i] != 0)
                 return i;
             continue;
         }
-        for (int64_t k = 0; k < ts_links_count(links, node); k++) {
-            const int64_t child = links->children[links->first[node] + k];
+        for (int64_t k = 0; k < ts_topology_count(topology, node); k++) {
+            const int64_t child = topology->children[topology->first[node] + k];
             children[k] = ts_node_id(tree, child);
-            leaf_mask[k] = links->row[child] >= 0;
+            leaf_mask[k] = topology->row[child] >= 0;
         }
     }
     return -1;

@@ -12,16 +12,16 @@ int ts_leaf_layer(const ts_tree *tree, int64_t row);
 void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t count, int64_t *nodes);
 
 /* A flat block for finding a tree's nodes by id, and a borrowed view of it. */
-ts_status ts_node_lookup_pack(ts_buffer *block, const ts_tree *tree, ts_error *error);
-ts_lookup ts_node_lookup_view(const ts_buffer *block, const ts_tree *tree);
+ts_status ts_node_map_pack(ts_buffer *block, const ts_tree *tree, ts_error *error);
+ts_id_map ts_node_map_view(const ts_buffer *block, const ts_tree *tree);
 
 typedef struct {
     ts_tree tree;
-    ts_links links;
-    ts_lookup nodes;
-} ts_family;
+    ts_topology topology;
+    ts_id_map nodes;
+} ts_tree_index;
 
-/* Writes a row of ts_links_width children's ids, padded with 0, and of marks on those that are leaves, for each node.
- * Node 0 is padding unless it is the root. Returns the index of the first node that the tree lacks, or -1. */
-int64_t ts_family_children(const ts_family *family, const int64_t *nodes, int64_t count, int64_t *children,
-                           uint8_t *leaf_mask);
+/* Writes a row of ts_topology_width children's ids, padded with 0, and of marks on those that are leaves, for each
+ * node. Node 0 is padding unless it is the root. Returns the index of the first node that the tree lacks, or -1. */
+int64_t ts_tree_children(const ts_tree_index *family, const int64_t *nodes, int64_t count, int64_t *children,
+                         uint8_t *leaf_mask);

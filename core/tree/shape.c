@@ -5,9 +5,9 @@
 /* Fewer items than this are not worth waking threads for. */
 enum { MANY = 4096 };
 
-ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error)
+ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, int64_t branch, ts_error *error)
 {
-    *shape = (ts_balanced){.items = items, .branch = branch};
+    *shape = (ts_tree_shape){.items = items, .branch = branch};
     int64_t width = 1;
     do {
         shape->inner += width;
@@ -31,25 +31,25 @@ ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts
     return TS_OK;
 }
 
-void ts_balanced_free(ts_balanced *shape)
+void ts_tree_shape_free(ts_tree_shape *shape)
 {
     free(shape->places);
-    *shape = (ts_balanced){0};
+    *shape = (ts_tree_shape){0};
 }
 
-static ts_span children_of(const ts_balanced *shape, int64_t node)
+static ts_span children_of(const ts_tree_shape *shape, int64_t node)
 {
     if (node < shape->first[shape->layers - 1])
         return (ts_span){node * shape->branch + 1, shape->branch};
     return (ts_span){shape->inner + shape->places[node].first, shape->places[node].count};
 }
 
-static int64_t items_below(const ts_balanced *shape, int64_t node)
+static int64_t items_below(const ts_tree_shape *shape, int64_t node)
 {
     return node < shape->inner ? shape->places[node].count : 1;
 }
 
-void ts_balanced_codes(const ts_balanced *shape, int64_t *codes)
+void ts_tree_shape_codes(const ts_tree_shape *shape, int64_t *codes)
 {
     codes[0] = 0;
     for (int64_t node = 0; node < shape->inner; node++) {
@@ -59,7 +59,7 @@ void ts_balanced_codes(const ts_balanced *shape, int64_t *codes)
     }
 }
 
-void ts_balanced_add_up(const ts_balanced *shape, double *weights)
+void ts_tree_shape_add_up(const ts_tree_shape *shape, double *weights)
 {
     for (int64_t node = shape->inner - 1; node >= 0; node--) {
         const ts_span children = children_of(shape, node);
@@ -70,7 +70,7 @@ void ts_balanced_add_up(const ts_balanced *shape, double *weights)
 }
 
 /* Averages a node's children, and returns how much more its items' squared distances add up to than to the children. */
-static double average_children(const ts_balanced *shape, int64_t node, float *vectors, int64_t dim)
+static double average_children(const ts_tree_shape *shape, int64_t node, float *vectors, int64_t dim)
 {
     enum { BLOCK = 64 };
     const ts_span children = children_of(shape, node);
@@ -97,7 +97,8 @@ static double average_children(const ts_balanced *shape, int64_t node, float *ve
     return added;
 }
 
-ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t dim, double *spread, ts_error *error)
+ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int64_t dim, double *spread,
+                                ts_error *error)
 {
     /* Kept by node and summed in order, because a reduction over threads would round differently on each count. */
     double *added = ts_allocate(shape->inner, sizeof *added, error);
@@ -119,7 +120,7 @@ ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t 
     return TS_OK;
 }
 
-void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel)
+void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_t *travel)
 {
     const int layers = shape->layers;
 #pragma omp parallel for if (shape->items > MANY)

@@ -18,23 +18,24 @@ typedef struct {
     int64_t inner, nodes;                      /* both with the root */
     int64_t first[TS_MAX_BALANCED_LAYERS + 2]; /* each layer's first node, from the root's, and then `nodes` */
     ts_span *places;                           /* of each inner node */
-} ts_balanced;
+} ts_tree_shape;
 
 /* `items` is in 1..TS_MAX_BALANCED_ITEMS and `branch` in 2..TS_MAX_BRANCH. */
-ts_status ts_balanced_init(ts_balanced *shape, int64_t items, int64_t branch, ts_error *error);
+ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, int64_t branch, ts_error *error);
 
-void ts_balanced_free(ts_balanced *shape);
+void ts_tree_shape_free(ts_tree_shape *shape);
 
 /* Each of these fills an array with a row for every node, the root first. */
 
-void ts_balanced_codes(const ts_balanced *shape, int64_t *codes);
+void ts_tree_shape_codes(const ts_tree_shape *shape, int64_t *codes);
 
 /* Given the leaves' weights, gives each inner node the sum of its items'. */
-void ts_balanced_add_up(const ts_balanced *shape, double *weights);
+void ts_tree_shape_add_up(const ts_tree_shape *shape, double *weights);
 
 /* Given the leaves' vectors, gives each inner node the mean of its items'. spread[l] gets the items' mean squared
  * distance to their node in layer l, for l from 0 to shape->layers. */
-ts_status ts_balanced_average(const ts_balanced *shape, float *vectors, int64_t dim, double *spread, ts_error *error);
+ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int64_t dim, double *spread,
+                                ts_error *error);
 
 /* Writes the path of the item at each place p to row rows[p] of `travel`, [items, layers]. */
-void ts_balanced_paths(const ts_balanced *shape, const int64_t *rows, int32_t *travel);
+void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_t *travel);

@@ -39,7 +39,7 @@ static ts_status follow_path(const ts_tree *tree, int64_t row, int32_t *parents,
     return TS_OK;
 }
 
-ts_status ts_links_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
+ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
 {
     if (ts_buffer_resize(block, ARRAYS * (tree->nodes + 2) + 1, sizeof(int32_t), error))
         return TS_FAILED;
@@ -72,23 +72,23 @@ ts_status ts_links_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
     return TS_OK;
 }
 
-ts_links ts_links_view(const ts_buffer *block, const ts_tree *tree)
+ts_topology ts_topology_view(const ts_buffer *block, const ts_tree *tree)
 {
-    return (ts_links){.widest = *array_in(block, tree, ARRAYS),
-                      .parent = array_in(block, tree, PARENT),
-                      .row = array_in(block, tree, ROW),
-                      .first = array_in(block, tree, FIRST),
-                      .children = array_in(block, tree, CHILDREN)};
+    return (ts_topology){.widest = *array_in(block, tree, ARRAYS),
+                         .parent = array_in(block, tree, PARENT),
+                         .row = array_in(block, tree, ROW),
+                         .first = array_in(block, tree, FIRST),
+                         .children = array_in(block, tree, CHILDREN)};
 }
 
-static bool own_codes_fit(const ts_links *links, const ts_tree *tree, int64_t branch)
+static bool own_codes_fit(const ts_topology *topology, const ts_tree *tree, int64_t branch)
 {
     if (!tree->codes || tree->codes[0] != 0)
         return false;
     for (int64_t node = 0; node <= tree->nodes; node++) {
         int64_t before = 0;
-        for (int64_t i = links->first[node]; i < links->first[node + 1]; i++) {
-            const int64_t code = tree->codes[links->children[i]];
+        for (int64_t i = topology->first[node]; i < topology->first[node + 1]; i++) {
+            const int64_t code = tree->codes[topology->children[i]];
             if (code <= before || (code - 1) / branch != tree->codes[node])
                 return false;
             before = code;
@@ -97,14 +97,15 @@ static bool own_codes_fit(const ts_links *links, const ts_tree *tree, int64_t br
     return true;
 }
 
-ts_status ts_links_codes(const ts_links *links, const ts_tree *tree, int64_t branch, int64_t *codes, ts_error *error)
+ts_status ts_topology_codes(const ts_topology *topology, const ts_tree *tree, int64_t branch, int64_t *codes,
+                            ts_error *error)
 {
-    const bool own = own_codes_fit(links, tree, branch);
+    const bool own = own_codes_fit(topology, tree, branch);
     memset(codes, -1, (size_t)(tree->nodes + 1) * sizeof *codes);
     codes[0] = 0;
     for (int64_t node = 0; node <= tree->nodes; node++) {
-        for (int64_t i = 0; i < ts_links_count(links, node); i++) {
-            const int64_t child = links->children[links->first[node] + i];
+        for (int64_t i = 0; i < ts_topology_count(topology, node); i++) {
+            const int64_t child = topology->children[topology->first[node] + i];
             codes[child] = own ? tree->codes[child] : ts_size_add(ts_size_multiply(codes[node], branch), 1 + i);
             if (codes[child] == INT64_MAX)
                 return ts_fail(error, "node %" PRId64 " is too deep for a 63-bit code with a branching of %" PRId64,

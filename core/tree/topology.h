@@ -13,16 +13,16 @@ typedef struct {
     const int32_t *row;      /* by number: of the item whose leaf the node is, or -1 */
     const int32_t *first;    /* by number, and one more: where its children start */
     const int32_t *children; /* numbers, rising among siblings */
-} ts_links;
+} ts_topology;
 
 /* Refuses paths that do not form a tree with one item in each leaf. A path of padding alone is an absent item. */
-ts_status ts_links_pack(ts_buffer *block, const ts_tree *tree, ts_error *error);
+ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *error);
 
-ts_links ts_links_view(const ts_buffer *block, const ts_tree *tree);
+ts_topology ts_topology_view(const ts_buffer *block, const ts_tree *tree);
 
-static inline int64_t ts_links_count(const ts_links *links, int64_t node)
+static inline int64_t ts_topology_count(const ts_topology *topology, int64_t node)
 {
-    return links->first[node + 1] - links->first[node];
+    return topology->first[node + 1] - topology->first[node];
 }
 
 static inline int64_t ts_node_id(const ts_tree *tree, int64_t node)
@@ -31,11 +31,12 @@ static inline int64_t ts_node_id(const ts_tree *tree, int64_t node)
 }
 
 /* The number of children that a table of them has room for. */
-static inline int64_t ts_links_width(const ts_links *links, const ts_tree *tree)
+static inline int64_t ts_topology_width(const ts_topology *topology, const ts_tree *tree)
 {
-    return ts_max(links->widest, ts_clamp(tree->branch, 1, TS_MAX_BRANCH));
+    return ts_max(topology->widest, ts_clamp(tree->branch, 1, TS_MAX_BRANCH));
 }
 
 /* Gives each node its code in a heap of `branch` >= links->widest, or -1 if it is on no path. The tree's own codes are
  * kept if they fit that heap. Fails if the codes overflow. */
-ts_status ts_links_codes(const ts_links *links, const ts_tree *tree, int64_t branch, int64_t *codes, ts_error *error);
+ts_status ts_topology_codes(const ts_topology *topology, const ts_tree *tree, int64_t branch, int64_t *codes,
+                            ts_error *error);

@@ -14,7 +14,7 @@ typedef struct {
     int64_t items, nodes, root_id, branch, dim;
     int64_t layer_offset[TS_MAX_LAYERS + 1];
     int64_t first_id[TS_MAX_LAYERS];
-    ts_lookup_plan rows;
+    ts_id_map_plan rows;
     uint32_t fingerprint;
     int64_t at[SECTIONS]; /* where each section starts; 0 if it is absent */
 } tree_header;
@@ -73,26 +73,26 @@ static ts_status check_sizes(const ts_tree_arrays *arrays, ts_error *error)
 }
 
 /* Checks the node ids, and sets up the look-up from id to index. */
-static ts_status index_nodes(const ts_tree_arrays *arrays, ts_lookup *nodes, ts_buffer *slots, ts_error *error)
+static ts_status index_nodes(const ts_tree_arrays *arrays, ts_id_map *nodes, ts_buffer *slots, ts_error *error)
 {
     const ts_integers ids = arrays->layer;
-    const ts_lookup_plan plan = ts_lookup_choose(ids);
+    const ts_id_map_plan plan = ts_id_map_choose(ids);
     if (ts_buffer_resize(slots, plan.slots, sizeof(int32_t), error))
         return TS_FAILED;
-    const int64_t repeat = ts_lookup_fill(plan, ids, slots->data);
-    *nodes = (ts_lookup){plan, ids, slots->data};
+    const int64_t repeat = ts_id_map_fill(plan, ids, slots->data);
+    *nodes = (ts_id_map){plan, ids, slots->data};
     if (repeat >= 0) {
         const int64_t id = ts_integers_at(ids, repeat);
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, in layer %" PRId64 " and in layer %" PRId64,
-                       arrays->layer_name, id, ts_tree_layer_of(arrays, ts_lookup_find(nodes, id)),
+                       arrays->layer_name, id, ts_tree_layer_of(arrays, ts_id_map_find(nodes, id)),
                        ts_tree_layer_of(arrays, repeat));
     }
     if (plan.lowest <= 0)
         return ts_fail(error,
                        "%s: layer %" PRId64 " has node %" PRId64 ", but ids below the root must be positive, "
                        "since 0 is padding (the root is in no layer)",
-                       arrays->layer_name, ts_tree_layer_of(arrays, ts_lookup_find(nodes, plan.lowest)), plan.lowest);
-    const int64_t root = ts_lookup_find(nodes, arrays->root_id);
+                       arrays->layer_name, ts_tree_layer_of(arrays, ts_id_map_find(nodes, plan.lowest)), plan.lowest);
+    const int64_t root = ts_id_map_find(nodes, arrays->root_id);
     if (root >= 0)
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, as the root and in layer %" PRId64,
                        arrays->layer_name, arrays->root_id, ts_tree_layer_of(arrays, root));
@@ -118,7 +118,7 @@ static int64_t first_id_if_consecutive(ts_integers ids, int64_t begin, int64_t e
     return first;
 }
 
-static tree_header describe(const ts_tree_arrays *arrays, const ts_lookup *nodes)
+static tree_header describe(const ts_tree_arrays *arrays, const ts_id_map *nodes)
 {
     tree_header header = {
         .layers = (int)arrays->layers,
@@ -128,14 +128,14 @@ static tree_header describe(const ts_tree_arrays *arrays, const ts_lookup *nodes
         .root_id = arrays->root_id,
         .branch = arrays->branch,
         .dim = arrays->embeddings ? arrays->dim : 0,
-        .rows = {.form = TS_LOOKUP_RANGE, .highest = arrays->items - 1},
+        .rows = {.form = TS_ID_MAP_RANGE, .highest = arrays->items - 1},
     };
     if (arrays->item_ids)
-        header.rows = ts_lookup_choose((ts_integers){arrays->item_ids, arrays->items, 8});
+        header.rows = ts_id_map_choose((ts_integers){arrays->item_ids, arrays->items, 8});
     const int64_t *offset = arrays->layer_offset;
     for (int layer = 0; layer < header.layers; layer++) {
         header.layer_offset[layer + 1] = offset[layer + 1];
-        header.first_id[layer] = nodes->plan.form == TS_LOOKUP_RANGE
+        header.first_id[layer] = nodes->plan.form == TS_ID_MAP_RANGE
                                      ? nodes->plan.lowest + offset[layer]
                                      : first_id_if_consecutive(arrays->layer, offset[layer], offset[layer + 1]);
     }
@@ -178,7 +178,7 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
 static ts_status index_items(const ts_buffer *block, const ts_tree_arrays *arrays, ts_error *error)
 {
     const ts_tree tree = ts_tree_view(block);
-    const int64_t repeat = ts_lookup_fill(tree.rows.plan, tree.rows.ids, section_of(block, ITEM_SLOTS));
+    const int64_t repeat = ts_id_map_fill(tree.rows.plan, tree.rows.ids, section_of(block, ITEM_SLOTS));
     if (repeat < 0)
         return TS_OK;
     const int64_t item = ts_tree_item(&tree, repeat);
@@ -186,7 +186,7 @@ static ts_status index_items(const ts_buffer *block, const ts_tree_arrays *array
                    arrays->item_ids_name, item, ts_tree_row(&tree, item), repeat);
 }
 
-static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_lookup *nodes, ts_error *error)
+static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_id_map *nodes, ts_error *error)
 {
     uint32_t crc = ts_fingerprint_add(0, (ts_integers){arrays->layer_offset, arrays->layers + 1, 8});
     crc = ts_fingerprint_add(crc, arrays->layer);
@@ -211,7 +211,7 @@ ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error 
     named.item_ids_name = named.item_ids_name ? named.item_ids_name : "item_ids";
     named.weights_name = named.weights_name ? named.weights_name : "weights";
 
-    ts_lookup nodes;
+    ts_id_map nodes;
     ts_buffer slots = {0};
     const bool failed = check_sizes(&named, error) || index_nodes(&named, &nodes, &slots, error) ||
                         check_weights(&named, error) || fill(block, &named, &nodes, error);
@@ -221,9 +221,9 @@ ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error 
 
 int64_t ts_tree_rows(const ts_tree *tree, const int64_t *items, int64_t count, int32_t *rows)
 {
-    const ts_lookup lookup = tree->rows;
+    const ts_id_map lookup = tree->rows;
     for (int64_t i = 0; i < count; i++) {
-        rows[i] = (int32_t)ts_lookup_find(&lookup, items[i]);
+        rows[i] = (int32_t)ts_id_map_find(&lookup, items[i]);
         if (rows[i] < 0)
             return i;
     }
@@ -232,7 +232,7 @@ int64_t ts_tree_rows(const ts_tree *tree, const int64_t *items, int64_t count, i
 
 ts_status ts_tree_refuse_item(const ts_tree *tree, const char *name, int64_t entry, int64_t item, ts_error *error)
 {
-    const ts_lookup_plan *plan = &tree->rows.plan;
+    const ts_id_map_plan *plan = &tree->rows.plan;
     const bool gaps = item >= plan->lowest && item <= plan->highest;
     return ts_fail(error, "%s: entry %" PRId64 " has item %" PRId64 ", %s %" PRId64 "..%" PRId64, name, entry, item,
                    gaps ? "which is not among the tree's item ids in" : "but the tree's items are", plan->lowest,

@@ -44,7 +44,7 @@ typedef struct {
     ts_integers ids;             /* distinct and positive; int32 if all fit. At index -1 is padding's 0. */
     const int32_t *paths;        /* [items, layers]: places, or TS_PADDING; TS_SLACK bytes after it may be read */
     const int64_t *item_ids;     /* distinct; NULL if an item is its row */
-    ts_lookup rows;              /* for ts_tree_row */
+    ts_id_map rows;              /* for ts_tree_row */
     int64_t root_id, branch;
     const double *weights; /* [1 + nodes], finite and not negative; NULL if absent, like the next two */
     const int64_t *codes;
@@ -90,7 +90,7 @@ static inline int64_t ts_tree_item(const ts_tree *tree, int64_t row)
 /* An item's row, or -1 if the tree lacks it. */
 static inline int64_t ts_tree_row(const ts_tree *tree, int64_t item)
 {
-    return ts_lookup_find(&tree->rows, item);
+    return ts_id_map_find(&tree->rows, item);
 }
 
 /* Writes each item's row. Returns the index of the first item that the tree lacks, or -1. */

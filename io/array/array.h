@@ -52,18 +52,17 @@ ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_e
 
 /* A job's read step: fetches the elements of `spans`, which may come in any order and overlap, as a parcel. Chunks
  * of gzip and lzf stay compressed in it, for whichever thread computes the batch to inflate. Any thread. */
-ts_status ts_array_fetch(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *parcel,
-                         ts_error *error);
+ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error);
 
 /* A job's compute step: turns a parcel into its spans' elements, back to back, converted to `type`; a `type` of kind
  * TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
-ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts_error *error);
+ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_error *error);
 
 /* Makes a parcel of elements that are already in memory. */
-ts_status ts_parcel_seal(ts_buffer *elements, ts_type type, ts_error *error);
+ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error);
 
-/* As ts_array_fetch, for an array that is held in memory. */
-ts_status ts_parcel_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *parcel,
-                           ts_error *error);
+/* As ts_array_gather, for an array that is held in memory. */
+ts_status ts_raw_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
+                        ts_error *error);
 
 #define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})

@@ -1,7 +1,7 @@
 #include "io/array/checksum.h"
 
-#include "core/batch/codec.h"
 #include "core/base/parallel.h"
+#include "core/batch/codec.h"
 #include "io/array/array.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/strings.h"
@@ -21,8 +21,8 @@ static ts_status sum_block(void *context, ts_span block, ts_buffer *work, ts_err
 {
     round_of_blocks *round = context;
     const ts_span span = {round->first + block.first, block.count};
-    if (ts_array_fetch(round->array, &span, 1, &work[0], error) ||
-        ts_parcel_open(&work[0], TS_AS_STORED, &work[1], error))
+    if (ts_array_gather(round->array, &span, 1, &work[0], error) ||
+        ts_raw_decode(&work[0], TS_AS_STORED, &work[1], error))
         return TS_FAILED;
     round->crc[block.first / round->block] = ts_crc32(0, work[0].data, work[0].size);
     return TS_OK;
@@ -35,7 +35,7 @@ static ts_status sum_elements(const ts_array *array, ts_checksum *checksum, ts_e
     round_of_blocks round = {.array = array, .block = ts_divide_up(ts_divide_up(BLOCK_BYTES, chunk) * chunk, width)};
     for (; round.first < array->count; round.first += BLOCKS_PER_ROUND * round.block) {
         const int64_t count = ts_min(BLOCKS_PER_ROUND * round.block, array->count - round.first);
-        if (ts_scan(count, round.block, sum_block, &round, error))
+        if (ts_parallel_try(count, round.block, sum_block, &round, error))
             return TS_FAILED;
         for (int64_t done = 0; done < count; done += round.block)
             checksum->crc =

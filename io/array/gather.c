@@ -169,18 +169,18 @@ static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
     return same;
 }
 
-static ts_status pack_copies(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *parcel, ts_error *error)
+static ts_status pack_copies(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *raw, ts_error *error)
 {
     for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
-        if (pack_chunk(array, copies + i, parcel, error))
+        if (pack_chunk(array, copies + i, raw, error))
             return TS_FAILED;
     const int64_t padding[1] = {0};
-    if (ts_buffer_append(parcel, padding, -parcel->size & 7, error))
+    if (ts_buffer_append(raw, padding, -raw->size & 7, error))
         return TS_FAILED;
-    return ts_buffer_append(parcel, copies, count * (int64_t)sizeof *copies, error);
+    return ts_buffer_append(raw, copies, count * (int64_t)sizeof *copies, error);
 }
 
-static ts_status inflate_here(const ts_array *array, const ts_parcel_label *label, ts_copy *copies, int64_t count,
+static ts_status inflate_here(const ts_array *array, const ts_raw_trailer *label, ts_copy *copies, int64_t count,
                               char *to, ts_error *error)
 {
     ts_buffer packed = {0};
@@ -215,32 +215,32 @@ static bool worth_packing(const ts_array *array, const ts_copy *copies, int64_t 
     return bytes <= allowed;
 }
 
-static ts_parcel_label label_for(const ts_array *array, int64_t count)
+static ts_raw_trailer label_for(const ts_array *array, int64_t count)
 {
-    ts_parcel_label label = {.type = array->type, .count = count, .chunk_bytes = array->chunk_bytes};
+    ts_raw_trailer label = {.type = array->type, .count = count, .chunk_bytes = array->chunk_bytes};
     memcpy(label.name, array->name, sizeof label.name);
     return label;
 }
 
-ts_status ts_array_fetch(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error)
+ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error)
 {
     const bool direct = array->storage->direct;
-    ts_parcel_label label = label_for(array, 0);
+    ts_raw_trailer label = label_for(array, 0);
     ts_buffer list = {0};
-    parcel->size = 0;
+    raw->size = 0;
     bool failed =
         check_spans(array, spans, count, &label.count, error) || list_copies(array, spans, count, direct, &list, error);
     const int64_t copies = list.size / (int64_t)sizeof(ts_copy);
     if (!failed && direct && worth_packing(array, list.data, copies, label.count)) {
         label.copies = copies;
-        failed = pack_copies(array, list.data, copies, parcel, error);
+        failed = pack_copies(array, list.data, copies, raw, error);
     } else if (!failed) {
-        failed = ts_buffer_resize(parcel, label.count, array->type.width, error) ||
-                 (direct ? inflate_here(array, &label, list.data, copies, parcel->data, error)
-                         : read_copies(array, list.data, copies, parcel->data, error));
+        failed = ts_buffer_resize(raw, label.count, array->type.width, error) ||
+                 (direct ? inflate_here(array, &label, list.data, copies, raw->data, error)
+                         : read_copies(array, list.data, copies, raw->data, error));
     }
     ts_buffer_free(&list);
-    return failed ? TS_FAILED : ts_buffer_append(parcel, &label, sizeof label, error);
+    return failed ? TS_FAILED : ts_buffer_append(raw, &label, sizeof label, error);
 }
 
 /* A short read is likely to be followed by one nearby, which HDF5's chunk cache then serves. */
@@ -248,7 +248,7 @@ static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_e
 {
     if (!array->storage->direct || span.count < array->storage->chunk_count)
         return ts_storage_read(array, span, to, error);
-    const ts_parcel_label label = label_for(array, span.count);
+    const ts_raw_trailer label = label_for(array, span.count);
     ts_buffer list = {0};
     const bool failed = list_copies(array, &span, 1, true, &list, error) ||
                         inflate_here(array, &label, list.data, list.size / (int64_t)sizeof(ts_copy), to, error);

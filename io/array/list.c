@@ -1,7 +1,7 @@
 #include "io/array/list.h"
 
-#include "io/hdf5/attribute.h"
 #include "io/array/npy.h"
+#include "io/hdf5/attribute.h"
 #include "io/text/numbers.h"
 
 #include <inttypes.h>
@@ -164,9 +164,9 @@ ts_status ts_list_load_ids(const ts_list *list, ts_buffer *ids, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_list_fetch(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error)
+ts_status ts_list_gather(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error)
 {
     if (list->array.storage && list->count > 0)
-        return ts_array_fetch(&list->array, spans, count, parcel, error);
-    return ts_parcel_gather(&list->held, list->type, spans, count, parcel, error);
+        return ts_array_gather(&list->array, spans, count, raw, error);
+    return ts_raw_gather(&list->held, list->type, spans, count, raw, error);
 }

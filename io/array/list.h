@@ -33,10 +33,10 @@ void ts_list_close(ts_list *list);
 /* Refuses a mask where numbers are needed. */
 ts_status ts_list_check_integers(const ts_list *list, ts_error *error);
 
-/* As ts_array_read, ts_array_load and ts_array_fetch. Any thread. */
+/* As ts_array_read, ts_array_load and ts_array_gather. Any thread. */
 ts_status ts_list_read(const ts_list *list, ts_span span, ts_type type, void *to, ts_error *error);
 ts_status ts_list_load(const ts_list *list, ts_type type, ts_buffer *to, ts_error *error);
-ts_status ts_list_fetch(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *parcel, ts_error *error);
+ts_status ts_list_gather(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error);
 
 /* Loads all of it as int64, and refuses a mask or an id that int64 cannot hold. */
 ts_status ts_list_load_ids(const ts_list *list, ts_buffer *ids, ts_error *error);

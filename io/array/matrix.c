@@ -100,15 +100,15 @@ ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_erro
         return ts_error_at(error, "%s", array->name);
     /* Threads share the page faults and the inflating. */
     const int64_t block = ts_max(LOAD_BYTES, ts_size_multiply(array->chunk_bytes, 64)) / array->type.width;
-    return ts_scan(array->count, block, load_block, &(loading){array, type, to->data}, error);
+    return ts_parallel_try(array->count, block, load_block, &(loading){array, type, to->data}, error);
 }
 
-ts_status ts_matrix_fetch(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *parcel,
-                          ts_error *error)
+ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *raw,
+                           ts_error *error)
 {
     if (!matrix->held.data)
-        return ts_array_fetch(&matrix->array, spans, count, parcel, error);
-    return ts_parcel_gather(&matrix->held, matrix->array.type, spans, count, parcel, error);
+        return ts_array_gather(&matrix->array, spans, count, raw, error);
+    return ts_raw_gather(&matrix->held, matrix->array.type, spans, count, raw, error);
 }
 
 ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error)

@@ -25,9 +25,9 @@ void ts_matrix_close(ts_matrix *matrix);
  * afterwards: what was held is handed over. */
 ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_error *error);
 
-/* As ts_array_fetch; `spans` count elements. Any thread. */
-ts_status ts_matrix_fetch(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *parcel,
-                          ts_error *error);
+/* As ts_array_gather; `spans` count elements. Any thread. */
+ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *raw,
+                           ts_error *error);
 
 /* Reads a 1-D array of floats as float32. */
 ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error);

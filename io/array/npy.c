@@ -156,7 +156,7 @@ ts_status ts_npy_load(const ts_npy *npy, const ts_array *array, ts_type type, ts
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_npy_write_header(ts_staging *staging, ts_type type, int rank, const int64_t *shape, ts_error *error)
+ts_status ts_npy_write_header(ts_atomic_file *atomic, ts_type type, int rank, const int64_t *shape, ts_error *error)
 {
     enum { BEFORE = 10, ALIGNMENT = 64 };
     char header[1024];
@@ -171,5 +171,5 @@ ts_status ts_npy_write_header(ts_staging *staging, ts_type type, int rank, const
     const uint8_t version_and_length[] = {1, 0, (uint8_t)(used - BEFORE), (uint8_t)((used - BEFORE) >> 8)};
     memcpy(header, MAGIC, MAGIC_BYTES);
     memcpy(header + MAGIC_BYTES, version_and_length, sizeof version_and_length);
-    return ts_staging_write(staging, header, used, error);
+    return ts_atomic_file_write(atomic, header, used, error);
 }

@@ -26,5 +26,5 @@ ts_status ts_npy_open(ts_npy *npy, ts_array *array, const char *file, ts_error *
 /* Reads all of an opened file in row-major order, converted as by ts_convert. */
 ts_status ts_npy_load(const ts_npy *npy, const ts_array *array, ts_type type, ts_buffer *to, ts_error *error);
 
-/* Writes the header of a row-major array; the caller then writes its elements with ts_staging_write. */
-ts_status ts_npy_write_header(ts_staging *staging, ts_type type, int rank, const int64_t *shape, ts_error *error);
+/* Writes the header of a row-major array; the caller then writes its elements with ts_atomic_file_write. */
+ts_status ts_npy_write_header(ts_atomic_file *atomic, ts_type type, int rank, const int64_t *shape, ts_error *error);

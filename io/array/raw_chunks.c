@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-ts_status ts_inflate_copies(const ts_parcel_label *label, const ts_copy *copies, int64_t count, const char *packed,
+ts_status ts_inflate_copies(const ts_raw_trailer *label, const ts_copy *copies, int64_t count, const char *packed,
                             char *elements, char *work, ts_error *error)
 {
     const int64_t width = label->type.width;
@@ -24,38 +24,38 @@ ts_status ts_inflate_copies(const ts_parcel_label *label, const ts_copy *copies,
     return TS_OK;
 }
 
-ts_status ts_parcel_seal(ts_buffer *elements, ts_type type, ts_error *error)
+ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error)
 {
-    const ts_parcel_label label = {.type = type, .count = elements->size / type.width};
+    const ts_raw_trailer label = {.type = type, .count = elements->size / type.width};
     return ts_buffer_append(elements, &label, sizeof label, error);
 }
 
-ts_status ts_parcel_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *parcel,
-                           ts_error *error)
+ts_status ts_raw_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
+                        ts_error *error)
 {
-    parcel->size = 0;
+    raw->size = 0;
     for (const ts_span *span = spans; span < spans + count; span++)
-        if (span->count > 0 && ts_buffer_append(parcel, (const char *)held->data + span->first * type.width,
-                                                span->count * type.width, error))
+        if (span->count > 0 &&
+            ts_buffer_append(raw, (const char *)held->data + span->first * type.width, span->count * type.width, error))
             return TS_FAILED;
-    return ts_parcel_seal(parcel, type, error);
+    return ts_raw_wrap(raw, type, error);
 }
 
-ts_status ts_parcel_open(ts_buffer *parcel, ts_type type, ts_buffer *scratch, ts_error *error)
+ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_error *error)
 {
-    ts_parcel_label label;
-    parcel->size -= (int64_t)sizeof label;
-    memcpy(&label, (char *)parcel->data + parcel->size, sizeof label);
+    ts_raw_trailer label;
+    raw->size -= (int64_t)sizeof label;
+    memcpy(&label, (char *)raw->data + raw->size, sizeof label);
     if (label.copies > 0) {
         const int64_t size = label.count * label.type.width;
-        const ts_copy *copies = (const ts_copy *)((char *)parcel->data + parcel->size) - label.copies;
+        const ts_copy *copies = (const ts_copy *)((char *)raw->data + raw->size) - label.copies;
         scratch->size = 0;
         if (ts_buffer_resize(scratch, size + 2 * label.chunk_bytes, 1, error) ||
-            ts_inflate_copies(&label, copies, label.copies, parcel->data, scratch->data, (char *)scratch->data + size,
+            ts_inflate_copies(&label, copies, label.copies, raw->data, scratch->data, (char *)scratch->data + size,
                               error))
             return TS_FAILED;
         scratch->size = size;
-        ts_buffer_swap(parcel, scratch);
+        ts_buffer_swap(raw, scratch);
     }
-    return type.kind == TS_OPAQUE ? TS_OK : ts_convert_buffer(parcel, type, label.type, error);
+    return type.kind == TS_OPAQUE ? TS_OK : ts_convert_buffer(raw, type, label.type, error);
 }

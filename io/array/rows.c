@@ -79,7 +79,7 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
 {
     ts_buffer lengths = {0};
     int64_t total = 0;
-    bool failed = ts_buffer_append(&rows->landmarks, &total, sizeof total, error);
+    bool failed = ts_buffer_append(&rows->skip_index, &total, sizeof total, error);
     for (int64_t first = 0; first < rows->count && !failed; first += SCAN_ROWS) {
         const ts_span span = {first, ts_min(SCAN_ROWS, rows->count - first)};
         failed = read_lengths(rows, span, &lengths, error);
@@ -92,7 +92,7 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
                                  ", but there are %" PRId64 " entries",
                                  rows->array->name, noun_of(rows), first + i, length, total, rows->entries);
             else if ((i + 1) % LANDMARK_ROWS == 0)
-                failed = ts_buffer_append(&rows->landmarks, &total, sizeof total, error);
+                failed = ts_buffer_append(&rows->skip_index, &total, sizeof total, error);
         }
     }
     ts_buffer_free(&lengths);
@@ -105,7 +105,7 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
 static ts_status summed_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
 {
     const int64_t lead = span.first % LANDMARK_ROWS;
-    int64_t offset = ((const int64_t *)rows->landmarks.data)[span.first / LANDMARK_ROWS];
+    int64_t offset = ((const int64_t *)rows->skip_index.data)[span.first / LANDMARK_ROWS];
     ts_buffer lengths = {0};
     const ts_status status = read_lengths(rows, (ts_span){span.first - lead, lead + span.count}, &lengths, error);
     for (int64_t i = 0; i < lead + span.count && status == TS_OK; i++) {
@@ -142,7 +142,7 @@ static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
                                  "; only COO that is sorted by row can become compressed rows",
                                  rows->array->name, first + i, block[i], previous);
             else if (i % LANDMARK_ROWS == 0)
-                failed = ts_buffer_append(&rows->landmarks, block + i, sizeof *block, error);
+                failed = ts_buffer_append(&rows->skip_index, block + i, sizeof *block, error);
         }
     }
     free(block);
@@ -152,7 +152,7 @@ static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
 /* The last landmark whose row is before `row`, or the first. */
 static int64_t landmark_before(const ts_rows *rows, int64_t row, int64_t from)
 {
-    const ts_offsets marks = {(const int64_t *)rows->landmarks.data + from, rows->landmarks.size / 8 - from};
+    const ts_offsets marks = {(const int64_t *)rows->skip_index.data + from, rows->skip_index.size / 8 - from};
     return from + ts_offsets_find(marks, row - 1);
 }
 
@@ -231,7 +231,7 @@ ts_status ts_rows_open(ts_rows *rows, ts_error *error)
 
 void ts_rows_free(ts_rows *rows)
 {
-    ts_buffer_free(&rows->landmarks);
+    ts_buffer_free(&rows->skip_index);
 }
 
 ts_status ts_rows_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)

@@ -11,7 +11,7 @@ typedef enum {
     TS_ROWS_COORDINATES, /* the array's first `entries` elements are each entry's row, and never decrease */
 } ts_rows_form;
 
-/* The caller fills all but `landmarks`, then calls ts_rows_open. */
+/* The caller fills all but `skip_index`, then calls ts_rows_open. */
 typedef struct ts_rows {
     const ts_array *array; /* integers; borrowed */
     ts_rows_form form;
@@ -20,7 +20,7 @@ typedef struct ts_rows {
     int64_t period;
     const char *noun;           /* what messages about lengths call a row, if not "row" */
     const struct ts_rows *runs; /* if set, a coordinate stands for a run of entries, one of these; borrowed */
-    ts_buffer landmarks;        /* the offset of every few thousandth row, for the forms that do not store it */
+    ts_buffer skip_index;       /* the offset of every few thousandth row, for the forms that do not store it */
 } ts_rows;
 
 /* Checks the array's length and its total. Plain offsets are looked at only at their ends; other forms are scanned. */

@@ -35,7 +35,7 @@ typedef struct {
     int64_t copies;
     int64_t chunk_bytes;
     char name[TS_MAX_NAME];
-} ts_parcel_label;
+} ts_raw_trailer;
 
 /* Elements to take from one chunk. Copies from the same chunk are adjacent. */
 typedef struct {
@@ -46,5 +46,5 @@ typedef struct {
 } ts_copy;
 
 /* Inflates the chunks that `copies` name and carries out the copies. `work` has room for two chunks. */
-ts_status ts_inflate_copies(const ts_parcel_label *label, const ts_copy *copies, int64_t count, const char *packed,
+ts_status ts_inflate_copies(const ts_raw_trailer *label, const ts_copy *copies, int64_t count, const char *packed,
                             char *elements, char *work, ts_error *error);

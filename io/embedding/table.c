@@ -1,7 +1,7 @@
 #include "io/embedding/table.h"
 
-#include "io/hdf5/attribute.h"
 #include "io/array/npy.h"
+#include "io/hdf5/attribute.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,11 +21,11 @@ bool ts_is_table_group(const ts_node *node)
 static ts_status check_limits(const ts_table_file *table, ts_error *error)
 {
     const char *name = table->rows.array.name;
-    if (table->is.rows > TS_MAX_TABLE_ROWS)
-        return ts_fail(error, "%s: has %" PRId64 " rows, but a table may store at most %" PRId64, name, table->is.rows,
-                       TS_MAX_TABLE_ROWS);
-    if (table->is.dim < 1 || table->is.dim > TS_MAX_TABLE_DIM)
-        return ts_fail(error, "%s: has dimension %" PRId64 ", but a table's must be 1..%" PRId64, name, table->is.dim,
+    if (table->spec.rows > TS_MAX_TABLE_ROWS)
+        return ts_fail(error, "%s: has %" PRId64 " rows, but a table may store at most %" PRId64, name,
+                       table->spec.rows, TS_MAX_TABLE_ROWS);
+    if (table->spec.dim < 1 || table->spec.dim > TS_MAX_TABLE_DIM)
+        return ts_fail(error, "%s: has dimension %" PRId64 ", but a table's must be 1..%" PRId64, name, table->spec.dim,
                        TS_MAX_TABLE_DIM);
     return TS_OK;
 }
@@ -33,7 +33,7 @@ static ts_status check_limits(const ts_table_file *table, ts_error *error)
 static ts_status describe_floats(ts_table_file *table, ts_error *error)
 {
     const ts_matrix *rows = &table->rows;
-    table->is = (ts_table_shape){rows->array.type.width == 2 ? 16 : 32, rows->rows, rows->columns};
+    table->spec = (ts_table_spec){rows->array.type.width == 2 ? 16 : 32, rows->rows, rows->columns};
     return check_limits(table, error);
 }
 
@@ -61,12 +61,13 @@ static ts_status describe_fused(ts_table_file *table, const ts_node *group, ts_e
         return bits ? ts_error_append(error, ", not %" PRId64, bits) : TS_FAILED;
     }
     const int64_t code_bytes = ts_max(rows->columns - ts_table_scale_bytes((int)bits), 0);
-    table->is = (ts_table_shape){(int)bits, rows->rows, ts_size_multiply(code_bytes, 8 / bits)};
-    if (read_attribute(group, "dim", &table->is.dim, error) || check_limits(table, error))
+    table->spec = (ts_table_spec){(int)bits, rows->rows, ts_size_multiply(code_bytes, 8 / bits)};
+    if (read_attribute(group, "dim", &table->spec.dim, error) || check_limits(table, error))
         return TS_FAILED;
-    if (ts_table_row_bytes(table->is) != rows->columns)
+    if (ts_table_row_bytes(table->spec) != rows->columns)
         return ts_fail(error, "%s: has %" PRId64 " bytes a row, but %d-bit rows of dimension %" PRId64 " have %" PRId64,
-                       rows->array.name, rows->columns, table->is.bits, table->is.dim, ts_table_row_bytes(table->is));
+                       rows->array.name, rows->columns, table->spec.bits, table->spec.dim,
+                       ts_table_row_bytes(table->spec));
     return TS_OK;
 }
 
@@ -97,7 +98,8 @@ static bool is_named_rows(const ts_node *node)
 
 static bool is_table_or_its_rows(const ts_node *node)
 {
-    return ts_is_table_group(node) || ts_is_matrix(node) || (is_named_rows(node) && ts_node_outline(node).rank == 2);
+    return ts_is_table_group(node) || ts_is_matrix(node) ||
+           (is_named_rows(node) && ts_node_dataset_info(node).rank == 2);
 }
 
 /* A dataset `rows` stands for its group, whose mapping and attributes say what the rows mean. */
@@ -132,9 +134,9 @@ void ts_table_close(ts_table_file *table)
 ts_status ts_table_load_rows(ts_table_file *table, ts_buffer *rows, ts_error *error)
 {
     const ts_type stored = table->rows.array.type;
-    if (ts_matrix_load(&table->rows, table->is.bits == 32 ? TS_FLOAT32 : stored, rows, error))
+    if (ts_matrix_load(&table->rows, table->spec.bits == 32 ? TS_FLOAT32 : stored, rows, error))
         return TS_FAILED;
-    if (table->is.bits == 16 && stored.swapped)
+    if (table->spec.bits == 16 && stored.swapped)
         ts_convert(rows->data, (ts_type){TS_UNSIGNED, 2, false}, rows->data, (ts_type){TS_UNSIGNED, 2, true},
                    rows->size / 2);
     return TS_OK;
@@ -170,7 +172,7 @@ ts_status ts_mapping_load(const ts_list *list, int64_t stored_rows, ts_buffer *m
     return failed ? TS_FAILED : TS_OK;
 }
 
-int ts_table_declare(ts_output *output, ts_table_shape shape, ts_type type, const ts_buffer *mapping)
+int ts_table_declare(ts_output *output, ts_table_spec shape, ts_type type, const ts_buffer *mapping)
 {
     const bool fused = ts_table_is_fused(shape.bits);
     const int64_t columns = fused ? ts_table_row_bytes(shape) : shape.dim;

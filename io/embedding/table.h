@@ -9,7 +9,7 @@
 
 /* Starts zeroed. */
 typedef struct {
-    ts_table_shape is; /* as it is once loaded, so float64 has 32 bits */
+    ts_table_spec spec; /* as it is once loaded, so float64 has 32 bits */
     ts_matrix rows;
     bool mapped;
     ts_list mapping;
@@ -34,4 +34,4 @@ ts_status ts_mapping_load(const ts_list *list, int64_t stored_rows, ts_buffer *m
 
 /* Declares a table whose rows are streamed, and returns their column. `type` is that of their elements, and `mapping`,
  * which holds int32 and may be NULL, is borrowed. */
-int ts_table_declare(ts_output *output, ts_table_shape shape, ts_type type, const ts_buffer *mapping);
+int ts_table_declare(ts_output *output, ts_table_spec shape, ts_type type, const ts_buffer *mapping);

@@ -24,10 +24,10 @@ static bool is_member(const char *file, const char *const *members)
     return false;
 }
 
-ts_status ts_folder_check(const char *name, const char *const *members, bool force, ts_error *error)
+ts_status ts_atomic_dir_check(const char *name, const char *const *members, bool force, ts_error *error)
 {
     if (!*name)
-        return ts_usage(error, "the output's name is empty");
+        return ts_invalid(error, "the output's name is empty");
     DIR *listing = opendir(name);
     if (!listing)
         return errno == ENOENT ? TS_OK : ts_fail(error, "%s: cannot be the output folder: %s", name, strerror(errno));
@@ -40,13 +40,13 @@ ts_status ts_folder_check(const char *name, const char *const *members, bool for
         snprintf(path, sizeof path, "%s/%s", name, entry->d_name);
         empty = false;
         if (is_member(entry->d_name, members))
-            status = ts_staging_check(path, true, error);
+            status = ts_atomic_file_check(path, true, error);
         else
             status = ts_fail(error, "%s: holds %s, which would be lost; choose a new folder", name, entry->d_name);
     }
     closedir(listing);
     if (status == TS_OK && !empty && !force)
-        status = ts_fail(error, "%s: already exists; pass --force to replace it", name);
+        status = ts_fail(error, "%s: already exists; pass " TS_PARAM(force) " to replace it", name);
     return status;
 }
 
@@ -61,10 +61,11 @@ static void remove_members(const char *name, const char *const *members)
     }
 }
 
-ts_status ts_folder_open(ts_folder *folder, const char *name, const char *const *members, bool force, ts_error *error)
+ts_status ts_atomic_dir_open(ts_atomic_dir *folder, const char *name, const char *const *members, bool force,
+                             ts_error *error)
 {
-    *folder = (ts_folder){.members = members, .force = force};
-    if (ts_folder_check(name, members, force, error))
+    *folder = (ts_atomic_dir){.members = members, .force = force};
+    if (ts_atomic_dir_check(name, members, force, error))
         return error->status;
     if (!realpath(name, folder->name))
         snprintf(folder->name, sizeof folder->name, "%s", name);
@@ -78,7 +79,7 @@ ts_status ts_folder_open(ts_folder *folder, const char *name, const char *const 
     if (descriptor < 0)
         return ts_fail(error, "%s: cannot write in it: %s", folder->partial, strerror(errno));
     const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (taken || ts_folder_check(folder->partial, members, true, error)) {
+    if (taken || ts_atomic_dir_check(folder->partial, members, true, error)) {
         close(descriptor);
         return taken ? ts_fail(error, "%s: another job is writing it", name) : TS_FAILED;
     }
@@ -88,16 +89,16 @@ ts_status ts_folder_open(ts_folder *folder, const char *name, const char *const 
     return TS_OK;
 }
 
-ts_status ts_folder_add(const ts_folder *folder, const char *member, ts_staging *staging, ts_error *error)
+ts_status ts_atomic_dir_add(const ts_atomic_dir *folder, const char *member, ts_atomic_file *atomic, ts_error *error)
 {
     char path[PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s", folder->partial, member);
-    return ts_staging_open(staging, path, false, error) ? error->status : ts_staging_clear(staging, error);
+    return ts_atomic_file_open(atomic, path, false, error) ? error->status : ts_atomic_file_clear(atomic, error);
 }
 
-ts_status ts_folder_commit(ts_folder *folder, ts_error *error)
+ts_status ts_atomic_dir_commit(ts_atomic_dir *folder, ts_error *error)
 {
-    if (ts_folder_check(folder->name, folder->members, folder->force, error))
+    if (ts_atomic_dir_check(folder->name, folder->members, folder->force, error))
         return error->status;
     /* A rename replaces only an empty folder, and cluster file systems cannot exchange two. So an earlier output steps
      * aside first, and at no moment does the name stand for a mixture of old and new. */
@@ -125,12 +126,12 @@ ts_status ts_folder_commit(ts_folder *folder, ts_error *error)
     return TS_OK;
 }
 
-void ts_folder_close(ts_folder *folder)
+void ts_atomic_dir_close(ts_atomic_dir *folder)
 {
     if (folder->open) {
         remove_members(folder->partial, folder->members);
         rmdir(folder->partial);
         close(folder->descriptor);
     }
-    *folder = (ts_folder){0};
+    *folder = (ts_atomic_dir){0};
 }

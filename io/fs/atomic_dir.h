@@ -10,19 +10,20 @@ typedef struct {
     const char *const *members; /* every file name that such a folder may hold, and NULL; borrowed */
     int descriptor;
     bool open, force;
-} ts_folder;
+} ts_atomic_dir;
 
 /* Refuses a folder that holds an input or anything but `members` and, without `force`, one that is not empty. */
-ts_status ts_folder_check(const char *name, const char *const *members, bool force, ts_error *error);
+ts_status ts_atomic_dir_check(const char *name, const char *const *members, bool force, ts_error *error);
 
 /* Checks the folder, then creates, locks and empties its partial one. */
-ts_status ts_folder_open(ts_folder *folder, const char *name, const char *const *members, bool force, ts_error *error);
+ts_status ts_atomic_dir_open(ts_atomic_dir *folder, const char *name, const char *const *members, bool force,
+                             ts_error *error);
 
 /* Starts one of the members, for the caller to write, commit and close. */
-ts_status ts_folder_add(const ts_folder *folder, const char *member, ts_staging *staging, ts_error *error);
+ts_status ts_atomic_dir_add(const ts_atomic_dir *folder, const char *member, ts_atomic_file *atomic, ts_error *error);
 
 /* Gives the partial folder the output's name, in place of any earlier output. */
-ts_status ts_folder_commit(ts_folder *folder, ts_error *error);
+ts_status ts_atomic_dir_commit(ts_atomic_dir *folder, ts_error *error);
 
 /* Removes a partial folder that was not committed. */
-void ts_folder_close(ts_folder *folder);
+void ts_atomic_dir_close(ts_atomic_dir *folder);

@@ -114,15 +114,15 @@ bool ts_node_is_dataset(const ts_node *node)
     return H5Iget_type(node->id) == H5I_DATASET;
 }
 
-ts_outline ts_node_outline(const ts_node *dataset)
+ts_dataset_info ts_node_dataset_info(const ts_node *dataset)
 {
     hid_t type = H5Dget_type(dataset->id);
     hid_t space = H5Dget_space(dataset->id);
     hsize_t shape[H5S_MAX_RANK];
     const ts_type element = ts_h5_describe(type);
-    ts_outline outline = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
-                          .type_name = ts_type_name(element),
-                          .numeric = element.kind != TS_OPAQUE};
+    ts_dataset_info outline = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
+                               .type_name = ts_type_name(element),
+                               .numeric = element.kind != TS_OPAQUE};
     for (int axis = 0; axis < outline.rank; axis++)
         outline.shape[axis] = (int64_t)shape[axis];
     if (H5Tget_class(type) == H5T_STRING)
@@ -190,7 +190,7 @@ ts_status ts_node_walk(const ts_node *node, ts_visitor *visit, void *context, ts
 }
 
 typedef struct {
-    ts_recogniser *fits;
+    ts_node_predicate *fits;
     int count;
     char first[TS_MAX_NAME];
     ts_error list;
@@ -198,7 +198,7 @@ typedef struct {
 
 static bool holds_strings(const ts_node *node)
 {
-    return ts_node_is_dataset(node) && strcmp(ts_node_outline(node).type_name, "string") == 0;
+    return ts_node_is_dataset(node) && strcmp(ts_node_dataset_info(node).type_name, "string") == 0;
 }
 
 /* Strings beside an object are its names, so they are taken only when asked for by their path. */
@@ -229,7 +229,7 @@ static bool is_h5ad(const ts_node *root, const char *file)
     return ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata");
 }
 
-static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_recogniser *fits, const char *what,
+static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_node_predicate *fits, const char *what,
                         ts_error *error)
 {
     if (is_h5ad(root, file) && ts_node_has(root, "X"))
@@ -245,7 +245,7 @@ static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts
     return ts_node_open(node, root, found.first, error);
 }
 
-ts_status ts_node_find(ts_node *node, const char *input, ts_recogniser *fits, const char *what, ts_error *error)
+ts_status ts_node_find(ts_node *node, const char *input, ts_node_predicate *fits, const char *what, ts_error *error)
 {
     char file[TS_MAX_NAME];
     const char *path;

@@ -25,11 +25,11 @@ bool ts_input_is_hdf5(const char *input);
 bool ts_is_h5ad_name(const char *file);
 
 /* Says whether a group or dataset is an object of some kind, by its names and attributes alone. */
-typedef bool ts_recogniser(const ts_node *node);
+typedef bool ts_node_predicate(const ts_node *node);
 
 /* Opens the object that `input` names, which `fits` must accept; `what` is its kind in messages ("a tree").
  * Without a path: /X of an .h5ad, or else the file's one fitting object; if there are several, the error lists them. */
-ts_status ts_node_find(ts_node *node, const char *input, ts_recogniser *fits, const char *what, ts_error *error);
+ts_status ts_node_find(ts_node *node, const char *input, ts_node_predicate *fits, const char *what, ts_error *error);
 
 /* Opens the path that `input` names, whatever it holds, or the root group if it names none. */
 ts_status ts_node_open_input(ts_node *node, const char *input, ts_error *error);
@@ -52,9 +52,9 @@ typedef struct {
     int64_t shape[TS_MAX_RANK];
     const char *type_name; /* as ts_type_name, or "string" or "compound" */
     bool numeric;
-} ts_outline;
+} ts_dataset_info;
 
-ts_outline ts_node_outline(const ts_node *dataset);
+ts_dataset_info ts_node_dataset_info(const ts_node *dataset);
 
 /* Whether `node` is a group with something at `path`. */
 bool ts_node_has(const ts_node *node, const char *path);

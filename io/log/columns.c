@@ -119,7 +119,9 @@ static ts_status find_role(ts_log_columns *columns, ts_role role, ts_error *erro
     if (*column != TS_NO_COLUMN || role >= TS_CATEGORY)
         return TS_OK;
     if (file->header.count == 0)
-        return ts_fail(error, "%s: has no header, so give its %d columns by number, as in --user 1 --item 2 --time %d",
+        return ts_fail(error,
+                       "%s: has no header, so give its %d columns by number, as in " TS_PARAM(user) " 1 " TS_PARAM(
+                           item) " 2 " TS_PARAM(time) " %d",
                        file->name, file->width, (int)ts_max(file->width, 3));
     ts_error_set(error, TS_FAILED, "%s: --%s must say which column holds the %s", file->name, ts_role_name(role),
                  ts_role_name(role));
@@ -179,7 +181,7 @@ ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error)
     if (ids->kind == TS_IDS_TEXT)
         return TS_OK;
     ids->kind = TS_IDS_TEXT;
-    return ts_names_init(&ids->names, error);
+    return ts_string_dict_init(&ids->names, error);
 }
 
 /* A few words among numbers are taken for bad lines, since one such line must not renumber every id. */
@@ -210,9 +212,10 @@ static ts_status check_time_of_day(const ts_log_columns *columns, ts_error *erro
     const column_survey survey = survey_column(file, time);
     if (2 * survey.clocks <= survey.filled)
         return TS_OK;
-    return ts_fail(error,
-                   "%s: has dates in column %d and times of day in column %d; join them, or choose one with --time",
-                   file->name, date + 1, time + 1);
+    return ts_fail(
+        error,
+        "%s: has dates in column %d and times of day in column %d; join them, or choose one with " TS_PARAM(time),
+        file->name, date + 1, time + 1);
 }
 
 static void guess_time_form(ts_log_columns *columns)
@@ -293,8 +296,8 @@ ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *er
     if (check_roles(columns, log, error) || (!columns->catalogue && settle_times(columns, log, error)))
         return TS_FAILED;
     for (; columns->filter_count < columns->options->filter_count; columns->filter_count++) {
-        ts_filter *filter = &columns->filter[columns->filter_count];
-        if (ts_log_parse_filter(columns, columns->options->filters[columns->filter_count], filter, error))
+        ts_where *filter = &columns->filter[columns->filter_count];
+        if (ts_log_parse_where(columns, columns->options->filters[columns->filter_count], filter, error))
             return error->status;
         columns->needed = (int)ts_max(columns->needed, filter->column + 1);
     }

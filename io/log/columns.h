@@ -11,7 +11,7 @@ typedef struct {
     const char *values;        /* for = and !=, separated by commas */
     bool ordered;              /* the column must hold numbers, or times if it is the time column */
     ts_decimal bound;          /* of an ordered filter; for a time, `whole` is in ticks */
-} ts_filter;
+} ts_where;
 
 typedef struct {
     const ts_delimited *file;
@@ -23,7 +23,7 @@ typedef struct {
     ts_time_unit unit, tick;
     const char *time_format; /* the user's, or that of dates written as digits alone; otherwise NULL */
     int filter_count;
-    ts_filter filter[TS_MAX_FILTERS];
+    ts_where filter[TS_MAX_WHERE];
 } ts_log_columns;
 
 /* A ts_name_test, whose context is the ts_log_options. */
@@ -36,13 +36,13 @@ ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *er
 ts_status ts_log_find_column(const ts_delimited *file, ts_field given, int *column, ts_error *error);
 
 /* Parses "COLUMN>=VALUE", once the time column and its unit are settled. */
-ts_status ts_log_parse_filter(const ts_log_columns *columns, const char *text, ts_filter *filter, ts_error *error);
+ts_status ts_log_parse_where(const ts_log_columns *columns, const char *text, ts_where *filter, ts_error *error);
 
 /* A block of records and what became of it. Starts zeroed. */
 typedef struct {
     ts_buffer text;
     ts_log_rows rows;
-    ts_buffer names[TS_TIME]; /* a ts_name for each text id; until they are entered, rows hold places in these */
+    ts_buffer names[TS_TIME]; /* a ts_dict_entry for each text id; until they are entered, rows hold places in these */
     ts_buffer scratch;
     ts_time_unit unit; /* the coarsest that holds its times */
     int64_t lines, filtered, bad;

@@ -38,34 +38,34 @@ typedef struct {
 } name_buffers;
 
 /* Enters a span of names with the numbers in `ids`, or with 1, 2, ... if that is NULL. */
-static ts_status enter_span(ts_names *names, const ts_node *strings, ts_span span, const int64_t *ids,
+static ts_status enter_span(ts_string_dict *names, const ts_node *strings, ts_span span, const int64_t *ids,
                             name_buffers *room, ts_error *error)
 {
     room->text.size = 0;
     if (ts_strings_read(strings, span, &room->text, error) ||
-        ts_buffer_resize(&room->list, span.count, sizeof(ts_name), error))
+        ts_buffer_resize(&room->list, span.count, sizeof(ts_dict_entry), error))
         return TS_FAILED;
-    ts_name *list = room->list.data;
+    ts_dict_entry *list = room->list.data;
     const char *text = room->text.data;
     for (int64_t i = 0; i < span.count; text += list[i++].length + 1) {
-        list[i] = (ts_name){.text = text, .length = (int)strnlen(text, TS_LONGEST_NAME + 1)};
+        list[i] = (ts_dict_entry){.text = text, .length = (int)strnlen(text, TS_LONGEST_NAME + 1)};
         if (list[i].length > TS_LONGEST_NAME)
             return ts_fail(error, "%s: entry %" PRId64 " is longer than the limit of %d bytes", strings->name,
                            span.first + i, TS_LONGEST_NAME);
     }
-    if (ts_names_enter(names, list, span.count, &room->scratch, error))
+    if (ts_string_dict_enter(names, list, span.count, &room->scratch, error))
         return TS_FAILED;
     for (int64_t i = 0, entry = span.first; i < span.count; i++, entry++) {
         const int64_t number = ids ? ids[entry] : entry + 1;
-        if (number < 1 || number > INT32_MAX || ts_names_number_of(names, list[i].code) != 0)
+        if (number < 1 || number > INT32_MAX || ts_string_dict_number_of(names, list[i].code) != 0)
             return ts_fail(error, "%s: entry %" PRId64 " is repeated, or its id is not in 1..2^31-1", strings->name,
                            entry);
-        ts_names_assign(names, list[i].code, number);
+        ts_string_dict_assign(names, list[i].code, number);
     }
     return TS_OK;
 }
 
-static ts_status enter_names(ts_names *names, const ts_node *strings, int64_t count, const int64_t *ids,
+static ts_status enter_names(ts_string_dict *names, const ts_node *strings, int64_t count, const int64_t *ids,
                              ts_error *error)
 {
     name_buffers room = {0};
@@ -102,21 +102,21 @@ static ts_status reuse_names(ts_log *log, ts_role role, const ts_node *node, con
 
 static ts_status reuse_items(ts_import *import, const ts_node *node, ts_error *error)
 {
-    ts_inventory *items = &import->earlier;
+    ts_item_list *items = &import->earlier;
     if (load_list(node, "item_ids", true, &items->ids, error))
         return TS_FAILED;
     items->count = count_of(&items->ids);
     if (items->count < 1 || items->count > INT32_MAX)
         return ts_fail(error, "%s: has %" PRId64 " item_ids, but 1..2^31-1 are needed", node->name, items->count);
     const ts_integers ids = {items->ids.data, items->count, sizeof(int64_t)};
-    const ts_lookup_plan plan = ts_lookup_choose(ids);
+    const ts_id_map_plan plan = ts_id_map_choose(ids);
     if (ts_buffer_resize(&import->earlier_slots, plan.slots, sizeof(int32_t), error) ||
         ts_buffer_resize(&items->counts, items->count, sizeof(int64_t), error) ||
         ts_buffer_resize(&items->categories, items->count, sizeof(int64_t), error) ||
         reuse_names(&import->log, TS_ITEM, node, &items->ids, error))
         return TS_FAILED;
-    ts_lookup_fill(plan, ids, import->earlier_slots.data);
-    import->log.ids[TS_ITEM].numbers = (ts_lookup){plan, ids, import->earlier_slots.data};
+    ts_id_map_fill(plan, ids, import->earlier_slots.data);
+    import->log.ids[TS_ITEM].numbers = (ts_id_map){plan, ids, import->earlier_slots.data};
 
     import->earlier_has_categories = ts_node_has(node, "item_categories");
     if (!import->earlier_has_categories)
@@ -143,7 +143,7 @@ ts_status ts_import_reuse_ids(ts_import *import, const char *input, ts_error *er
 
 static int64_t id_of(const ts_log_ids *ids, int64_t code)
 {
-    return ids->kind == TS_IDS_TEXT && code != TS_NO_CATEGORY ? ts_names_number_of(&ids->names, code) : code;
+    return ids->kind == TS_IDS_TEXT && code != TS_NO_CATEGORY ? ts_string_dict_number_of(&ids->names, code) : code;
 }
 
 /* Replaces the codes of text ids by their numbers. */
@@ -153,7 +153,7 @@ static ts_status number_names(ts_import *import, ts_error *error)
     bool any = false;
     for (ts_role role = 0; role < TS_TIME; role++) {
         any |= ids[role].kind == TS_IDS_TEXT;
-        if (ids[role].kind == TS_IDS_TEXT && ts_names_number(&ids[role].names, error))
+        if (ids[role].kind == TS_IDS_TEXT && ts_string_dict_number(&ids[role].names, error))
             return TS_FAILED;
     }
     if (!any)
@@ -175,23 +175,23 @@ static ts_status number_names(ts_import *import, ts_error *error)
 /* An earlier import's items stand as they are, with this log's counts. */
 static ts_status complete_items(ts_import *import, ts_error *error)
 {
-    ts_inventory *items = &import->sequences.items;
+    ts_item_list *items = &import->sequences.items;
     if (import->earlier.count > 0) {
-        ts_inventory_copy_counts(&import->earlier, items);
+        ts_item_list_copy_counts(&import->earlier, items);
         if (!import->earlier_has_categories)
-            ts_inventory_copy_categories(&import->earlier, items);
-        ts_inventory_free(items);
+            ts_item_list_copy_categories(&import->earlier, items);
+        ts_item_list_free(items);
         *items = import->earlier;
-        import->earlier = (ts_inventory){0};
+        import->earlier = (ts_item_list){0};
     }
     if (!import->has_category_file)
         return TS_OK;
-    ts_inventory listed = {0};
+    ts_item_list listed = {0};
     const ts_status status =
-        ts_inventory_take(&listed, import->category_rows.items.data, import->category_rows.count, error);
+        ts_item_list_take(&listed, import->category_rows.items.data, import->category_rows.count, error);
     if (status == TS_OK)
-        ts_inventory_copy_categories(items, &listed);
-    ts_inventory_free(&listed);
+        ts_item_list_copy_categories(items, &listed);
+    ts_item_list_free(&listed);
     return status;
 }
 
@@ -203,23 +203,24 @@ static ts_status list_names(ts_import *import, ts_error *error)
     const bool renumber = !ids[TS_ITEM].closed;
     if (ids[TS_USER].kind == TS_IDS_TEXT) {
         int64_t *user_ids = sequences->user_ids.data;
-        if (ts_names_list(&ids[TS_USER].names, user_ids, sequences->users, &import->names[TS_USER], error))
+        if (ts_string_dict_list(&ids[TS_USER].names, user_ids, sequences->users, &import->names[TS_USER], error))
             return TS_FAILED;
         for (int64_t i = 0; renumber && i < sequences->users; i++)
             user_ids[i] = i + 1;
     }
-    if (ids[TS_ITEM].kind == TS_IDS_TEXT && (ts_names_list(&ids[TS_ITEM].names, sequences->items.ids.data,
-                                                           sequences->items.count, &import->names[TS_ITEM], error) ||
-                                             (renumber && ts_sequences_renumber_items(sequences, error))))
+    if (ids[TS_ITEM].kind == TS_IDS_TEXT &&
+        (ts_string_dict_list(&ids[TS_ITEM].names, sequences->items.ids.data, sequences->items.count,
+                             &import->names[TS_ITEM], error) ||
+         (renumber && ts_sequences_renumber_items(sequences, error))))
         return TS_FAILED;
     if (ids[TS_CATEGORY].kind != TS_IDS_TEXT)
         return TS_OK;
-    const ts_names *categories = &ids[TS_CATEGORY].names;
-    return ts_names_list(categories, NULL, categories->numbered.size / (int64_t)sizeof(ts_pair),
-                         &import->names[TS_CATEGORY], error);
+    const ts_string_dict *categories = &ids[TS_CATEGORY].names;
+    return ts_string_dict_list(categories, NULL, categories->numbered.size / (int64_t)sizeof(ts_pair),
+                               &import->names[TS_CATEGORY], error);
 }
 
-ts_status ts_import_arrange(ts_import *import, int64_t fewest, int64_t most, ts_error *error)
+ts_status ts_import_group(ts_import *import, int64_t fewest, int64_t most, ts_error *error)
 {
     ts_log *log = &import->log;
     ts_sequences *sequences = &import->sequences;
@@ -228,7 +229,7 @@ ts_status ts_import_arrange(ts_import *import, int64_t fewest, int64_t most, ts_
         ((fewest > 1 || most < sequences->events) && ts_sequences_keep(sequences, fewest, most, error)))
         return TS_FAILED;
     if (sequences->users == 0)
-        return ts_fail(error, "--min-events and --max-events leave no user");
+        return ts_fail(error, TS_PARAM(min_events) " and " TS_PARAM(max_events) " leave no user");
     return complete_items(import, error) || list_names(import, error) ? TS_FAILED : TS_OK;
 }
 
@@ -244,7 +245,7 @@ static ts_status next_names(void *context, ts_span span, ts_buffer *text, ts_err
 void ts_import_declare_ids(ts_import *import, ts_output *output)
 {
     const ts_sequences *sequences = &import->sequences;
-    const ts_inventory *items = &sequences->items;
+    const ts_item_list *items = &sequences->items;
     const bool has_categories = import->log.has[TS_CATEGORY] || import->earlier_has_categories;
     ts_output_vector(output, "user_ids", TS_INT64, sequences->users, sequences->user_ids.data);
     ts_output_vector(output, "item_ids", TS_INT64, items->count, items->ids.data);
@@ -279,6 +280,6 @@ void ts_import_free(ts_import *import)
     ts_sequences_free(&import->sequences);
     for (ts_role role = 0; role < TS_TIME; role++)
         ts_buffer_free(&import->names[role]);
-    ts_inventory_free(&import->earlier);
+    ts_item_list_free(&import->earlier);
     ts_buffer_free(&import->earlier_slots);
 }

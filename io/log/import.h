@@ -12,7 +12,7 @@ typedef struct {
     ts_sequences sequences;
     ts_buffer names[TS_TIME]; /* for text ids, a `const char *` for each user, item and category of the output */
 
-    ts_inventory earlier; /* the items of an earlier import, if its ids are reused */
+    ts_item_list earlier; /* the items of an earlier import, if its ids are reused */
     bool earlier_has_categories;
     ts_buffer earlier_slots;
 } ts_import;
@@ -21,7 +21,7 @@ typedef struct {
 ts_status ts_import_reuse_ids(ts_import *import, const char *input, ts_error *error);
 
 /* Turns the log's rows, at least one, into sequences, and keeps the users with `fewest` to `most` events. */
-ts_status ts_import_arrange(ts_import *import, int64_t fewest, int64_t most, ts_error *error);
+ts_status ts_import_group(ts_import *import, int64_t fewest, int64_t most, ts_error *error);
 
 /* Declares the lists of users and items, with their names. */
 void ts_import_declare_ids(ts_import *import, ts_output *output);

@@ -62,7 +62,7 @@ static ts_status hand_in(reading *job, const ts_log_block *block, int64_t positi
         log->first_skipped = block->cause;
         ts_error_at(&log->first_skipped, "%s: line %" PRId64, job->file.name, job->line + block->first_bad);
         if (!job->columns.options->skip_bad_lines)
-            return ts_fail(error, "%s (--skip-bad-lines skips such lines)", log->first_skipped.message);
+            return ts_fail(error, "%s (" TS_PARAM(skip_bad_lines) " skips such lines)", log->first_skipped.message);
     }
     job->line += block->lines;
     log->skipped += block->bad;
@@ -170,5 +170,5 @@ void ts_log_free(ts_log *log)
 {
     ts_log_rows_free(&log->rows);
     for (ts_role role = 0; role < TS_TIME; role++)
-        ts_names_free(&log->ids[role].names);
+        ts_string_dict_free(&log->ids[role].names);
 }

@@ -10,7 +10,7 @@
 /* What a column stands for. Those before TS_TIME hold ids. */
 typedef enum { TS_USER, TS_ITEM, TS_CATEGORY, TS_TIME, TS_ROLES } ts_role;
 
-enum { TS_MAX_FILTERS = 64 };
+enum { TS_MAX_WHERE = 64 };
 
 /* What the user asked for. A column is a name, a number from 1, or "none"; NULL stands for the usual names. */
 typedef struct {
@@ -30,9 +30,9 @@ typedef enum { TS_IDS_UNDECIDED, TS_IDS_NUMBERS, TS_IDS_TEXT } ts_id_kind;
 /* The ids of one role, over all files. The first rows that have any decide their kind. */
 typedef struct {
     ts_id_kind kind;
-    ts_names names;     /* of text ids */
-    const char *closed; /* if set, the input that lists all valid ids: those in `names` or `numbers` */
-    ts_lookup numbers;
+    ts_string_dict names; /* of text ids */
+    const char *closed;   /* if set, the input that lists all valid ids: those in `names` or `numbers` */
+    ts_id_map numbers;
 } ts_log_ids;
 
 /* Starts zeroed. */

@@ -20,13 +20,13 @@ ts_status ts_log_parse_time(const ts_log_columns *columns, ts_field field, int64
     } else if (ts_field_decimal(field, &time)) {
         unit = columns->unit;
         if (columns->options->time_unit < 0 && ts_time_is_dated(time.whole) && ts_time_unit_of(time.whole) != unit)
-            return ts_fail(error, "the time %.*s is too %s for the unit of the first rows (%s); give --time-unit",
-                           TS_SHOW_FIELD(field), ts_time_unit_of(time.whole) > unit ? "large" : "small",
-                           ts_time_unit_name(unit));
+            return ts_fail(
+                error, "the time %.*s is too %s for the unit of the first rows (%s); give " TS_PARAM(time_unit),
+                TS_SHOW_FIELD(field), ts_time_unit_of(time.whole) > unit ? "large" : "small", ts_time_unit_name(unit));
     } else if (!ts_field_date(field, &time)) {
         return ts_fail(error,
-                       "the time '%.*s' is neither a plain number nor an ISO 8601 date; other dates need "
-                       "--time-format, such as '%%d/%%m/%%Y %%H:%%M'",
+                       "the time '%.*s' is neither a plain number nor an ISO 8601 date; other dates need " TS_PARAM(
+                           time_format) ", such as '%%d/%%m/%%Y %%H:%%M'",
                        TS_SHOW_FIELD(field));
     }
     if (!ts_time_ticks(time, unit, columns->tick, ticks))
@@ -64,8 +64,10 @@ static ts_status read_unusual_id(const ts_log_ids *ids, ts_role role, ts_field f
     if (ids->kind == TS_IDS_NUMBERS)
         return (role == TS_CATEGORY && means_absent(field)) || ts_field_id(field, id)
                    ? TS_OK
-                   : ts_fail(error, "the %s '%.*s' is not a plain whole number; if these ids are text, give --text %s",
-                             name, TS_SHOW_FIELD(field), name);
+                   : ts_fail(
+                         error,
+                         "the %s '%.*s' is not a plain whole number; if these ids are text, give " TS_PARAM(text) " %s",
+                         name, TS_SHOW_FIELD(field), name);
     if (field.length > TS_LONGEST_NAME)
         return ts_fail(error, "the %s is longer than the limit of %d bytes", name, TS_LONGEST_NAME);
     if (memchr(field.at, '\0', (size_t)field.length))
@@ -102,7 +104,7 @@ static bool is_among(ts_field field, const char *values)
     }
 }
 
-static ts_status apply_filter(const ts_log_columns *columns, const ts_filter *filter, ts_field field, bool *passes,
+static ts_status apply_filter(const ts_log_columns *columns, const ts_where *filter, ts_field field, bool *passes,
                               ts_error *error)
 {
     if (!filter->ordered) {
@@ -115,7 +117,7 @@ static ts_status apply_filter(const ts_log_columns *columns, const ts_filter *fi
         if (read_time(columns, field, &number.whole, &plain, error))
             return TS_FAILED;
     } else if (!ts_field_decimal(field, &number)) {
-        return ts_fail(error, "column %d has '%.*s', but --where needs a plain number", filter->column + 1,
+        return ts_fail(error, "column %d has '%.*s', but " TS_PARAM(where) " needs a plain number", filter->column + 1,
                        TS_SHOW_FIELD(field));
     }
     const int order = ts_decimal_compare(number, filter->bound);
@@ -134,8 +136,8 @@ static ts_field unquote(ts_field *field)
 static bool is_known(const ts_log_ids *ids, ts_field field, int64_t *id)
 {
     if (ids->kind == TS_IDS_NUMBERS)
-        return ts_lookup_find(&ids->numbers, *id) >= 0;
-    *id = ts_names_find(&ids->names, field.at, field.length);
+        return ts_id_map_find(&ids->numbers, *id) >= 0;
+    *id = ts_string_dict_find(&ids->names, field.at, field.length);
     return *id >= 0;
 }
 
@@ -190,21 +192,21 @@ static inline int64_t list_name(ts_buffer *names, ts_field field)
 {
     if (field.length == 0)
         return TS_NO_CATEGORY;
-    ts_name *list = names->data;
+    ts_dict_entry *list = names->data;
     const int64_t count = names->size / (int64_t)sizeof *list;
     if (count > 0 && list[count - 1].length == field.length &&
         memcmp(list[count - 1].text, field.at, (size_t)field.length) == 0)
         return count - 1;
-    list[count] = (ts_name){.text = field.at, .length = field.length};
+    list[count] = (ts_dict_entry){.text = field.at, .length = field.length};
     names->size += (int64_t)sizeof *list;
     return count;
 }
 
 static ts_status enter_names(const ts_log_columns *columns, ts_log_block *block, ts_role role, ts_error *error)
 {
-    ts_name *list = block->names[role].data;
-    if (ts_names_enter(&columns->ids[role].names, list, block->names[role].size / (int64_t)sizeof *list,
-                       &block->scratch, error))
+    ts_dict_entry *list = block->names[role].data;
+    if (ts_string_dict_enter(&columns->ids[role].names, list, block->names[role].size / (int64_t)sizeof *list,
+                             &block->scratch, error))
         return TS_FAILED;
     ts_pair *pairs = role == TS_USER ? block->rows.visits.data : block->rows.items.data;
     for (int64_t i = 0; i < block->rows.count; i++) {
@@ -234,7 +236,7 @@ static ts_status make_room(const ts_log_columns *columns, ts_log_block *block, t
     const int64_t most = count_line_ends(&block->text);
     block->rows.visits.size = block->rows.items.size = 0;
     for (ts_role role = 0; role < TS_TIME; role++) {
-        if (has_new_names(columns, role) && ts_buffer_resize(&block->names[role], most, sizeof(ts_name), error))
+        if (has_new_names(columns, role) && ts_buffer_resize(&block->names[role], most, sizeof(ts_dict_entry), error))
             return TS_FAILED;
         block->names[role].size = 0;
     }

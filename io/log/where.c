@@ -25,17 +25,17 @@ static ts_status parse_time_bound(const ts_log_columns *columns, ts_field bound,
     return ts_log_parse_time(columns, bound, ticks, error);
 }
 
-ts_status ts_log_parse_filter(const ts_log_columns *columns, const char *text, ts_filter *filter, ts_error *error)
+ts_status ts_log_parse_where(const ts_log_columns *columns, const char *text, ts_where *filter, ts_error *error)
 {
     const char *sign = text + strcspn(text, "<>=!");
     const ts_field name = without_blanks(text, sign);
     if (name.length == 0 || !*sign || (*sign == '!' && sign[1] != '='))
-        return ts_usage(error, "--where %s: is not a column, one of = != < <= > >=, and a value", text);
-    *filter = (ts_filter){.less = *sign == '<' || *sign == '!',
-                          .equal = *sign == '=' || (*sign != '!' && sign[1] == '='),
-                          .greater = *sign == '>' || *sign == '!',
-                          .ordered = *sign == '<' || *sign == '>',
-                          .values = sign + 1 + (sign[1] == '=')};
+        return ts_invalid(error, TS_PARAM(where) " %s: is not a column, one of = != < <= > >=, and a value", text);
+    *filter = (ts_where){.less = *sign == '<' || *sign == '!',
+                         .equal = *sign == '=' || (*sign != '!' && sign[1] == '='),
+                         .greater = *sign == '>' || *sign == '!',
+                         .ordered = *sign == '<' || *sign == '>',
+                         .values = sign + 1 + (sign[1] == '=')};
     if (ts_log_find_column(columns->file, name, &filter->column, error))
         return TS_FAILED;
     if (!filter->ordered)
@@ -44,9 +44,9 @@ ts_status ts_log_parse_filter(const ts_log_columns *columns, const char *text, t
     if (filter->column != columns->column[TS_TIME])
         return ts_field_decimal(bound, &filter->bound)
                    ? TS_OK
-                   : ts_usage(error, "--where %s: '%.*s' is not a number", text, TS_SHOW_FIELD(bound));
+                   : ts_invalid(error, TS_PARAM(where) " %s: '%.*s' is not a number", text, TS_SHOW_FIELD(bound));
     if (parse_time_bound(columns, bound, &filter->bound.whole, error) == TS_OK)
         return TS_OK;
-    error->status = TS_USAGE;
-    return ts_error_at(error, "--where %s", text);
+    error->status = TS_INVALID;
+    return ts_error_at(error, TS_PARAM(where) " %s", text);
 }

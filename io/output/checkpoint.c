@@ -15,17 +15,17 @@ typedef struct {
 } header;
 
 typedef struct {
-    char text[sizeof(ts_staging){0}.file + 32];
+    char text[sizeof(ts_atomic_file){0}.file + 32];
 } file_name;
 
-static file_name name_beside(const ts_staging *output, const char *suffix)
+static file_name name_beside(const ts_atomic_file *output, const char *suffix)
 {
     file_name name;
     snprintf(name.text, sizeof name.text, "%s.checkpoint%s", output->file, suffix);
     return name;
 }
 
-bool ts_checkpoint_exists(const ts_staging *output)
+bool ts_checkpoint_exists(const ts_atomic_file *output)
 {
     const file_name name = name_beside(output, "");
     return access(name.text, F_OK) == 0;
@@ -47,7 +47,7 @@ static bool read_checked(FILE *file, header *head, ts_buffer *pending, ts_error 
     return fread(&stored, sizeof stored, 1, file) == 1 && stored == crc;
 }
 
-ts_status ts_checkpoint_load(const ts_staging *output, ts_checkpoint *checkpoint, ts_buffer pending[TS_MAX_PARTS],
+ts_status ts_checkpoint_load(const ts_atomic_file *output, ts_checkpoint *checkpoint, ts_buffer pending[TS_MAX_PARTS],
                              ts_error *error)
 {
     const file_name name = name_beside(output, "");
@@ -62,27 +62,27 @@ ts_status ts_checkpoint_load(const ts_staging *output, ts_checkpoint *checkpoint
     return TS_OK;
 }
 
-ts_status ts_checkpoint_stage(const ts_staging *output, ts_checkpoint checkpoint, const ts_buffer pending[TS_MAX_PARTS],
-                              ts_staging *staged, ts_error *error)
+ts_status ts_checkpoint_stage(const ts_atomic_file *output, ts_checkpoint checkpoint,
+                              const ts_buffer pending[TS_MAX_PARTS], ts_atomic_file *staged, ts_error *error)
 {
     const file_name name = name_beside(output, "");
     header head = {.checkpoint = checkpoint};
     snprintf(head.checkpoint.version, sizeof head.checkpoint.version, "%s", TS_VERSION);
     for (int column = 0; column < TS_MAX_PARTS; column++)
         head.pending[column] = pending[column].size;
-    if (ts_staging_open(staged, name.text, true, error) || ts_staging_clear(staged, error) ||
-        ts_staging_write(staged, &head, sizeof head, error))
+    if (ts_atomic_file_open(staged, name.text, true, error) || ts_atomic_file_clear(staged, error) ||
+        ts_atomic_file_write(staged, &head, sizeof head, error))
         return error->status;
     uint32_t crc = ts_crc32(0, &head, sizeof head);
     for (int column = 0; column < TS_MAX_PARTS; column++) {
-        if (ts_staging_write(staged, pending[column].data, pending[column].size, error))
+        if (ts_atomic_file_write(staged, pending[column].data, pending[column].size, error))
             return error->status;
         crc = ts_crc32(crc, pending[column].data, pending[column].size);
     }
-    return ts_staging_write(staged, &crc, sizeof crc, error) ? error->status : ts_staging_sync(staged, error);
+    return ts_atomic_file_write(staged, &crc, sizeof crc, error) ? error->status : ts_atomic_file_sync(staged, error);
 }
 
-void ts_checkpoint_remove(const ts_staging *output)
+void ts_checkpoint_remove(const ts_atomic_file *output)
 {
     const file_name committed = name_beside(output, "");
     const file_name staged = name_beside(output, ".partial");

@@ -11,14 +11,14 @@ typedef struct {
     ts_cursor cursor;
 } ts_checkpoint;
 
-bool ts_checkpoint_exists(const ts_staging *output);
+bool ts_checkpoint_exists(const ts_atomic_file *output);
 
 /* Reads the checkpoint, and each column's pending bytes. Fails if it is damaged or from another version. */
-ts_status ts_checkpoint_load(const ts_staging *output, ts_checkpoint *checkpoint, ts_buffer pending[TS_MAX_PARTS],
+ts_status ts_checkpoint_load(const ts_atomic_file *output, ts_checkpoint *checkpoint, ts_buffer pending[TS_MAX_PARTS],
                              ts_error *error);
 
 /* Writes and syncs a checkpoint under another name. It takes effect when the caller commits `staged`. */
-ts_status ts_checkpoint_stage(const ts_staging *output, ts_checkpoint checkpoint, const ts_buffer pending[TS_MAX_PARTS],
-                              ts_staging *staged, ts_error *error);
+ts_status ts_checkpoint_stage(const ts_atomic_file *output, ts_checkpoint checkpoint,
+                              const ts_buffer pending[TS_MAX_PARTS], ts_atomic_file *staged, ts_error *error);
 
-void ts_checkpoint_remove(const ts_staging *output);
+void ts_checkpoint_remove(const ts_atomic_file *output);

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-hid_t ts_sink_type(const ts_declared_dataset *declared)
+hid_t ts_column_writer_type(const ts_declared_dataset *declared)
 {
     if (declared->filling == TS_STRINGS)
         return ts_h5_string_type();
-    return declared->is.file_type > 0 ? H5Tcopy(declared->is.file_type) : ts_h5_type(declared->is.type);
+    return declared->spec.file_type > 0 ? H5Tcopy(declared->spec.file_type) : ts_h5_type(declared->spec.type);
 }
 
 static hid_t creation_properties(const ts_output *output, const ts_declared_dataset *declared)
@@ -17,11 +17,11 @@ static hid_t creation_properties(const ts_output *output, const ts_declared_data
     H5Pset_obj_track_times(creation, false);
     if (declared->chunk_count > 0) {
         hsize_t chunk[H5S_MAX_RANK];
-        for (int axis = 0; axis < declared->is.rank; axis++)
+        for (int axis = 0; axis < declared->spec.rank; axis++)
             chunk[axis] = (hsize_t)declared->chunk[axis];
-        H5Pset_chunk(creation, declared->is.rank, chunk);
+        H5Pset_chunk(creation, declared->spec.rank, chunk);
     }
-    if (compressed && declared->is.type.width > 1)
+    if (compressed && declared->spec.type.width > 1)
         H5Pset_shuffle(creation);
     if (compressed)
         H5Pset_deflate(creation, TS_GZIP_LEVEL);
@@ -33,19 +33,19 @@ static hid_t creation_properties(const ts_output *output, const ts_declared_data
     return creation;
 }
 
-ts_status ts_sink_create(hid_t file, const ts_output *output, const ts_declared_dataset *declared, hid_t *dataset,
-                         ts_error *error)
+ts_status ts_column_writer_create(hid_t file, const ts_output *output, const ts_declared_dataset *declared,
+                                  hid_t *dataset, ts_error *error)
 {
     int64_t shape[TS_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
     hsize_t most[H5S_MAX_RANK];
     ts_declared_shape(declared, &(ts_cursor){0}, shape);
-    for (int axis = 0; axis < declared->is.rank; axis++) {
+    for (int axis = 0; axis < declared->spec.rank; axis++) {
         size[axis] = (hsize_t)shape[axis];
-        most[axis] = shape[axis] == declared->is.shape[axis] ? size[axis] : H5S_UNLIMITED;
+        most[axis] = shape[axis] == declared->spec.shape[axis] ? size[axis] : H5S_UNLIMITED;
     }
-    hid_t space = H5Screate_simple(declared->is.rank, size, declared->chunk_count > 0 ? most : NULL);
-    hid_t type = ts_sink_type(declared);
+    hid_t space = H5Screate_simple(declared->spec.rank, size, declared->chunk_count > 0 ? most : NULL);
+    hid_t type = ts_column_writer_type(declared);
     hid_t links = ts_h5_link_properties();
     hid_t creation = creation_properties(output, declared);
     *dataset = H5Dcreate2(file, declared->path, type, space, links, creation, H5P_DEFAULT);
@@ -61,17 +61,17 @@ ts_status ts_sink_create(hid_t file, const ts_output *output, const ts_declared_
     return status;
 }
 
-void ts_sink_init(ts_sink *sink, const ts_output *output, const ts_declared_dataset *declared, int stripe,
-                  ts_buffer *pending)
+void ts_column_writer_init(ts_column_writer *sink, const ts_output *output, const ts_declared_dataset *declared,
+                           int stripe, ts_buffer *pending)
 {
-    *sink = (ts_sink){.declared = declared,
-                      .stripe = stripe,
-                      .chunk_bytes = ts_declared_column(output, declared).chunk_bytes,
-                      .pending = pending};
+    *sink = (ts_column_writer){.declared = declared,
+                               .stripe = stripe,
+                               .chunk_bytes = ts_declared_column(output, declared).chunk_bytes,
+                               .pending = pending};
     snprintf(sink->name, sizeof sink->name, "%s:%s", output->file, declared->path);
 }
 
-ts_span ts_sink_span(const ts_sink *sink, ts_span span)
+ts_span ts_column_writer_span(const ts_column_writer *sink, ts_span span)
 {
     if (sink->stripe > 0) {
         hsize_t extent[2] = {0};
@@ -83,22 +83,23 @@ ts_span ts_sink_span(const ts_sink *sink, ts_span span)
     return span;
 }
 
-static ts_status write_chunk(const ts_sink *sink, int64_t first, const void *packed, int64_t size, ts_error *error)
+static ts_status write_chunk(const ts_column_writer *sink, int64_t first, const void *packed, int64_t size,
+                             ts_error *error)
 {
-    const ts_dataset *is = &sink->declared->is;
+    const ts_dataset *spec = &sink->declared->spec;
     hsize_t start[H5S_MAX_RANK] = {(hsize_t)sink->stripe, (hsize_t)first};
     hsize_t unused[H5S_MAX_RANK];
-    if (!is->striped)
-        ts_h5_box(is->rank, is->shape, (ts_span){first, 1}, start, unused);
+    if (!spec->striped)
+        ts_h5_box(spec->rank, spec->shape, (ts_span){first, 1}, start, unused);
     if (H5Dwrite_chunk(sink->dataset, H5P_DEFAULT, 0, start, (size_t)size, packed) < 0)
         return ts_h5_fail(error, sink->name, "write it");
     return TS_OK;
 }
 
 /* Pads the pending chunk, whose elements end before the column's element `end`, and compresses and writes it. */
-static ts_status write_pending(ts_sink *sink, int64_t end, ts_error *error)
+static ts_status write_pending(ts_column_writer *sink, int64_t end, ts_error *error)
 {
-    const int width = sink->declared->is.type.width;
+    const int width = sink->declared->spec.type.width;
     const int64_t filled = sink->pending->size;
     if ((!sink->deflater.work && ts_deflater_init(&sink->deflater, sink->chunk_bytes, width, error)) ||
         ts_buffer_resize(&sink->packed, sink->deflater.bound, 1, error) ||
@@ -110,15 +111,15 @@ static ts_status write_pending(ts_sink *sink, int64_t end, ts_error *error)
     return write_chunk(sink, end - filled / width, sink->packed.data, size, error);
 }
 
-ts_status ts_sink_write(ts_sink *sink, int64_t first, const ts_buffer *share, ts_error *error)
+ts_status ts_column_writer_write(ts_column_writer *sink, int64_t first, const ts_buffer *share, ts_error *error)
 {
-    const ts_piece piece = ts_piece_of(share);
+    const ts_encoded piece = ts_encoded_of(share);
     const char *bytes = share->data;
     if (sink->chunk_bytes == 0)
-        return ts_h5_write(sink->dataset, sink->type, ts_sink_span(sink, (ts_span){first, piece.count}), bytes,
+        return ts_h5_write(sink->dataset, sink->type, ts_column_writer_span(sink, (ts_span){first, piece.count}), bytes,
                            sink->name, error);
 
-    first += piece.head / sink->declared->is.type.width;
+    first += piece.head / sink->declared->spec.type.width;
     if (ts_buffer_append(sink->pending, bytes, piece.head, error) ||
         (sink->pending->size == sink->chunk_bytes && write_pending(sink, first, error)))
         return TS_FAILED;
@@ -133,12 +134,12 @@ ts_status ts_sink_write(ts_sink *sink, int64_t first, const ts_buffer *share, ts
     return ts_buffer_append(sink->pending, bytes, piece.tail, error);
 }
 
-ts_status ts_sink_finish(ts_sink *sink, int64_t count, ts_error *error)
+ts_status ts_column_writer_finish(ts_column_writer *sink, int64_t count, ts_error *error)
 {
     return sink->pending->size > 0 ? write_pending(sink, count, error) : TS_OK;
 }
 
-void ts_sink_free(ts_sink *sink)
+void ts_column_writer_free(ts_column_writer *sink)
 {
     ts_deflater_free(&sink->deflater);
     ts_buffer_free(&sink->packed);

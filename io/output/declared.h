@@ -8,7 +8,7 @@ typedef enum { TS_STREAMED, TS_IN_MEMORY, TS_STRINGS } ts_filling;
 
 typedef struct {
     char path[TS_MAX_NAME]; /* from the file's root */
-    ts_dataset is;
+    ts_dataset spec;
     ts_filling filling;
     int column, columns;
     const void *data;

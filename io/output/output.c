@@ -60,24 +60,24 @@ static int streamed_axis(const ts_dataset *dataset)
 /* Every chunk is one run of a column's elements: whole rows, or an even part of a row that is too large. */
 static void choose_chunk(ts_declared_dataset *dataset, int64_t target)
 {
-    const ts_dataset *is = &dataset->is;
-    int64_t bytes = is->type.width;
+    const ts_dataset *spec = &dataset->spec;
+    int64_t bytes = spec->type.width;
     bool full = false;
-    for (int axis = is->rank - 1; axis >= 0; axis--) {
-        int64_t length = is->shape[axis];
-        if (full || axis < streamed_axis(is)) {
+    for (int axis = spec->rank - 1; axis >= 0; axis--) {
+        int64_t length = spec->shape[axis];
+        if (full || axis < streamed_axis(spec)) {
             length = 1;
-        } else if (axis == streamed_axis(is)) {
+        } else if (axis == streamed_axis(spec)) {
             length = ts_clamp(target / bytes, 1, length);
         } else if (ts_size_multiply(length, bytes) > LARGEST_WHOLE_ROW) {
             full = true;
-            for (length = ts_max(1, PLAIN_CHUNK / bytes); length > 1 && is->shape[axis] % length != 0;)
+            for (length = ts_max(1, PLAIN_CHUNK / bytes); length > 1 && spec->shape[axis] % length != 0;)
                 length--;
         }
         dataset->chunk[axis] = length;
         bytes *= length;
     }
-    dataset->chunk_count = bytes / is->type.width;
+    dataset->chunk_count = bytes / spec->type.width;
 }
 
 /* The last chunk takes its full size in the file, which in a small output would outweigh the data. */
@@ -86,17 +86,17 @@ static int64_t plain_chunk(const ts_declared_dataset *dataset)
     return ts_clamp(ts_declared_bytes(dataset) / LEAST_CHUNKS, COMPRESSED_CHUNK, PLAIN_CHUNK);
 }
 
-static void declare(ts_output *output, const ts_dataset *is, ts_declared_dataset *dataset)
+static void declare(ts_output *output, const ts_dataset *spec, ts_declared_dataset *dataset)
 {
-    dataset->is = *is;
-    dataset->is.path = NULL;
-    if (is->computed.width == 0)
-        dataset->is.computed = is->type;
-    join_path(output, is->path, dataset->path);
-    if (!is->bounded && ts_declared_bytes(dataset) == INT64_MAX)
+    dataset->spec = *spec;
+    dataset->spec.path = NULL;
+    if (spec->computed.width == 0)
+        dataset->spec.computed = spec->type;
+    join_path(output, spec->path, dataset->path);
+    if (!spec->bounded && ts_declared_bytes(dataset) == INT64_MAX)
         ts_error_set(&output->failure, TS_FAILED, "%s:%s: would take more than 2^63 bytes", output->file,
                      dataset->path);
-    else if (is->rank > 0 && ts_declared_bytes(dataset) > 0 && (is->bounded || output->compress))
+    else if (spec->rank > 0 && ts_declared_bytes(dataset) > 0 && (spec->bounded || output->compress))
         choose_chunk(dataset, output->compress ? COMPRESSED_CHUNK : plain_chunk(dataset));
     if (output->failure.status == TS_OK)
         ts_buffer_append(&output->datasets, dataset, sizeof *dataset, &output->failure);
@@ -228,17 +228,17 @@ ts_declared_dataset *ts_output_datasets(const ts_output *output, int *count)
 
 ts_column ts_declared_column(const ts_output *output, const ts_declared_dataset *dataset)
 {
-    const ts_dataset *is = &dataset->is;
-    return (ts_column){is->computed, is->type, output->compress ? dataset->chunk_count * is->type.width : 0};
+    const ts_dataset *spec = &dataset->spec;
+    return (ts_column){spec->computed, spec->type, output->compress ? dataset->chunk_count * spec->type.width : 0};
 }
 
 void ts_declared_shape(const ts_declared_dataset *dataset, const ts_cursor *cursor, int64_t *shape)
 {
-    const ts_dataset *is = &dataset->is;
-    memcpy(shape, is->shape, sizeof is->shape);
-    const int axis = streamed_axis(is);
-    const int64_t row = ts_size_product(is->shape + axis + 1, is->rank - axis - 1);
-    if (!is->bounded || row == 0 || dataset->columns == 0)
+    const ts_dataset *spec = &dataset->spec;
+    memcpy(shape, spec->shape, sizeof spec->shape);
+    const int axis = streamed_axis(spec);
+    const int64_t row = ts_size_product(spec->shape + axis + 1, spec->rank - axis - 1);
+    if (!spec->bounded || row == 0 || dataset->columns == 0)
         return;
     shape[axis] = 0;
     for (int column = dataset->column; column < dataset->column + dataset->columns; column++)
@@ -247,5 +247,5 @@ void ts_declared_shape(const ts_declared_dataset *dataset, const ts_cursor *curs
 
 int64_t ts_declared_bytes(const ts_declared_dataset *dataset)
 {
-    return ts_size_multiply(ts_size_product(dataset->is.shape, dataset->is.rank), dataset->is.type.width);
+    return ts_size_multiply(ts_size_product(dataset->spec.shape, dataset->spec.rank), dataset->spec.type.width);
 }

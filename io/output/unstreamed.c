@@ -8,7 +8,7 @@
 enum { STRINGS_AT_ONCE = 1 << 16, CHUNKS_AT_ONCE = 16 };
 
 /* Threads compress runs of whole chunks, and take turns to write them. */
-static ts_status write_compressed(ts_sink *sink, const ts_column *column, ts_error *error)
+static ts_status write_compressed(ts_column_writer *sink, const ts_column *column, ts_error *error)
 {
     const int64_t bytes = ts_declared_bytes(sink->declared);
     const int64_t step = CHUNKS_AT_ONCE * column->chunk_bytes;
@@ -24,11 +24,11 @@ static ts_status write_compressed(ts_sink *sink, const ts_column *column, ts_err
             share.size = 0;
             const bool failed =
                 ts_buffer_append(&share, (const char *)sink->declared->data + at, ts_min(step, bytes - at), &own) ||
-                ts_column_encode(column, place, (ts_carry){0}, &share, &scratch, &own);
+                ts_column_encode(column, place, (ts_rebase){0}, &share, &scratch, &own);
 #pragma omp ordered
             {
                 ts_h5_lock();
-                if (status == TS_OK && (failed || ts_sink_write(sink, place.count, &share, &own))) {
+                if (status == TS_OK && (failed || ts_column_writer_write(sink, place.count, &share, &own))) {
                     *error = own;
                     status = TS_FAILED;
                 }
@@ -38,14 +38,14 @@ static ts_status write_compressed(ts_sink *sink, const ts_column *column, ts_err
         ts_buffer_free(&share);
         ts_buffer_free(&scratch);
     }
-    return status ? status : ts_sink_finish(sink, bytes / column->stored.width, error);
+    return status ? status : ts_column_writer_finish(sink, bytes / column->stored.width, error);
 }
 
-static ts_status write_array(ts_sink *sink, const ts_output *output, uint32_t *crc, ts_error *error)
+static ts_status write_array(ts_column_writer *sink, const ts_output *output, uint32_t *crc, ts_error *error)
 {
     const ts_declared_dataset *declared = sink->declared;
     const ts_column column = ts_declared_column(output, declared);
-    const ts_span all = {0, ts_size_product(declared->is.shape, declared->is.rank)};
+    const ts_span all = {0, ts_size_product(declared->spec.shape, declared->spec.rank)};
     *crc = ts_crc32(0, declared->data, ts_declared_bytes(declared));
     if (column.chunk_bytes > 0)
         return write_compressed(sink, &column, error);
@@ -62,14 +62,14 @@ static ts_status list_strings(const char *text, int64_t count, ts_buffer *pointe
     return TS_OK;
 }
 
-static ts_status write_strings(const ts_sink *sink, uint32_t *crc, ts_error *error)
+static ts_status write_strings(const ts_column_writer *sink, uint32_t *crc, ts_error *error)
 {
     const ts_declared_dataset *declared = sink->declared;
     ts_buffer text = {0};
     ts_buffer pointers = {0};
     bool failed = false;
-    for (int64_t first = 0; first < declared->is.shape[0] && !failed; first += STRINGS_AT_ONCE) {
-        const ts_span span = {first, ts_min(STRINGS_AT_ONCE, declared->is.shape[0] - first)};
+    for (int64_t first = 0; first < declared->spec.shape[0] && !failed; first += STRINGS_AT_ONCE) {
+        const ts_span span = {first, ts_min(STRINGS_AT_ONCE, declared->spec.shape[0] - first)};
         text.size = 0;
         failed = declared->next(declared->context, span, &text, error) ||
                  list_strings(text.data, span.count, &pointers, error) ||
@@ -81,20 +81,20 @@ static ts_status write_strings(const ts_sink *sink, uint32_t *crc, ts_error *err
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_write_whole(hid_t file, const ts_output *output, const ts_declared_dataset *declared, ts_error *error)
+ts_status ts_write_unstreamed(hid_t file, const ts_output *output, const ts_declared_dataset *declared, ts_error *error)
 {
     ts_buffer pending = {0};
-    ts_sink sink;
+    ts_column_writer sink;
     uint32_t crc = 0;
-    ts_sink_init(&sink, output, declared, 0, &pending);
-    sink.type = ts_sink_type(declared);
+    ts_column_writer_init(&sink, output, declared, 0, &pending);
+    sink.type = ts_column_writer_type(declared);
     bool failed =
-        ts_sink_create(file, output, declared, &sink.dataset, error) ||
+        ts_column_writer_create(file, output, declared, &sink.dataset, error) ||
         (declared->filling == TS_STRINGS ? write_strings(&sink, &crc, error) : write_array(&sink, output, &crc, error));
     if (sink.dataset > 0 && H5Dclose(sink.dataset) < 0 && !failed)
         failed = ts_h5_fail(error, sink.name, "write it");
     ts_h5_close(&sink.type);
-    ts_sink_free(&sink);
+    ts_column_writer_free(&sink);
     ts_buffer_free(&pending);
     return failed ? TS_FAILED : ts_write_crc(file, output, declared, crc, error);
 }

@@ -17,8 +17,8 @@ struct ts_open_output {
     hid_t file;
     int descriptor;
     int64_t reserved;
-    ts_sink sink[TS_MAX_PARTS];   /* stripe 0 of a dataset owns the identifiers that its other stripes borrow */
-    int64_t length[TS_MAX_PARTS]; /* elements that the dataset of a stripe 0 was last extended to hold */
+    ts_column_writer sink[TS_MAX_PARTS]; /* stripe 0 of a dataset owns the identifiers that its other stripes borrow */
+    int64_t length[TS_MAX_PARTS];        /* elements that the dataset of a stripe 0 was last extended to hold */
 };
 
 static herr_t find_other(hid_t group, const char *path, const H5L_info_t *link, void *context)
@@ -50,12 +50,13 @@ ts_status ts_writer_check_parallel(const char *partial, ts_error *error)
 {
 #ifdef H5_HAVE_PARALLEL
     if (strlen(partial) > LONGEST_PARALLEL_NAME)
-        return ts_fail(error, "%s: MPI-IO cannot open a path longer than %d bytes; shorten it, or use --io root",
+        return ts_fail(error,
+                       "%s: MPI-IO cannot open a path longer than %d bytes; shorten it, or use " TS_PARAM(io) " root",
                        partial, LONGEST_PARALLEL_NAME);
     return TS_OK;
 #else
     (void)partial;
-    return ts_fail(error, "--io parallel needs parallel HDF5, and this treeslice was built with a serial one");
+    return ts_fail(error, TS_PARAM(io) " parallel needs parallel HDF5, and this treeslice was built with a serial one");
 #endif
 }
 
@@ -97,7 +98,7 @@ ts_status ts_writer_create(const ts_writer *writer, ts_error *error)
     for (int i = 0; i < count && status == TS_OK; i++) {
         hid_t dataset = 0;
         if (datasets[i].filling == TS_STREAMED)
-            status = ts_sink_create(file, output, datasets + i, &dataset, error);
+            status = ts_column_writer_create(file, output, datasets + i, &dataset, error);
         ts_h5_close(&dataset);
     }
     if (file >= 0 && H5Fclose(file) < 0 && status == TS_OK)
@@ -107,10 +108,11 @@ ts_status ts_writer_create(const ts_writer *writer, ts_error *error)
 
 static ts_status open_sinks(ts_writer *writer, const ts_declared_dataset *declared, ts_error *error)
 {
-    ts_sink *sinks = writer->open->sink + declared->column;
+    ts_column_writer *sinks = writer->open->sink + declared->column;
     for (int stripe = 0; stripe < declared->columns; stripe++) {
-        ts_sink_init(sinks + stripe, writer->output, declared, stripe, &writer->pending[declared->column + stripe]);
-        sinks[stripe].type = stripe > 0 ? sinks->type : ts_sink_type(declared);
+        ts_column_writer_init(sinks + stripe, writer->output, declared, stripe,
+                              &writer->pending[declared->column + stripe]);
+        sinks[stripe].type = stripe > 0 ? sinks->type : ts_column_writer_type(declared);
         sinks[stripe].dataset = stripe > 0 ? sinks->dataset : H5Dopen2(writer->open->file, declared->path, H5P_DEFAULT);
         if (sinks->dataset < 0)
             return ts_h5_fail(error, sinks->name, "open it");
@@ -135,21 +137,21 @@ ts_status ts_writer_open(ts_writer *writer, const void *communicator, ts_error *
     return status;
 }
 
-static ts_status extend(const ts_sink *sink, const ts_cursor *end, int64_t *length, ts_error *error)
+static ts_status extend(const ts_column_writer *sink, const ts_cursor *end, int64_t *length, ts_error *error)
 {
-    const ts_dataset *is = &sink->declared->is;
+    const ts_dataset *spec = &sink->declared->spec;
     int64_t shape[TS_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
     ts_declared_shape(sink->declared, end, shape);
-    const int64_t room = ts_size_product(is->shape + is->striped, is->rank - is->striped);
+    const int64_t room = ts_size_product(spec->shape + spec->striped, spec->rank - spec->striped);
     for (int stripe = 0; stripe < sink->declared->columns; stripe++)
         if (end->end[sink->declared->column + stripe].count > room)
             return ts_fail(error, "%s: got more than the %" PRId64 " elements planned; did an input change?",
                            sink->name, room);
-    if (!is->bounded || *length == ts_size_product(shape, is->rank))
+    if (!spec->bounded || *length == ts_size_product(shape, spec->rank))
         return TS_OK;
-    *length = ts_size_product(shape, is->rank);
-    for (int axis = 0; axis < is->rank; axis++)
+    *length = ts_size_product(shape, spec->rank);
+    for (int axis = 0; axis < spec->rank; axis++)
         size[axis] = (hsize_t)shape[axis];
     return H5Dset_extent(sink->dataset, size) < 0 ? ts_h5_fail(error, sink->name, "extend it") : TS_OK;
 }
@@ -183,7 +185,7 @@ ts_status ts_writer_reserve(ts_writer *writer, ts_error *error)
 ts_status ts_writer_write(ts_writer *writer, int column, int64_t first, const ts_buffer *share, ts_error *error)
 {
     ts_h5_lock();
-    const ts_status status = ts_sink_write(&writer->open->sink[column], first, share, error);
+    const ts_status status = ts_column_writer_write(&writer->open->sink[column], first, share, error);
     ts_h5_unlock();
     return status;
 }
@@ -206,12 +208,12 @@ ts_status ts_writer_close(ts_writer *writer, ts_error *error)
     ts_status status = TS_OK;
     if (!opened)
         return TS_OK;
-    for (ts_sink *sink = opened->sink; sink < opened->sink + writer->output->columns; sink++) {
+    for (ts_column_writer *sink = opened->sink; sink < opened->sink + writer->output->columns; sink++) {
         if (sink->stripe == 0 && sink->dataset > 0 && H5Dclose(sink->dataset) < 0)
             status = ts_h5_fail(error, sink->name, "write it");
         if (sink->stripe == 0)
             ts_h5_close(&sink->type);
-        ts_sink_free(sink);
+        ts_column_writer_free(sink);
     }
     if (opened->file > 0 && H5Fclose(opened->file) < 0 && status == TS_OK)
         status = ts_h5_fail(error, writer->output->file, "write it");
@@ -223,12 +225,12 @@ ts_status ts_writer_close(ts_writer *writer, ts_error *error)
 }
 
 /* Metadata from after the checkpoint may be only half on disk, so a dataset that has grown counts as damaged. */
-static ts_status verify_extent(const ts_sink *sink, const ts_cursor *cursor, ts_error *error)
+static ts_status verify_extent(const ts_column_writer *sink, const ts_cursor *cursor, ts_error *error)
 {
     const ts_declared_dataset *declared = sink->declared;
     int64_t shape[TS_MAX_RANK];
     ts_declared_shape(declared, cursor, shape);
-    const int64_t count = ts_size_product(shape, declared->is.rank);
+    const int64_t count = ts_size_product(shape, declared->spec.rank);
     hid_t space = H5Dget_space(sink->dataset);
     bool same = H5Sget_simple_extent_npoints(space) == count;
     ts_h5_close(&space);
@@ -242,15 +244,15 @@ static ts_status verify_extent(const ts_sink *sink, const ts_cursor *cursor, ts_
     return same ? TS_OK : ts_fail(error, "%s: does not have the checkpoint's size", sink->name);
 }
 
-static ts_status verify_elements(const ts_sink *sink, int64_t count, uint32_t expected, ts_buffer *block,
+static ts_status verify_elements(const ts_column_writer *sink, int64_t count, uint32_t expected, ts_buffer *block,
                                  ts_error *error)
 {
-    const int width = sink->declared->is.type.width;
+    const int width = sink->declared->spec.type.width;
     const int64_t step = ts_max(1, VERIFY_BYTES / width);
     uint32_t crc = 0;
     count -= sink->pending->size / width;
     for (int64_t first = 0; first < count; first += step) {
-        const ts_span span = ts_sink_span(sink, (ts_span){first, ts_min(step, count - first)});
+        const ts_span span = ts_column_writer_span(sink, (ts_span){first, ts_min(step, count - first)});
         if (ts_buffer_resize(block, span.count, width, error) ||
             ts_h5_read(sink->dataset, sink->type, span, block->data, sink->name, error))
             return TS_FAILED;
@@ -267,7 +269,7 @@ ts_status ts_writer_verify(ts_writer *writer, ts_error *error)
     ts_buffer block = {0};
     bool failed = false;
     for (int column = 0; column < writer->output->columns && !failed; column++) {
-        const ts_sink *sink = &writer->open->sink[column];
+        const ts_column_writer *sink = &writer->open->sink[column];
         failed = (sink->stripe == 0 && verify_extent(sink, cursor, error)) ||
                  verify_elements(sink, cursor->end[column].count, cursor->crc[column], &block, error);
     }
@@ -280,17 +282,18 @@ static ts_status complete_streamed(ts_writer *writer, const ts_declared_dataset 
     const ts_cursor *cursor = &writer->output->cursor;
     int64_t shape[TS_MAX_RANK];
     ts_declared_shape(declared, cursor, shape);
-    const int64_t planned = ts_size_product(shape + declared->is.striped, declared->is.rank - declared->is.striped);
+    const int64_t planned =
+        ts_size_product(shape + declared->spec.striped, declared->spec.rank - declared->spec.striped);
     uint32_t crc = 0;
     for (int column = declared->column; column < declared->column + declared->columns; column++) {
-        ts_sink *sink = &writer->open->sink[column];
+        ts_column_writer *sink = &writer->open->sink[column];
         const int64_t count = cursor->end[column].count;
         if (count != planned)
             return ts_fail(error, "%s: got %" PRId64 " elements, not the %" PRId64 " planned; did an input change?",
                            sink->name, count, planned);
-        if (ts_sink_finish(sink, count, error))
+        if (ts_column_writer_finish(sink, count, error))
             return TS_FAILED;
-        crc = ts_crc32_join(crc, cursor->crc[column], count * declared->is.type.width);
+        crc = ts_crc32_join(crc, cursor->crc[column], count * declared->spec.type.width);
     }
     return ts_write_crc(writer->open->file, writer->output, declared, crc, error);
 }
@@ -301,7 +304,7 @@ ts_status ts_writer_complete(ts_writer *writer, ts_error *error)
     const ts_declared_dataset *datasets = ts_output_datasets(writer->output, &count);
     for (const ts_declared_dataset *declared = datasets; declared < datasets + count; declared++)
         if (declared->filling == TS_STREAMED ? complete_streamed(writer, declared, error)
-                                             : ts_write_whole(writer->open->file, writer->output, declared, error))
+                                             : ts_write_unstreamed(writer->open->file, writer->output, declared, error))
             return error->status;
     return ts_write_attributes(writer->open->file, writer->output, error);
 }

@@ -44,13 +44,13 @@ static ts_status open_matrix(ts_bags_file *bags, const ts_node *node, bool use_w
     ts_tensor *matrix = &bags->matrix;
     if (ts_tensor_open(matrix, node, error))
         return TS_FAILED;
-    if (matrix->is.format != TS_CSR)
+    if (matrix->spec.format != TS_CSR)
         return ts_fail(error, "%s: is %s, but only the rows of a CSR matrix can be pooled", node->name,
-                       matrix->is.format == TS_CSC ? "CSC" : "COO or doubly compressed");
+                       matrix->spec.format == TS_CSC ? "CSC" : "COO or doubly compressed");
     bags->rows = &matrix->rows;
-    bags->indices = &matrix->index[matrix->is.rank - 1];
+    bags->indices = &matrix->index[matrix->spec.rank - 1];
     bags->weighted = use_weights;
-    return use_weights ? check_weight_type(node->name, matrix->is.value_type, error) : TS_OK;
+    return use_weights ? check_weight_type(node->name, matrix->spec.value_type, error) : TS_OK;
 }
 
 ts_status ts_bags_open(ts_bags_file *bags, const char *input, bool use_weights, ts_error *error)
@@ -69,17 +69,17 @@ void ts_bags_close(ts_bags_file *bags)
     ts_tensor_close(&bags->matrix);
 }
 
-ts_status ts_bags_fetch(const ts_bags_file *bags, ts_span entries, ts_buffer *indices, ts_buffer *weights,
-                        ts_error *error)
+ts_status ts_bags_gather(const ts_bags_file *bags, ts_span entries, ts_buffer *indices, ts_buffer *weights,
+                         ts_error *error)
 {
     if (bags->is_ragged) {
-        if (ts_array_fetch(&bags->ragged.values, &entries, 1, indices, error))
+        if (ts_array_gather(&bags->ragged.values, &entries, 1, indices, error))
             return TS_FAILED;
-        return bags->weighted ? ts_array_fetch(&bags->ragged.weights, &entries, 1, weights, error) : TS_OK;
+        return bags->weighted ? ts_array_gather(&bags->ragged.weights, &entries, 1, weights, error) : TS_OK;
     }
-    if (ts_tensor_fetch_index(&bags->matrix, bags->matrix.is.rank - 1, &entries, 1, indices, error))
+    if (ts_tensor_gather_index(&bags->matrix, bags->matrix.spec.rank - 1, &entries, 1, indices, error))
         return TS_FAILED;
-    return bags->weighted ? ts_tensor_fetch_values(&bags->matrix, &entries, 1, weights, error) : TS_OK;
+    return bags->weighted ? ts_tensor_gather_values(&bags->matrix, &entries, 1, weights, error) : TS_OK;
 }
 
 int64_t ts_bags_chunk_bytes(const ts_bags_file *bags)

@@ -20,9 +20,9 @@ typedef struct {
 ts_status ts_bags_open(ts_bags_file *bags, const char *input, bool use_weights, ts_error *error);
 void ts_bags_close(ts_bags_file *bags);
 
-/* Fetches a span of entries as parcels for ts_parcel_open; `weights` only if the bags are weighted. Any thread. */
-ts_status ts_bags_fetch(const ts_bags_file *bags, ts_span entries, ts_buffer *indices, ts_buffer *weights,
-                        ts_error *error);
+/* Fetches a span of entries as parcels for ts_raw_decode; `weights` only if the bags are weighted. Any thread. */
+ts_status ts_bags_gather(const ts_bags_file *bags, ts_span entries, ts_buffer *indices, ts_buffer *weights,
+                         ts_error *error);
 
 /* The largest compressed chunk among the entries' arrays, in bytes; 0 if none is compressed. */
 int64_t ts_bags_chunk_bytes(const ts_bags_file *bags);

@@ -22,7 +22,7 @@ bool ts_is_events(const ts_node *node);
 ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error);
 
 /* Finds the object that `input` names and `fits` accepts (ts_is_events or ts_is_ragged), and opens it. */
-ts_status ts_events_open_input(ts_events *events, const char *input, ts_recogniser *fits, ts_error *error);
+ts_status ts_events_open_input(ts_events *events, const char *input, ts_node_predicate *fits, ts_error *error);
 
 void ts_events_close(ts_events *events);
 

@@ -85,8 +85,8 @@ static ts_status find_row(window *seen, int64_t row, ts_span *found, ts_error *e
     const ts_level *level = &seen->ragged->level[seen->level];
     const bool within = seen->held.count > 0 && seen->at[0] < row && row < seen->at[seen->held.count - 1];
     if (!within) {
-        const ts_offsets landmarks = {level->landmarks.data, level->landmarks.size / (int64_t)sizeof(int64_t)};
-        seen->held.first = ts_offsets_find(landmarks, row - 1) * LANDMARK_GAP;
+        const ts_offsets skip_index = {level->skip_index.data, level->skip_index.size / (int64_t)sizeof(int64_t)};
+        seen->held.first = ts_offsets_find(skip_index, row - 1) * LANDMARK_GAP;
         seen->held.count = ts_min(TS_COUNT(seen->at), level->rows.count + 1 - seen->held.first);
         if (read_absolute(seen->ragged, seen->level, seen->held, seen->at, error))
             return TS_FAILED;
@@ -275,7 +275,7 @@ static ts_status set_landmarks(ts_ragged *ragged, int level, int64_t *block, ts_
                 return refuse_backwards(ragged, level, ragged->depth, (ts_span){first + i - 1, 1}, block[i - 1],
                                         block[i], error);
         for (int64_t i = 0; i < ts_min(span.count, SCAN_BOUNDS); i += LANDMARK_GAP)
-            if (ts_buffer_append(&ragged->level[level].landmarks, block + i, sizeof *block, error))
+            if (ts_buffer_append(&ragged->level[level].skip_index, block + i, sizeof *block, error))
                 return TS_FAILED;
     }
     return TS_OK;

@@ -181,8 +181,8 @@ static ts_status open_rows_of(ts_array *array, const ts_node *node, const char *
     return ts_array_check_stored(array, error);
 }
 
-ts_status ts_ragged_open_beside(ts_array *array, const ts_ragged *ragged, const ts_node *node, const char *path,
-                                int depth, ts_error *error)
+ts_status ts_ragged_open_sibling(ts_array *array, const ts_ragged *ragged, const ts_node *node, const char *path,
+                                 int depth, ts_error *error)
 {
     if (!ts_node_has(node, path))
         return TS_OK;
@@ -215,7 +215,7 @@ static ts_status open_levels(ts_ragged *ragged, const ts_node *node, ts_error *e
     for (int k = ragged->depth - 1; k >= 0; k--)
         if (open_level(ragged, node, k, error))
             return TS_FAILED;
-    return ts_ragged_open_beside(&ragged->weights, ragged, node, "weights", ragged->depth, error);
+    return ts_ragged_open_sibling(&ragged->weights, ragged, node, "weights", ragged->depth, error);
 }
 
 ts_status ts_ragged_open_over(ts_ragged *ragged, const ts_node *node, const char *values, ts_error *error)
@@ -240,7 +240,7 @@ void ts_ragged_close(ts_ragged *ragged)
     for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {
         ts_buffer_free(&level->nested);
         ts_buffer_free(&level->held);
-        ts_buffer_free(&level->landmarks);
+        ts_buffer_free(&level->skip_index);
         ts_rows_free(&level->rows);
         ts_array_close(&level->array);
     }

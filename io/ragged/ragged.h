@@ -5,8 +5,8 @@
  * depth but the last, and rows of the values there. Bags are one level over `indices`. */
 #pragma once
 
-#include "io/output/output.h"
 #include "io/array/rows.h"
+#include "io/output/output.h"
 
 enum { TS_MAX_LEVELS = 32 };
 
@@ -18,11 +18,11 @@ typedef struct {
     unsigned forms;               /* bit 1 << form for each one that the file has; they agree */
     ts_type type[TS_LEVEL_FORMS]; /* of each form; for one that the file lacks, of the one that is read */
     ts_array array;
-    ts_rows rows;        /* counts what `form` counts, so the last level's always cuts the values into sequences */
-    bool ambiguous;      /* absolute offsets that do not say which sequence owns some empty one below */
-    ts_buffer landmarks; /* below absolute offsets: where every few hundredth sequence starts in the values */
-    ts_buffer held;      /* all of `rows` as int64 offsets, if ts_ragged_expect chose so */
-    ts_buffer nested;    /* likewise, absolute offsets that are not ambiguous, as offsets into the next level */
+    ts_rows rows;         /* counts what `form` counts, so the last level's always cuts the values into sequences */
+    bool ambiguous;       /* absolute offsets that do not say which sequence owns some empty one below */
+    ts_buffer skip_index; /* below absolute offsets: where every few hundredth sequence starts in the values */
+    ts_buffer held;       /* all of `rows` as int64 offsets, if ts_ragged_expect chose so */
+    ts_buffer nested;     /* likewise, absolute offsets that are not ambiguous, as offsets into the next level */
 } ts_level;
 
 /* Starts zeroed, and must not move once it is open. */
@@ -56,8 +56,8 @@ void ts_ragged_close(ts_ragged *ragged);
 ts_status ts_ragged_check_ids(ts_ragged *ragged, const char *what, ts_error *error);
 
 /* Opens the dataset `path` of `node` if there is one, and checks that it has a row for each thing at `depth`. */
-ts_status ts_ragged_open_beside(ts_array *array, const ts_ragged *ragged, const ts_node *node, const char *path,
-                                int depth, ts_error *error);
+ts_status ts_ragged_open_sibling(ts_array *array, const ts_ragged *ragged, const ts_node *node, const char *path,
+                                 int depth, ts_error *error);
 
 /* How many things there are at a depth. */
 static inline int64_t ts_ragged_count(const ts_ragged *ragged, int depth)
@@ -105,6 +105,6 @@ typedef struct {
     int64_t sequences;
 } ts_level_target;
 
-/* Declares a streamed level and returns its column, which compute fills with int64: offsets with a ts_carry and the
+/* Declares a streamed level and returns its column, which compute fills with int64: offsets with a ts_rebase and the
  * leading 0, or lengths. core/batch/ragged.h makes them. */
 int ts_level_declare(ts_output *output, const ts_level_target *target);

@@ -59,7 +59,7 @@ void ts_truth_close(ts_truth *truth)
     ts_list_close(&truth->list);
 }
 
-ts_status ts_truth_fetch(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *parcel, ts_error *error)
+ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *raw, ts_error *error)
 {
     const bool ragged = truth->ragged.depth > 0;
     if (ts_buffer_resize(offsets, queries.count + 1, sizeof(int64_t), error) ||
@@ -69,6 +69,6 @@ ts_status ts_truth_fetch(const ts_truth *truth, ts_span queries, ts_buffer *offs
     for (int64_t i = 0; !ragged && i <= queries.count; i++)
         at[i] = (queries.first + i) * (truth->items / ts_max(truth->queries, 1));
     const ts_span items = {at[0], at[queries.count] - at[0]};
-    return ragged ? ts_array_fetch(&truth->ragged.values, &items, 1, parcel, error)
-                  : ts_list_fetch(&truth->list, &items, 1, parcel, error);
+    return ragged ? ts_array_gather(&truth->ragged.values, &items, 1, raw, error)
+                  : ts_list_gather(&truth->list, &items, 1, raw, error);
 }

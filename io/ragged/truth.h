@@ -19,5 +19,4 @@ void ts_truth_close(ts_truth *truth);
 
 /* Fetches a span of queries: their int64 offsets, counted from the file's first item, and a parcel of their items.
  * Any thread. */
-ts_status ts_truth_fetch(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *parcel,
-                         ts_error *error);
+ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *raw, ts_error *error);

@@ -221,14 +221,14 @@ ts_status ts_binsparse_describe(ts_description *description, const ts_node *node
     return failed ? ts_error_at(error, "%s: attribute 'binsparse'", node->name) : TS_OK;
 }
 
-static void spell(spelling levels, const ts_tensor_shape *is)
+static void spell(spelling levels, const ts_tensor_spec *spec)
 {
-    memset(levels, 'd', (size_t)is->rank);
-    if (is->format == TS_COO) {
-        memset(levels, 's', (size_t)is->sparse_dim);
+    memset(levels, 'd', (size_t)spec->rank);
+    if (spec->format == TS_COO) {
+        memset(levels, 's', (size_t)spec->sparse_dim);
         levels[0] = 'S';
-    } else if (is->format != TS_DENSE) {
-        levels[is->rank - 1] = 'S';
+    } else if (spec->format != TS_DENSE) {
+        levels[spec->rank - 1] = 'S';
     }
 }
 
@@ -245,18 +245,18 @@ static json_t *nest_levels(const char *levels)
     return level;
 }
 
-static bool add_format(json_t *descriptor, const ts_tensor_shape *is)
+static bool add_format(json_t *descriptor, const ts_tensor_spec *spec)
 {
-    const bool transposed = is->format != TS_DENSE && !in_order(is->order, 0, is->rank);
+    const bool transposed = spec->format != TS_DENSE && !in_order(spec->order, 0, spec->rank);
     spelling levels = "";
-    spell(levels, is);
+    spell(levels, spec);
     for (int i = 0; i < TS_COUNT(predefined); i++)
         if (strcmp(levels, predefined[i].levels) == 0 && transposed == predefined[i].transposed)
             return json_object_set_new(descriptor, "format", json_string(predefined[i].name)) == 0;
     json_t *transpose = transposed ? json_array() : NULL;
     int failures = 0;
-    for (int level = 0; transposed && level < is->rank; level++)
-        failures |= json_array_append_new(transpose, json_integer(is->order[level]));
+    for (int level = 0; transposed && level < spec->rank; level++)
+        failures |= json_array_append_new(transpose, json_integer(spec->order[level]));
     json_t *custom = json_pack("{so so*}", "level", nest_levels(levels), "transpose", transpose);
     failures |= json_object_set_new(descriptor, "custom", custom);
     return (failures | json_object_set_new(descriptor, "format", json_string("custom"))) == 0;
@@ -269,31 +269,31 @@ static bool add_type(json_t *types, const char *array, ts_type type)
     return json_object_set_new(types, array, name) == 0;
 }
 
-static bool add_types(json_t *types, const ts_tensor_shape *is, bool has_fill)
+static bool add_types(json_t *types, const ts_tensor_spec *spec, bool has_fill)
 {
-    const bool compressed = ts_is_compressed(is);
-    const int end = compressed ? is->rank : is->sparse_dim;
+    const bool compressed = ts_is_compressed(spec);
+    const int end = compressed ? spec->rank : spec->sparse_dim;
     char name[TS_ARRAY_NAME];
-    ts_binsparse_pointers_name(name, is->rank - 1);
-    bool added = !compressed || add_type(types, name, is->pointer_type);
+    ts_binsparse_pointers_name(name, spec->rank - 1);
+    bool added = !compressed || add_type(types, name, spec->pointer_type);
     for (int level = compressed ? end - 1 : 0; level < end && added; level++) {
         ts_binsparse_index_name(name, level);
-        added = add_type(types, name, is->index_type[is->order[level]]);
+        added = add_type(types, name, spec->index_type[spec->order[level]]);
     }
-    return added && add_type(types, "values", is->value_type) &&
-           (!has_fill || add_type(types, "fill_value", is->value_type));
+    return added && add_type(types, "values", spec->value_type) &&
+           (!has_fill || add_type(types, "fill_value", spec->value_type));
 }
 
-ts_status ts_binsparse_declare_descriptor(ts_output *output, const ts_tensor_shape *is, int64_t scalars, bool has_fill,
+ts_status ts_binsparse_declare_descriptor(ts_output *output, const ts_tensor_spec *spec, int64_t scalars, bool has_fill,
                                           ts_error *error)
 {
     json_t *root = json_pack("{s{ss s[] sI s{}}}", "binsparse", "version", "0.1.0", "shape", "number_of_stored_values",
                              (json_int_t)scalars, "data_types");
     json_t *descriptor = json_object_get(root, "binsparse");
-    bool made = add_format(descriptor, is) && add_types(json_object_get(descriptor, "data_types"), is, has_fill) &&
+    bool made = add_format(descriptor, spec) && add_types(json_object_get(descriptor, "data_types"), spec, has_fill) &&
                 (!has_fill || json_object_set_new(descriptor, "fill", json_true()) == 0);
-    for (int axis = 0; axis < is->rank && made; axis++)
-        made = json_array_append_new(json_object_get(descriptor, "shape"), json_integer(is->shape[axis])) == 0;
+    for (int axis = 0; axis < spec->rank && made; axis++)
+        made = json_array_append_new(json_object_get(descriptor, "shape"), json_integer(spec->shape[axis])) == 0;
     char *text = made ? json_dumps(root, 0) : NULL;
     json_decref(root);
     if (!text)

@@ -10,6 +10,6 @@ ts_status ts_binsparse_describe(ts_description *description, const ts_node *node
 void ts_binsparse_index_name(char name[TS_ARRAY_NAME], int level);
 void ts_binsparse_pointers_name(char name[TS_ARRAY_NAME], int level);
 
-/* Declares the descriptor of a tensor whose arrays have the types in `is`, and that stores `scalars` values. */
-ts_status ts_binsparse_declare_descriptor(ts_output *output, const ts_tensor_shape *is, int64_t scalars, bool has_fill,
+/* Declares the descriptor of a tensor whose arrays have the types in `spec`, and that stores `scalars` values. */
+ts_status ts_binsparse_declare_descriptor(ts_output *output, const ts_tensor_spec *spec, int64_t scalars, bool has_fill,
                                           ts_error *error);

@@ -12,13 +12,13 @@ static bool has_fill(const ts_tensor_target *target)
 
 static ts_dataset values_of(const ts_tensor_target *target, const char *path)
 {
-    const ts_tensor_shape *is = &target->is;
+    const ts_tensor_spec *spec = &target->spec;
     const ts_tensor *source = target->source;
-    ts_dataset values = {.path = path, .type = is->value_type, .bounded = is->format != TS_DENSE && !target->exact};
-    if (is->format != TS_DENSE)
-        values.shape[values.rank++] = is->nnz;
-    for (int axis = is->rank - ts_dense_dim(is); axis < is->rank; axis++)
-        values.shape[values.rank++] = is->shape[axis];
+    ts_dataset values = {.path = path, .type = spec->value_type, .bounded = spec->format != TS_DENSE && !target->exact};
+    if (spec->format != TS_DENSE)
+        values.shape[values.rank++] = spec->nnz;
+    for (int axis = spec->rank - ts_dense_dim(spec); axis < spec->rank; axis++)
+        values.shape[values.rank++] = spec->shape[axis];
     if (source && ts_type_equal(source->values.type, values.type) &&
         (values.type.kind == TS_OPAQUE || (source->layout == TS_PLAIN && target->layout == TS_PLAIN)))
         values.file_type = ts_array_file_type(&source->values);
@@ -28,38 +28,39 @@ static ts_dataset values_of(const ts_tensor_target *target, const char *path)
 static void declare_index(ts_output *output, const ts_tensor_target *target, const char *path, int axis,
                           ts_tensor_columns *columns)
 {
-    const ts_tensor_shape *is = &target->is;
+    const ts_tensor_spec *spec = &target->spec;
     ts_dataset index = {
-        .path = path, .type = is->index_type[axis], .rank = 1, .shape = {is->nnz}, .bounded = !target->exact};
+        .path = path, .type = spec->index_type[axis], .rank = 1, .shape = {spec->nnz}, .bounded = !target->exact};
     index.computed = columns->index_type[axis] = ts_type_working(index.type);
     columns->index[axis] = ts_output_stream(output, &index);
 }
 
-static void declare_pointers(ts_output *output, const ts_tensor_shape *is, const char *path, ts_tensor_columns *columns)
+static void declare_pointers(ts_output *output, const ts_tensor_spec *spec, const char *path,
+                             ts_tensor_columns *columns)
 {
-    const int64_t matrices = is->rank == 3 ? is->shape[0] : 1;
-    const int64_t rows = ts_size_multiply(matrices, is->shape[ts_compressed_axis(is)]);
-    ts_dataset pointers = {.path = path, .type = is->pointer_type, .computed = TS_INT64, .rank = 1};
+    const int64_t matrices = spec->rank == 3 ? spec->shape[0] : 1;
+    const int64_t rows = ts_size_multiply(matrices, spec->shape[ts_compressed_axis(spec)]);
+    ts_dataset pointers = {.path = path, .type = spec->pointer_type, .computed = TS_INT64, .rank = 1};
     pointers.shape[0] = ts_size_add(rows, columns->pointers_restart ? matrices : 1);
     columns->pointers = ts_output_stream(output, &pointers);
 }
 
 static void declare_stacked(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns)
 {
-    const ts_tensor_shape *is = &target->is;
+    const ts_tensor_spec *spec = &target->spec;
     ts_dataset indices = {
-        .path = "indices", .type = is->index_type[0], .rank = 2, .bounded = !target->exact, .striped = true};
-    indices.shape[0] = is->sparse_dim;
-    indices.shape[1] = is->nnz;
-    for (int axis = 1; axis < is->sparse_dim; axis++)
-        if (!ts_type_equal(is->index_type[axis], indices.type)) {
+        .path = "indices", .type = spec->index_type[0], .rank = 2, .bounded = !target->exact, .striped = true};
+    indices.shape[0] = spec->sparse_dim;
+    indices.shape[1] = spec->nnz;
+    for (int axis = 1; axis < spec->sparse_dim; axis++)
+        if (!ts_type_equal(spec->index_type[axis], indices.type)) {
             const bool narrow =
-                ts_type_working(indices.type).width == 4 && ts_type_working(is->index_type[axis]).width == 4;
+                ts_type_working(indices.type).width == 4 && ts_type_working(spec->index_type[axis]).width == 4;
             indices.type = narrow ? TS_INT32 : TS_INT64;
         }
     indices.computed = ts_type_working(indices.type);
     const int first = ts_output_stream(output, &indices);
-    for (int axis = 0; axis < is->sparse_dim; axis++) {
+    for (int axis = 0; axis < spec->sparse_dim; axis++) {
         columns->index[axis] = first + axis;
         columns->index_type[axis] = indices.computed;
     }
@@ -67,25 +68,25 @@ static void declare_stacked(ts_output *output, const ts_tensor_target *target, t
 
 static void declare_plain(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns)
 {
-    const ts_tensor_shape *is = &target->is;
+    const ts_tensor_spec *spec = &target->spec;
     ts_dataset values = values_of(target, "values");
     columns->values = ts_output_stream(output, &values);
-    if (is->format == TS_DENSE)
+    if (spec->format == TS_DENSE)
         return;
-    ts_output_integers(output, "", "shape", is->shape, is->rank);
+    ts_output_integers(output, "", "shape", spec->shape, spec->rank);
     if (has_fill(target))
         ts_output_array(output, &(ts_dataset){.path = "fill_value", .type = values.type, .file_type = values.file_type},
                         target->source->fill);
-    if (ts_is_compressed(is)) {
-        columns->pointers_restart = is->rank == 3;
-        declare_index(output, target, is->format == TS_CSR ? "cols" : "rows", ts_inner_axis(is), columns);
-        declare_pointers(output, is, is->format == TS_CSR ? "crows" : "ccols", columns);
+    if (ts_is_compressed(spec)) {
+        columns->pointers_restart = spec->rank == 3;
+        declare_index(output, target, spec->format == TS_CSR ? "cols" : "rows", ts_inner_axis(spec), columns);
+        declare_pointers(output, spec, spec->format == TS_CSR ? "crows" : "ccols", columns);
         return;
     }
     declare_stacked(output, target, columns);
     bool row_major = true;
-    for (int axis = 0; axis < is->sparse_dim; axis++)
-        row_major = row_major && is->order[axis] == axis;
+    for (int axis = 0; axis < spec->sparse_dim; axis++)
+        row_major = row_major && spec->order[axis] == axis;
     if (target->coalesced >= 0)
         ts_output_flag(output, "", "coalesced", target->coalesced && row_major);
 }
@@ -93,38 +94,38 @@ static void declare_plain(ts_output *output, const ts_tensor_target *target, ts_
 static ts_status check_anndata(const ts_tensor_target *target, bool whole_file, ts_error *error)
 {
     static const unsigned char zero[TS_LARGEST_SCALAR];
-    const ts_tensor_shape *is = &target->is;
-    if (is->format == TS_COO || (is->rank != 2 && (whole_file || is->format != TS_DENSE)))
+    const ts_tensor_spec *spec = &target->spec;
+    if (spec->format == TS_COO || (spec->rank != 2 && (whole_file || spec->format != TS_DENSE)))
         return ts_fail(error, "%s: has %d axes, %d of them dense, but AnnData holds only matrices; use another layout",
-                       is->name, is->rank, ts_dense_dim(is));
-    if (is->format != TS_DENSE && has_fill(target) && memcmp(target->source->fill, zero, sizeof zero) != 0)
+                       spec->name, spec->rank, ts_dense_dim(spec));
+    if (spec->format != TS_DENSE && has_fill(target) && memcmp(target->source->fill, zero, sizeof zero) != 0)
         return ts_fail(error, "%s: has a fill value that is not 0, which AnnData cannot hold; use another layout",
-                       is->name);
+                       spec->name);
     return TS_OK;
 }
 
 static ts_status declare_anndata(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns,
                                  ts_error *error)
 {
-    const ts_tensor_shape *is = &target->is;
+    const ts_tensor_spec *spec = &target->spec;
     const bool whole_file = ts_is_h5ad_name(ts_output_file(output));
-    const char *matrix = whole_file ? "X" : is->format == TS_DENSE ? "values" : "";
+    const char *matrix = whole_file ? "X" : spec->format == TS_DENSE ? "values" : "";
     if (check_anndata(target, whole_file, error))
         return TS_FAILED;
-    ts_dataset values = values_of(target, is->format == TS_DENSE ? matrix : whole_file ? "X/data" : "data");
+    ts_dataset values = values_of(target, spec->format == TS_DENSE ? matrix : whole_file ? "X/data" : "data");
     /* SciPy takes no other byte order, so a matrix that becomes AnnData's gets this machine's. */
     if (values.type.kind != TS_COMPLEX && target->source && strcmp(target->source->origin, "anndata") != 0) {
         values.computed = values.type;
         values.type.swapped = values.type.swapped && values.type.kind == TS_FLOAT && values.type.width == 2;
     }
     columns->values = ts_output_stream(output, &values);
-    if (is->format == TS_DENSE) {
+    if (spec->format == TS_DENSE) {
         ts_anndata_mark(output, matrix, "array", "0.2.0");
     } else {
-        declare_index(output, target, whole_file ? "X/indices" : "indices", ts_inner_axis(is), columns);
-        declare_pointers(output, is, whole_file ? "X/indptr" : "indptr", columns);
-        ts_anndata_mark(output, matrix, is->format == TS_CSR ? "csr_matrix" : "csc_matrix", "0.1.0");
-        ts_output_integers(output, matrix, "shape", is->shape, 2);
+        declare_index(output, target, whole_file ? "X/indices" : "indices", ts_inner_axis(spec), columns);
+        declare_pointers(output, spec, whole_file ? "X/indptr" : "indptr", columns);
+        ts_anndata_mark(output, matrix, spec->format == TS_CSR ? "csr_matrix" : "csc_matrix", "0.1.0");
+        ts_output_integers(output, matrix, "shape", spec->shape, 2);
     }
     return TS_OK;
 }
@@ -140,24 +141,24 @@ static ts_type binsparse_element(ts_type type)
 static ts_status declare_binsparse(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns,
                                    ts_error *error)
 {
-    const ts_tensor_shape *is = &target->is;
-    const ts_type element = binsparse_element(is->value_type);
+    const ts_tensor_spec *spec = &target->spec;
+    const ts_type element = binsparse_element(spec->value_type);
     if (element.kind == TS_OPAQUE || (element.kind == TS_FLOAT && element.width == 2))
-        return ts_fail(error, "%s: Binsparse has no type for its %s values; use another layout", is->name,
+        return ts_fail(error, "%s: Binsparse has no type for its %s values; use another layout", spec->name,
                        ts_type_name(element));
-    if (is->rank == 0)
-        return ts_fail(error, "%s: Binsparse cannot hold a scalar; use another layout", is->name);
+    if (spec->rank == 0)
+        return ts_fail(error, "%s: Binsparse cannot hold a scalar; use another layout", spec->name);
     char name[TS_ARRAY_NAME];
-    const int end = ts_is_compressed(is) ? is->rank : is->sparse_dim;
-    for (int level = ts_is_compressed(is) ? end - 1 : 0; level < end; level++) {
+    const int end = ts_is_compressed(spec) ? spec->rank : spec->sparse_dim;
+    for (int level = ts_is_compressed(spec) ? end - 1 : 0; level < end; level++) {
         ts_binsparse_index_name(name, level);
-        declare_index(output, target, name, is->order[level], columns);
+        declare_index(output, target, name, spec->order[level], columns);
     }
-    if (ts_is_compressed(is)) {
-        ts_binsparse_pointers_name(name, is->rank - 1);
-        declare_pointers(output, is, name, columns);
+    if (ts_is_compressed(spec)) {
+        ts_binsparse_pointers_name(name, spec->rank - 1);
+        declare_pointers(output, spec, name, columns);
     }
-    const int parts = is->value_type.width / element.width;
+    const int parts = spec->value_type.width / element.width;
     const ts_dataset shaped = values_of(target, "values");
     ts_dataset flat = {.path = "values", .type = element, .rank = 1, .bounded = shaped.bounded};
     flat.shape[0] = ts_size_multiply(ts_size_product(shaped.shape, shaped.rank), parts);
@@ -171,23 +172,23 @@ static ts_status declare_binsparse(ts_output *output, const ts_tensor_target *ta
 static ts_tensor_target as_written(const ts_tensor_target *target)
 {
     ts_tensor_target written = *target;
-    ts_tensor_shape *is = &written.is;
+    ts_tensor_spec *spec = &written.spec;
     bool ordered = false;
-    for (int axis = 0; axis < is->rank; axis++)
-        ordered = ordered || is->order[axis] != 0;
-    for (int axis = 0; axis < is->rank && !ordered; axis++)
-        is->order[axis] = axis;
-    if (!ts_is_compressed(is))
+    for (int axis = 0; axis < spec->rank; axis++)
+        ordered = ordered || spec->order[axis] != 0;
+    for (int axis = 0; axis < spec->rank && !ordered; axis++)
+        spec->order[axis] = axis;
+    if (!ts_is_compressed(spec))
         return written;
-    is->order[is->rank - 2] = ts_compressed_axis(is);
-    is->order[is->rank - 1] = ts_inner_axis(is);
+    spec->order[spec->rank - 2] = ts_compressed_axis(spec);
+    spec->order[spec->rank - 1] = ts_inner_axis(spec);
     /* AnnData's slicing subtracts pointers, and fails on unsigned ones. SciPy takes no uint64 as an index. */
-    ts_type *index = &is->index_type[ts_inner_axis(is)];
+    ts_type *index = &spec->index_type[ts_inner_axis(spec)];
     if (target->layout == TS_ANNDATA && index->kind == TS_UNSIGNED && index->width == 8)
         *index = TS_INT64;
-    if (target->layout == TS_ANNDATA && is->pointer_type.kind == TS_UNSIGNED)
-        is->pointer_type = ts_type_working(is->pointer_type);
-    is->pointer_type = ts_type_holding(is->pointer_type, is->nnz);
+    if (target->layout == TS_ANNDATA && spec->pointer_type.kind == TS_UNSIGNED)
+        spec->pointer_type = ts_type_working(spec->pointer_type);
+    spec->pointer_type = ts_type_holding(spec->pointer_type, spec->nnz);
     return written;
 }
 
@@ -214,27 +215,27 @@ ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, co
     if (target->layout != TS_BINSPARSE)
         return TS_OK;
     const ts_tensor_target written = as_written(target);
-    const int parts = target->is.value_type.kind == TS_COMPLEX ? 2 : 1;
-    return ts_binsparse_declare_descriptor(output, &written.is, ts_output_count(output, columns->values) / parts,
+    const int parts = target->spec.value_type.kind == TS_COMPLEX ? 2 : 1;
+    return ts_binsparse_declare_descriptor(output, &written.spec, ts_output_count(output, columns->values) / parts,
                                            has_fill(target), error);
 }
 
 /* Sorted COO is compressed as it lies: only its pointers are missing, and those are counted from its coordinates. */
 static ts_status compress(ts_tensor *tensor, const int64_t *written, ts_error *error)
 {
-    ts_tensor_shape *is = &tensor->is;
-    const int outer = is->order[0];
+    ts_tensor_spec *spec = &tensor->spec;
+    const int outer = spec->order[0];
     if (written[outer] > UINT32_MAX)
         return ts_fail(error,
                        "%s: AnnData needs a pointer for each of the %" PRId64
                        " positions of axis %d, and the limit is 2^32 - 1; select fewer, or use another layout",
-                       is->name, written[outer], outer);
-    is->format = outer == 0 ? TS_CSR : TS_CSC;
-    is->pointer_type = ts_type_working(is->index_type[outer]);
+                       spec->name, written[outer], outer);
+    spec->format = outer == 0 ? TS_CSR : TS_CSC;
+    spec->pointer_type = ts_type_working(spec->index_type[outer]);
     tensor->rows = (ts_rows){.array = &tensor->index[outer],
                              .form = TS_ROWS_COORDINATES,
-                             .count = is->shape[outer],
-                             .entries = is->nnz,
+                             .count = spec->shape[outer],
+                             .entries = spec->nnz,
                              .runs = tensor->packing.doubly ? &tensor->runs : NULL};
     return ts_rows_open(&tensor->rows, error);
 }
@@ -246,14 +247,15 @@ ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const
     *layout = asked < 0 ? tensor->layout : (ts_layout)asked;
     if (ts_is_h5ad_name(file)) {
         if (asked >= 0 && asked != TS_ANNDATA)
-            return ts_usage(error, "%s: an .h5ad has AnnData's layout; leave out --layout, or give it another name",
-                            file);
+            return ts_invalid(
+                error, "%s: an .h5ad has AnnData's layout; leave out " TS_PARAM(layout) ", or give it another name",
+                file);
         if (strcmp(ts_output_path(output), "/") != 0)
-            return ts_usage(error, "%s: an .h5ad always has its matrix at /X; leave out the path", file);
+            return ts_invalid(error, "%s: an .h5ad always has its matrix at /X; leave out the path", file);
         *layout = TS_ANNDATA;
     }
-    const ts_tensor_shape *is = &tensor->is;
-    return *layout == TS_ANNDATA && is->format == TS_COO && is->rank == 2 && is->sparse_dim == 2
+    const ts_tensor_spec *spec = &tensor->spec;
+    return *layout == TS_ANNDATA && spec->format == TS_COO && spec->rank == 2 && spec->sparse_dim == 2
                ? compress(tensor, shape, error)
                : TS_OK;
 }

@@ -96,8 +96,8 @@ static bool spreads_over_file(const ts_tensor *source, const ts_node *root)
     return strcmp(source->origin, "biom") == 0 || (ts_node_has(root, "obs") && ts_node_has(root, "var"));
 }
 
-ts_status ts_tensor_left_behind(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
-                                ts_error *error)
+ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
+                                 ts_error *error)
 {
     const ts_tensor *source = target->source;
     survey state = {.list = list};
@@ -111,7 +111,7 @@ ts_status ts_tensor_left_behind(const ts_output *output, const ts_tensor_target 
         carry(&state, source->pointers.name);
         if (source->has_fill && ts_node_open(&fill, &source->node, "fill_value", &unreadable) == TS_OK)
             carry(&state, fill.name);
-        for (int axis = 0; axis < source->is.rank; axis++)
+        for (int axis = 0; axis < source->spec.rank; axis++)
             carry(&state, source->index[axis].name);
         for (int axis = 0; axis < 2 && ts_is_h5ad_name(ts_output_file(output)); axis++)
             if (ts_h5ad_open_index(&names[axis], source, axis, &unreadable) == TS_OK && names[axis].id > 0)

@@ -17,19 +17,19 @@ static int64_t count_entries(const ts_span *entries, int64_t count)
 
 /* Entry e is the `scale` elements from base + e * scale. An array that the file leaves out has no entries. */
 static ts_status fetch_scaled(const ts_array *array, int64_t base, int64_t scale, const ts_span *entries, int64_t count,
-                              ts_buffer *parcel, ts_error *error)
+                              ts_buffer *raw, ts_error *error)
 {
-    parcel->size = 0;
+    raw->size = 0;
     if (!array->storage)
-        return ts_parcel_seal(parcel, TS_INT64, error);
+        return ts_raw_wrap(raw, TS_INT64, error);
     if (base == 0 && scale == 1)
-        return ts_array_fetch(array, entries, count, parcel, error);
+        return ts_array_gather(array, entries, count, raw, error);
     ts_span *elements = ts_allocate(count, sizeof *elements, error);
     if (!elements)
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++)
         elements[i] = (ts_span){base + entries[i].first * scale, entries[i].count * scale};
-    const ts_status status = ts_array_fetch(array, elements, count, parcel, error);
+    const ts_status status = ts_array_gather(array, elements, count, raw, error);
     free(elements);
     return status;
 }
@@ -61,7 +61,7 @@ static ts_status expand_runs(const ts_tensor *tensor, int axis, ts_span entries,
     for (int64_t entry = entries.first; entry < end; runs.first += runs.count) {
         runs.count = ts_min(ts_min(RUNS_AT_ONCE, end - entry), tensor->runs.count - runs.first);
         if (runs.count == 0)
-            return ts_fail(error, "%s: has no entry %" PRId64, tensor->is.name, entry);
+            return ts_fail(error, "%s: has no entry %" PRId64, tensor->spec.name, entry);
         if (ts_rows_offsets(&tensor->runs, runs, offsets, error) ||
             ts_array_read(&tensor->index[axis], runs, TS_INT64, coordinates, error))
             return TS_FAILED;
@@ -72,40 +72,39 @@ static ts_status expand_runs(const ts_tensor *tensor, int axis, ts_span entries,
     return TS_OK;
 }
 
-static ts_status fetch_runs(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count, ts_buffer *parcel,
+static ts_status fetch_runs(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count, ts_buffer *raw,
                             ts_error *error)
 {
-    if (ts_buffer_resize(parcel, count_entries(entries, count), sizeof(int64_t), error))
+    if (ts_buffer_resize(raw, count_entries(entries, count), sizeof(int64_t), error))
         return TS_FAILED;
-    int64_t *to = parcel->data;
+    int64_t *to = raw->data;
     for (int64_t i = 0; i < count; to += entries[i++].count)
         if (expand_runs(tensor, axis, entries[i], to, error))
             return TS_FAILED;
-    return ts_parcel_seal(parcel, TS_INT64, error);
+    return ts_raw_wrap(raw, TS_INT64, error);
 }
 
-ts_status ts_tensor_fetch_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
-                                ts_buffer *parcel, ts_error *error)
+ts_status ts_tensor_gather_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
+                                 ts_buffer *raw, ts_error *error)
 {
     if (tensor->packing.stacked)
-        return fetch_scaled(tensor->index, axis * tensor->is.nnz, 1, entries, count, parcel, error);
-    if (tensor->packing.doubly && axis == tensor->is.order[0])
-        return fetch_runs(tensor, axis, entries, count, parcel, error);
-    return fetch_scaled(&tensor->index[axis], 0, 1, entries, count, parcel, error);
+        return fetch_scaled(tensor->index, axis * tensor->spec.nnz, 1, entries, count, raw, error);
+    if (tensor->packing.doubly && axis == tensor->spec.order[0])
+        return fetch_runs(tensor, axis, entries, count, raw, error);
+    return fetch_scaled(&tensor->index[axis], 0, 1, entries, count, raw, error);
 }
 
-static ts_status fetch_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *parcel, ts_error *error)
+static ts_status fetch_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *raw, ts_error *error)
 {
-    const int width = tensor->is.value_type.width;
-    if (ts_buffer_resize(parcel, ts_size_multiply(entries, tensor->packing.per_entry), tensor->values.type.width,
-                         error))
+    const int width = tensor->spec.value_type.width;
+    if (ts_buffer_resize(raw, ts_size_multiply(entries, tensor->packing.per_entry), tensor->values.type.width, error))
         return TS_FAILED;
-    char *bytes = parcel->data;
-    if (parcel->size > 0)
+    char *bytes = raw->data;
+    if (raw->size > 0)
         memcpy(bytes, tensor->packing.iso_value, (size_t)width);
-    for (int64_t done = width; done < parcel->size; done *= 2)
-        memcpy(bytes + done, bytes, (size_t)ts_min(done, parcel->size - done));
-    return ts_parcel_seal(parcel, tensor->is.value_type, error);
+    for (int64_t done = width; done < raw->size; done *= 2)
+        memcpy(bytes + done, bytes, (size_t)ts_min(done, raw->size - done));
+    return ts_raw_wrap(raw, tensor->spec.value_type, error);
 }
 
 /* Appends the elements that `places` lists to `to`, and empties the list. */
@@ -114,39 +113,39 @@ static ts_status gather(const ts_tensor *tensor, ts_buffer *places, ts_buffer *t
     ts_buffer part = {0};
     ts_buffer scratch = {0};
     const bool failed =
-        ts_array_fetch(&tensor->values, places->data, places->size / (int64_t)sizeof(ts_span), &part, error) ||
-        ts_parcel_open(&part, TS_AS_STORED, &scratch, error) || ts_buffer_append(to, part.data, part.size, error);
+        ts_array_gather(&tensor->values, places->data, places->size / (int64_t)sizeof(ts_span), &part, error) ||
+        ts_raw_decode(&part, TS_AS_STORED, &scratch, error) || ts_buffer_append(to, part.data, part.size, error);
     places->size = 0;
     ts_buffer_free(&part);
     ts_buffer_free(&scratch);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status fetch_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
+static ts_status fetch_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
                                   ts_error *error)
 {
-    const int64_t *shape = tensor->is.shape;
+    const int64_t *shape = tensor->spec.shape;
     const int64_t parts = tensor->packing.per_entry;
     ts_buffer places = {0};
     bool failed = false;
-    parcel->size = 0;
+    raw->size = 0;
     for (const ts_span *span = entries; span < entries + count; span++)
         for (int64_t entry = span->first; entry < span->first + span->count && !failed; entry++) {
             const ts_span place = {(entry % shape[1] * shape[0] + entry / shape[1]) * parts, parts};
             failed = ts_buffer_append(&places, &place, sizeof place, error) ||
-                     (places.size == TRANSPOSED_AT_ONCE * sizeof place && gather(tensor, &places, parcel, error));
+                     (places.size == TRANSPOSED_AT_ONCE * sizeof place && gather(tensor, &places, raw, error));
         }
-    failed = failed || gather(tensor, &places, parcel, error);
+    failed = failed || gather(tensor, &places, raw, error);
     ts_buffer_free(&places);
-    return failed ? TS_FAILED : ts_parcel_seal(parcel, tensor->is.value_type, error);
+    return failed ? TS_FAILED : ts_raw_wrap(raw, tensor->spec.value_type, error);
 }
 
-ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
-                                 ts_error *error)
+ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
+                                  ts_error *error)
 {
     if (tensor->packing.iso)
-        return fetch_iso(tensor, count_entries(entries, count), parcel, error);
+        return fetch_iso(tensor, count_entries(entries, count), raw, error);
     if (tensor->packing.column_major)
-        return fetch_transposed(tensor, entries, count, parcel, error);
-    return fetch_scaled(&tensor->values, 0, tensor->packing.per_entry, entries, count, parcel, error);
+        return fetch_transposed(tensor, entries, count, raw, error);
+    return fetch_scaled(&tensor->values, 0, tensor->packing.per_entry, entries, count, raw, error);
 }

@@ -51,7 +51,7 @@ static ts_status check_index(ts_node *index, int64_t needed, ts_error *error)
 
 ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, ts_error *error)
 {
-    const char *path = source && source->is.rank == 2 ? frame_of(source, axis) : NULL;
+    const char *path = source && source->spec.rank == 2 ? frame_of(source, axis) : NULL;
     ts_node frame = {0};
     ts_error absent;
     if (!path || ts_node_open(&frame, &source->node, path, &absent))
@@ -59,7 +59,7 @@ ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, 
     ts_buffer name = {0};
     const bool failed = ts_attribute_exists(&frame, "_index") && (ts_attribute_text(&frame, "_index", &name, error) ||
                                                                   ts_node_open(index, &frame, name.data, error) ||
-                                                                  check_index(index, source->is.shape[axis], error));
+                                                                  check_index(index, source->spec.shape[axis], error));
     ts_buffer_free(&name);
     ts_node_close(&frame);
     return failed ? TS_FAILED : TS_OK;
@@ -118,10 +118,10 @@ ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_
     } axes[] = {{"obs", next_row_names}, {"var", next_column_names}};
     ts_anndata_mark(output, "", "anndata", "0.1.0");
     for (int axis = 0; axis < 2; axis++) {
-        if (target->is.shape[axis] > INT32_MAX)
+        if (target->spec.shape[axis] > INT32_MAX)
             return ts_fail(error,
                            "%s: an .h5ad names every row and column, and %" PRId64 " is past the limit of 2^31 - 1",
-                           ts_output_file(output), target->is.shape[axis]);
+                           ts_output_file(output), target->spec.shape[axis]);
         /* Names are read last of all, so a fault in them is looked for here, before the work. */
         ts_node index = {0};
         const ts_status status = ts_h5ad_open_index(&index, target->source, axis, error);
@@ -131,7 +131,7 @@ ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_
             return status;
         char path[TS_MAX_NAME + sizeof "obs/"];
         snprintf(path, sizeof path, "%s/%s", axes[axis].frame, name);
-        ts_output_strings(output, path, target->is.shape[axis], axes[axis].next, (void *)target);
+        ts_output_strings(output, path, target->spec.shape[axis], axes[axis].next, (void *)target);
         ts_anndata_mark(output, path, "string-array", "0.2.0");
         ts_anndata_mark(output, axes[axis].frame, "dataframe", "0.2.0");
         ts_output_text(output, axes[axis].frame, "_index", name);

@@ -173,7 +173,8 @@ static ts_status home_made(ts_description *description, const ts_node *node, ts_
         format = description->assumed;
     if (format == TS_COO)
         return ts_fail(error,
-                       "%s: is square and does not say whether it is CSR or CSC; give --assume csr or --assume csc",
+                       "%s: is square and does not say whether it is CSR or CSC; give " TS_PARAM(
+                           assume) " csr or " TS_PARAM(assume) " csc",
                        node->name);
     return scipy_matrix(description, node, format, error);
 }

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const char *name;
     ts_layout written_as;
-    ts_recogniser *fits;
+    ts_node_predicate *fits;
     ts_status (*describe)(ts_description *description, const ts_node *node, ts_error *error);
 } ts_known_layout;
 

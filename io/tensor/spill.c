@@ -99,20 +99,20 @@ static ts_status copy_window(void *context, ts_span window, ts_buffer *room, ts_
     const int64_t place = place_of(spill, parts->first);
     const ts_type index = spill->index.type;
     const bool failed =
-        ts_tensor_fetch_index(work->tensor, ts_inner_axis(&work->tensor->is), parts, count, &room[1], error) ||
-        ts_parcel_open(&room[1], index, &room[2], error) || write_at(work, &room[1], place * index.width, error) ||
-        ts_tensor_fetch_values(work->tensor, parts, count, &room[1], error) ||
-        ts_parcel_open(&room[1], TS_AS_STORED, &room[2], error) ||
+        ts_tensor_gather_index(work->tensor, ts_inner_axis(&work->tensor->spec), parts, count, &room[1], error) ||
+        ts_raw_decode(&room[1], index, &room[2], error) || write_at(work, &room[1], place * index.width, error) ||
+        ts_tensor_gather_values(work->tensor, parts, count, &room[1], error) ||
+        ts_raw_decode(&room[1], TS_AS_STORED, &room[2], error) ||
         write_at(work, &room[1], spill->index.count * index.width + place * spill->values.type.width, error);
     return failed ? TS_FAILED : TS_OK;
 }
 
 static ts_status fill(filling *work, ts_error *error)
 {
-    const ts_tensor_shape *is = &work->tensor->is;
+    const ts_tensor_spec *spec = &work->tensor->spec;
     const int64_t bytes = ts_clamp(16 * ts_tensor_chunk_bytes(work->tensor), 4 * TS_MIB, 16 * TS_MIB);
-    const int64_t window = ts_max(1, bytes / (work->spill->index.type.width + is->value_type.width));
-    return ts_scan(is->nnz, window, copy_window, work, error);
+    const int64_t window = ts_max(1, bytes / (work->spill->index.type.width + spec->value_type.width));
+    return ts_parallel_try(spec->nnz, window, copy_window, work, error);
 }
 
 ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span *rows, int64_t count,
@@ -121,8 +121,8 @@ ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span 
     int64_t total = 0;
     if (list_runs(spill, rows, count, &total, error))
         return TS_FAILED;
-    const ts_type index = ts_type_working(tensor->is.index_type[ts_inner_axis(&tensor->is)]);
-    const ts_type value = tensor->is.value_type;
+    const ts_type index = ts_type_working(tensor->spec.index_type[ts_inner_axis(&tensor->spec)]);
+    const ts_type value = tensor->spec.value_type;
     char name[TS_MAX_NAME + 16];
     snprintf(name, sizeof name, "%s.XXXXXX", neighbour);
     filling work = {spill, tensor, mkstemp(name)};
@@ -148,16 +148,16 @@ void ts_spill_close(ts_spill *spill)
     ts_array_close(&spill->values);
 }
 
-ts_status ts_spill_fetch(const ts_spill *spill, const ts_span *entries, int64_t count, ts_buffer *index,
-                         ts_buffer *values, ts_error *error)
+ts_status ts_spill_gather(const ts_spill *spill, const ts_span *entries, int64_t count, ts_buffer *index,
+                          ts_buffer *values, ts_error *error)
 {
     ts_span *places = ts_allocate(count, sizeof *places, error);
     if (!places)
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++)
         places[i] = (ts_span){place_of(spill, entries[i].first), entries[i].count};
-    const bool failed = ts_array_fetch(&spill->index, places, count, index, error) ||
-                        ts_array_fetch(&spill->values, places, count, values, error);
+    const bool failed = ts_array_gather(&spill->index, places, count, index, error) ||
+                        ts_array_gather(&spill->values, places, count, values, error);
     free(places);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -19,6 +19,6 @@ ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span 
 
 void ts_spill_close(ts_spill *spill);
 
-/* As ts_tensor_fetch_index and ts_tensor_fetch_values, for spans of the input that it holds. Any thread. */
-ts_status ts_spill_fetch(const ts_spill *spill, const ts_span *entries, int64_t count, ts_buffer *index,
-                         ts_buffer *values, ts_error *error);
+/* As ts_tensor_gather_index and ts_tensor_gather_values, for spans of the input that it holds. Any thread. */
+ts_status ts_spill_gather(const ts_spill *spill, const ts_span *entries, int64_t count, ts_buffer *index,
+                          ts_buffer *values, ts_error *error);

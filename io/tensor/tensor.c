@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
-ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64_t entry, int64_t coordinate,
+ts_status ts_tensor_refuse_coordinate(const ts_tensor_spec *spec, int axis, int64_t entry, int64_t coordinate,
                                       ts_error *error)
 {
     return ts_fail(error,
                    "%s: entry %" PRId64 " has coordinate %" PRId64 " on axis %d, outside the shape, where that "
                    "axis has length %" PRId64,
-                   is->index_name, entry, coordinate, axis, is->shape[axis]);
+                   spec->index_name, entry, coordinate, axis, spec->shape[axis]);
 }
 
 const char *ts_format_name(ts_format format)
@@ -20,14 +20,14 @@ const char *ts_format_name(ts_format format)
     return names[format];
 }
 
-static ts_status take_shape(ts_tensor_shape *is, int rank, const int64_t *shape, ts_error *error)
+static ts_status take_shape(ts_tensor_spec *spec, int rank, const int64_t *shape, ts_error *error)
 {
-    is->rank = rank;
+    spec->rank = rank;
     for (int axis = 0; axis < rank; axis++) {
         if (shape[axis] < 0)
-            return ts_fail(error, "%s: axis %d of its shape has length %" PRId64 ", which is negative", is->name, axis,
-                           shape[axis]);
-        is->shape[axis] = shape[axis];
+            return ts_fail(error, "%s: axis %d of its shape has length %" PRId64 ", which is negative", spec->name,
+                           axis, shape[axis]);
+        spec->shape[axis] = shape[axis];
     }
     return TS_OK;
 }
@@ -37,62 +37,62 @@ static ts_status open_index(ts_tensor *tensor, const ts_description *description
     ts_array *index = &tensor->index[axis];
     if (ts_array_open_integers(index, &tensor->node, description->index[axis], rank, error))
         return TS_FAILED;
-    tensor->is.index_type[axis] = index->type;
-    memcpy(tensor->is.index_name, index->name, TS_MAX_NAME);
+    tensor->spec.index_type[axis] = index->type;
+    memcpy(tensor->spec.index_name, index->name, TS_MAX_NAME);
     return ts_array_check_stored(index, error);
 }
 
 static ts_status open_stacked(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
-    ts_tensor_shape *is = &tensor->is;
+    ts_tensor_spec *spec = &tensor->spec;
     const ts_array *index = tensor->index;
     if (open_index(tensor, description, 0, 2, error))
         return TS_FAILED;
-    if (index->shape[0] < 1 || index->shape[0] > is->rank)
+    if (index->shape[0] < 1 || index->shape[0] > spec->rank)
         return ts_fail(error, "%s: has %" PRId64 " rows, but the shape has %d axes; indices are [sparse_dim, nnz]%s",
-                       index->name, index->shape[0], is->rank,
-                       index->shape[1] >= 1 && index->shape[1] <= is->rank ? ", so transpose them" : "");
-    is->sparse_dim = (int)index->shape[0];
-    is->nnz = index->shape[1];
-    for (int axis = 0; axis < is->sparse_dim; axis++)
-        is->index_type[axis] = index->type;
+                       index->name, index->shape[0], spec->rank,
+                       index->shape[1] >= 1 && index->shape[1] <= spec->rank ? ", so transpose them" : "");
+    spec->sparse_dim = (int)index->shape[0];
+    spec->nnz = index->shape[1];
+    for (int axis = 0; axis < spec->sparse_dim; axis++)
+        spec->index_type[axis] = index->type;
     return TS_OK;
 }
 
 static ts_status open_rows(ts_tensor *tensor, int64_t count, int64_t period, ts_error *error)
 {
-    tensor->is.pointer_type = tensor->pointers.type;
+    tensor->spec.pointer_type = tensor->pointers.type;
     ts_rows *rows = tensor->packing.doubly ? &tensor->runs : &tensor->rows;
     *rows = (ts_rows){.array = &tensor->pointers,
                       .form = period >= 0 ? TS_ROWS_RESTARTING : TS_ROWS_OFFSETS,
                       .count = count,
-                      .entries = tensor->is.nnz,
+                      .entries = tensor->spec.nnz,
                       .period = ts_max(period, 0)};
     return ts_rows_open(rows, error);
 }
 
 static ts_status open_separate(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
-    ts_tensor_shape *is = &tensor->is;
-    is->sparse_dim = description->sparse_dim;
-    for (int axis = 0; axis < is->sparse_dim; axis++)
+    ts_tensor_spec *spec = &tensor->spec;
+    spec->sparse_dim = description->sparse_dim;
+    for (int axis = 0; axis < spec->sparse_dim; axis++)
         if (open_index(tensor, description, axis, 1, error))
             return TS_FAILED;
-    const ts_array *last = &tensor->index[is->order[is->sparse_dim - 1]];
-    is->nnz = last->count;
-    if (is->sparse_dim > 1)
-        memcpy(is->index_name, is->name, TS_MAX_NAME);
-    for (int level = tensor->packing.doubly; level < is->sparse_dim; level++) {
-        const ts_array *index = &tensor->index[is->order[level]];
-        if (index->count != is->nnz)
+    const ts_array *last = &tensor->index[spec->order[spec->sparse_dim - 1]];
+    spec->nnz = last->count;
+    if (spec->sparse_dim > 1)
+        memcpy(spec->index_name, spec->name, TS_MAX_NAME);
+    for (int level = tensor->packing.doubly; level < spec->sparse_dim; level++) {
+        const ts_array *index = &tensor->index[spec->order[level]];
+        if (index->count != spec->nnz)
             return ts_fail(error, "%s: has length %" PRId64 ", but %s has %" PRId64, index->name, index->count,
-                           last->name, is->nnz);
+                           last->name, spec->nnz);
     }
     if (!tensor->packing.doubly)
         return TS_OK;
     if (ts_array_open_integers(&tensor->pointers, &tensor->node, description->pointers, 1, error))
         return TS_FAILED;
-    return open_rows(tensor, tensor->index[is->order[0]].count, -1, error);
+    return open_rows(tensor, tensor->index[spec->order[0]].count, -1, error);
 }
 
 /* Arrays with room to spare hold as many entries as the last pointer says. */
@@ -102,31 +102,32 @@ static ts_status count_padded(ts_tensor *tensor, int64_t room, ts_error *error)
     int64_t last = 0;
     if (pointers->count > 0 && ts_array_read(pointers, (ts_span){pointers->count - 1, 1}, TS_INT64, &last, error))
         return TS_FAILED;
-    tensor->is.nnz = ts_clamp(last, 0, room);
+    tensor->spec.nnz = ts_clamp(last, 0, room);
     return TS_OK;
 }
 
 static ts_status open_compressed(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
-    ts_tensor_shape *is = &tensor->is;
-    if (is->rank != 2 && is->rank != 3)
-        return ts_fail(error, "%s: its shape has %d axes, but CSR and CSC have 2, or 3 for a batch", is->name,
-                       is->rank);
-    const int inner = ts_inner_axis(is);
-    is->sparse_dim = 2;
-    is->order[is->rank - 2] = ts_compressed_axis(is);
-    is->order[is->rank - 1] = inner;
-    if (ts_array_open_integers(&tensor->pointers, &tensor->node, description->pointers, is->rank == 2 ? 1 : -1, error))
+    ts_tensor_spec *spec = &tensor->spec;
+    if (spec->rank != 2 && spec->rank != 3)
+        return ts_fail(error, "%s: its shape has %d axes, but CSR and CSC have 2, or 3 for a batch", spec->name,
+                       spec->rank);
+    const int inner = ts_inner_axis(spec);
+    spec->sparse_dim = 2;
+    spec->order[spec->rank - 2] = ts_compressed_axis(spec);
+    spec->order[spec->rank - 1] = inner;
+    if (ts_array_open_integers(&tensor->pointers, &tensor->node, description->pointers, spec->rank == 2 ? 1 : -1,
+                               error))
         return TS_FAILED;
-    is->index_type[inner] = tensor->pointers.type;
+    spec->index_type[inner] = tensor->pointers.type;
     if ((!description->padded || ts_node_has(&tensor->node, description->index[inner])) &&
-        open_index(tensor, description, inner, is->rank == 2 ? 1 : -1, error))
+        open_index(tensor, description, inner, spec->rank == 2 ? 1 : -1, error))
         return TS_FAILED;
-    is->nnz = tensor->index[inner].count;
-    if (description->padded && count_padded(tensor, is->nnz, error))
+    spec->nnz = tensor->index[inner].count;
+    if (description->padded && count_padded(tensor, spec->nnz, error))
         return TS_FAILED;
-    const int64_t length = is->shape[ts_compressed_axis(is)];
-    return open_rows(tensor, is->rank == 3 ? ts_size_multiply(is->shape[0], length) : length,
+    const int64_t length = spec->shape[ts_compressed_axis(spec)];
+    return open_rows(tensor, spec->rank == 3 ? ts_size_multiply(spec->shape[0], length) : length,
                      description->pointers_restart ? length : -1, error);
 }
 
@@ -139,24 +140,24 @@ static void append_shape(ts_error *error, const int64_t *shape, int rank)
 
 static ts_status check_values(const ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
-    const ts_tensor_shape *is = &tensor->is;
+    const ts_tensor_spec *spec = &tensor->spec;
     const ts_array *values = &tensor->values;
-    int64_t needed[TS_MAX_RANK + 1] = {ts_size_multiply(is->nnz, tensor->packing.per_entry)};
+    int64_t needed[TS_MAX_RANK + 1] = {ts_size_multiply(spec->nnz, tensor->packing.per_entry)};
     int rank = 1;
     if (tensor->packing.iso) {
-        needed[0] = is->value_type.width / values->type.width;
-    } else if (is->format == TS_COO && !description->flat) {
-        needed[0] = is->nnz;
-        for (int axis = is->sparse_dim; axis < is->rank; axis++)
-            needed[rank++] = is->shape[axis];
+        needed[0] = spec->value_type.width / values->type.width;
+    } else if (spec->format == TS_COO && !description->flat) {
+        needed[0] = spec->nnz;
+        for (int axis = spec->sparse_dim; axis < spec->rank; axis++)
+            needed[rank++] = spec->shape[axis];
     }
     if (rank > 1 ? values->rank == rank && memcmp(values->shape, needed, (size_t)rank * sizeof *needed) == 0
                  : values->count == needed[0] || (description->padded && values->count > needed[0]))
         return TS_OK;
     ts_error_set(error, TS_FAILED, "%s: has shape ", values->name);
     append_shape(error, values->shape, values->rank);
-    ts_error_append(error, ", but %" PRId64 " entries of a tensor of shape ", is->nnz);
-    append_shape(error, is->shape, is->rank);
+    ts_error_append(error, ", but %" PRId64 " entries of a tensor of shape ", spec->nnz);
+    append_shape(error, spec->shape, spec->rank);
     ts_error_append(error, " need ");
     append_shape(error, needed, rank);
     return TS_FAILED;
@@ -164,42 +165,42 @@ static ts_status check_values(const ts_tensor *tensor, const ts_description *des
 
 static ts_status open_values(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
-    ts_tensor_shape *is = &tensor->is;
+    ts_tensor_spec *spec = &tensor->spec;
     ts_array *values = &tensor->values;
     const ts_kind kind = description->value_kind;
-    const int dense_from = ts_entry_axes(is);
-    tensor->packing.per_entry = ts_size_product(is->shape + dense_from, is->rank - dense_from);
-    if (description->padded && is->nnz == 0 && !ts_node_has(&tensor->node, description->values)) {
-        is->value_type = kind == TS_BOOL ? (ts_type){TS_BOOL, 1, false} : TS_FLOAT64;
+    const int dense_from = ts_entry_axes(spec);
+    tensor->packing.per_entry = ts_size_product(spec->shape + dense_from, spec->rank - dense_from);
+    if (description->padded && spec->nnz == 0 && !ts_node_has(&tensor->node, description->values)) {
+        spec->value_type = kind == TS_BOOL ? (ts_type){TS_BOOL, 1, false} : TS_FLOAT64;
         return TS_OK;
     }
     if (ts_array_open(values, &tensor->node, *description->values ? description->values : NULL, error))
         return TS_FAILED;
-    is->value_type = values->type;
+    spec->value_type = values->type;
     if (kind == TS_BOOL && values->type.width == 1) {
-        is->value_type.kind = TS_BOOL;
+        spec->value_type.kind = TS_BOOL;
     } else if (kind == TS_COMPLEX && values->type.kind == TS_FLOAT && values->type.width >= 4) {
-        is->value_type = (ts_type){TS_COMPLEX, 2 * values->type.width, values->type.swapped};
+        spec->value_type = (ts_type){TS_COMPLEX, 2 * values->type.width, values->type.swapped};
         tensor->packing.per_entry = ts_size_multiply(tensor->packing.per_entry, 2);
     } else if (kind != TS_OPAQUE && kind != values->type.kind) {
         return ts_fail(error, "%s: holds %s, but is declared as %s", values->name, ts_type_name(values->type),
                        kind == TS_BOOL ? "bools of one byte" : "pairs of floats");
     }
-    tensor->packing.iso = tensor->packing.iso && (is->nnz > 0 || values->count > 0); /* no entries need no value */
+    tensor->packing.iso = tensor->packing.iso && (spec->nnz > 0 || values->count > 0); /* no entries need no value */
     if (description->rank > 0)
         return check_values(tensor, description, error);
-    is->nnz = values->count;
-    return take_shape(is, values->rank, values->shape, error);
+    spec->nnz = values->count;
+    return take_shape(spec, values->rank, values->shape, error);
 }
 
 /* Reads one scalar of the values' type, which may be stored as its two parts. */
 static ts_status read_scalar(const ts_tensor *tensor, const ts_array *array, unsigned char *to, ts_error *error)
 {
-    const int width = tensor->is.value_type.width;
+    const int width = tensor->spec.value_type.width;
     if (width > TS_LARGEST_SCALAR || array->count * array->type.width != width ||
         !ts_array_same_type(array, &tensor->values))
         return ts_fail(error, "%s: must be one value of the tensor's type, %s", array->name,
-                       ts_type_name(tensor->is.value_type));
+                       ts_type_name(tensor->spec.value_type));
     return ts_array_read(array, (ts_span){0, array->count}, array->type, to, error);
 }
 
@@ -216,7 +217,7 @@ static ts_status read_fill(ts_tensor *tensor, const char *path, ts_error *error)
 static ts_status open_coordinates(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
     if (description->format == TS_DENSE) {
-        tensor->is.nnz = ts_size_product(tensor->is.shape, tensor->is.rank);
+        tensor->spec.nnz = ts_size_product(tensor->spec.shape, tensor->spec.rank);
         return TS_OK;
     }
     if (description->format != TS_COO)
@@ -226,13 +227,14 @@ static ts_status open_coordinates(ts_tensor *tensor, const ts_description *descr
 
 static ts_status check_count(const ts_tensor *tensor, int64_t said, ts_error *error)
 {
-    const ts_tensor_shape *is = &tensor->is;
-    const int dense_from = ts_entry_axes(is);
-    const int64_t scalars = ts_size_multiply(is->nnz, ts_size_product(is->shape + dense_from, is->rank - dense_from));
+    const ts_tensor_spec *spec = &tensor->spec;
+    const int dense_from = ts_entry_axes(spec);
+    const int64_t scalars =
+        ts_size_multiply(spec->nnz, ts_size_product(spec->shape + dense_from, spec->rank - dense_from));
     if (scalars == INT64_MAX)
-        return ts_fail(error, "%s: has more than 2^63 values", is->name);
+        return ts_fail(error, "%s: has more than 2^63 values", spec->name);
     if (said >= 0 && said != scalars)
-        return ts_fail(error, "%s: says that it stores %" PRId64 " values, but its arrays hold %" PRId64, is->name,
+        return ts_fail(error, "%s: says that it stores %" PRId64 " values, but its arrays hold %" PRId64, spec->name,
                        said, scalars);
     return TS_OK;
 }
@@ -252,11 +254,11 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
     tensor->origin = layout->name;
     tensor->coalesced = description.coalesced;
     tensor->packing = description.packing;
-    tensor->is.format = description.format;
-    memcpy(tensor->is.order, description.order, sizeof description.order);
-    memcpy(tensor->is.name, node->name, TS_MAX_NAME);
-    memcpy(tensor->is.index_name, node->name, TS_MAX_NAME);
-    if (take_shape(&tensor->is, description.rank, description.shape, error) ||
+    tensor->spec.format = description.format;
+    memcpy(tensor->spec.order, description.order, sizeof description.order);
+    memcpy(tensor->spec.name, node->name, TS_MAX_NAME);
+    memcpy(tensor->spec.index_name, node->name, TS_MAX_NAME);
+    if (take_shape(&tensor->spec, description.rank, description.shape, error) ||
         open_coordinates(tensor, &description, error) || open_values(tensor, &description, error) ||
         check_count(tensor, description.stored_values, error) ||
         (tensor->packing.iso && read_scalar(tensor, &tensor->values, tensor->packing.iso_value, error)))

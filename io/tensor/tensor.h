@@ -1,8 +1,8 @@
 /* A tensor in a file, whatever its layout. A layout only says where the arrays are; everything reads them alike. */
 #pragma once
 
-#include "io/output/output.h"
 #include "io/array/rows.h"
+#include "io/output/output.h"
 
 typedef enum { TS_COO, TS_CSR, TS_CSC, TS_DENSE } ts_format;
 
@@ -21,7 +21,7 @@ typedef struct {
     ts_type pointer_type;            /* CSR and CSC */
     char name[TS_MAX_NAME];          /* "FILE:/path" */
     char index_name[TS_MAX_NAME];    /* for messages about a coordinate */
-} ts_tensor_shape;
+} ts_tensor_spec;
 
 enum { TS_LARGEST_SCALAR = 16 };
 
@@ -38,7 +38,7 @@ typedef struct {
 /* Starts zeroed but for `assumed`, and must not move once it is open. */
 typedef struct {
     ts_format assumed; /* TS_CSR or TS_CSC: what a square matrix is if its file does not say */
-    ts_tensor_shape is;
+    ts_tensor_spec spec;
     ts_layout layout;
     const char *origin; /* the layout that was read: "plain", "10x", ... */
     ts_node node;
@@ -68,49 +68,49 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
 void ts_tensor_close(ts_tensor *tensor);
 
 /* Fails for an entry whose coordinate on an axis lies outside the shape. */
-ts_status ts_tensor_refuse_coordinate(const ts_tensor_shape *is, int axis, int64_t entry, int64_t coordinate,
+ts_status ts_tensor_refuse_coordinate(const ts_tensor_spec *spec, int axis, int64_t entry, int64_t coordinate,
                                       ts_error *error);
 
 /* "coo", "csr", "csc" or "dense". */
 const char *ts_format_name(ts_format format);
 
-static inline bool ts_is_compressed(const ts_tensor_shape *is)
+static inline bool ts_is_compressed(const ts_tensor_spec *spec)
 {
-    return is->format == TS_CSR || is->format == TS_CSC;
+    return spec->format == TS_CSR || spec->format == TS_CSC;
 }
 
 /* How many axes an entry has a coordinate on, stored or not. The entries of a dense tensor are its elements. */
-static inline int ts_entry_axes(const ts_tensor_shape *is)
+static inline int ts_entry_axes(const ts_tensor_spec *spec)
 {
-    return is->format == TS_COO ? is->sparse_dim : is->rank;
+    return spec->format == TS_COO ? spec->sparse_dim : spec->rank;
 }
 
 /* How many of the last axes have no coordinates: each entry has a value for all of their positions. */
-static inline int ts_dense_dim(const ts_tensor_shape *is)
+static inline int ts_dense_dim(const ts_tensor_spec *spec)
 {
-    return ts_is_compressed(is) ? 0 : is->rank - is->sparse_dim;
+    return ts_is_compressed(spec) ? 0 : spec->rank - spec->sparse_dim;
 }
 
 /* The axis of a CSR or CSC tensor that has a stored coordinate. */
-static inline int ts_inner_axis(const ts_tensor_shape *is)
+static inline int ts_inner_axis(const ts_tensor_spec *spec)
 {
-    return is->rank - (is->format == TS_CSR ? 1 : 2);
+    return spec->rank - (spec->format == TS_CSR ? 1 : 2);
 }
 
 /* The same tensor's compressed axis. */
-static inline int ts_compressed_axis(const ts_tensor_shape *is)
+static inline int ts_compressed_axis(const ts_tensor_spec *spec)
 {
-    return is->rank - (is->format == TS_CSR ? 2 : 1);
+    return spec->rank - (spec->format == TS_CSR ? 2 : 1);
 }
 
 /* Fetch the coordinates on one axis, or the values with their dense dimensions, of spans of entries, as parcels for
- * ts_parcel_open. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Values are opened
+ * ts_raw_decode. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Values are opened
  * TS_AS_STORED, and are then of `value_type`. A dense tensor's entries are its elements, in row-major order. Any
  * thread. */
-ts_status ts_tensor_fetch_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
-                                ts_buffer *parcel, ts_error *error);
-ts_status ts_tensor_fetch_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *parcel,
-                                 ts_error *error);
+ts_status ts_tensor_gather_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
+                                 ts_buffer *raw, ts_error *error);
+ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
+                                  ts_error *error);
 
 /* The most bytes of one array that are inflated together: a chunk, or a band of chunks that lie side by side. 0 if
  * none is compressed. */
@@ -122,14 +122,14 @@ int64_t ts_tensor_chunk_bytes(const ts_tensor *tensor);
 ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const ts_output *output, int asked,
                                   ts_layout *layout, ts_error *error);
 
-/* A tensor to be written. For a sparse one, `is.nnz` is an upper bound; `is.pointer_type` is widened to hold it. It
+/* A tensor to be written. For a sparse one, `spec.nnz` is an upper bound; `spec.pointer_type` is widened to hold it. It
  * must stay where it is, and its source open, until the job's close step. Binsparse promises entries that are unique
- * and sorted by `is.order`, which is for the caller to ensure. */
+ * and sorted by `spec.order`, which is for the caller to ensure. */
 typedef struct {
-    ts_tensor_shape is;
+    ts_tensor_spec spec;
     ts_layout layout;
     int coalesced;
-    bool exact;              /* is.nnz is the count itself, so the arrays need not grow as they are written */
+    bool exact;              /* spec.nnz is the count itself, so the arrays need not grow as they are written */
     const ts_tensor *source; /* gives the values' file type and what else is carried over; may be NULL */
 
     /* The source's position of an index of the target, which picks the names of an .h5ad. Called as the file is
@@ -143,7 +143,7 @@ typedef struct {
     int values;
     int index[TS_MAX_RANK];          /* by axis */
     ts_type index_type[TS_MAX_RANK]; /* what compute writes there: int32 or int64 */
-    int pointers;                    /* int64 offsets with a ts_carry, the leading 0 included */
+    int pointers;                    /* int64 offsets with a ts_rebase, the leading 0 included */
     bool pointers_restart;           /* each matrix of a batch has its own offsets from 0; otherwise they run on */
 } ts_tensor_columns;
 
@@ -156,5 +156,5 @@ ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, co
                            ts_error *error);
 
 /* Lists, as a string in `list`, what lies beside the source in its file and is not carried over; "" if nothing. */
-ts_status ts_tensor_left_behind(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
-                                ts_error *error);
+ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
+                                 ts_error *error);

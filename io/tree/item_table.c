@@ -1,10 +1,10 @@
 #include "io/tree/item_table.h"
 
-#include "core/tree/queries.h"
 #include "core/algo/vector.h"
-#include "io/ragged/events.h"
+#include "core/tree/queries.h"
 #include "io/array/matrix.h"
 #include "io/array/npy.h"
+#include "io/ragged/events.h"
 #include "io/text/numbers.h"
 #include "io/tree/tree_file.h"
 
@@ -17,7 +17,7 @@ static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer 
     return array->storage ? ts_array_load(array, type, to, error) : TS_OK;
 }
 
-ts_status ts_catalogue_read_events(ts_catalogue *catalogue, const char *input, ts_error *error)
+ts_status ts_item_table_read_events(ts_item_table *catalogue, const char *input, ts_error *error)
 {
     ts_events events = {0};
     ts_status status = ts_events_open_input(&events, input, ts_is_events, error);
@@ -28,12 +28,12 @@ ts_status ts_catalogue_read_events(ts_catalogue *catalogue, const char *input, t
     const bool failed = status || ts_array_load(&events.item_ids, TS_INT64, &catalogue->ids, error) ||
                         load_if_present(&events.item_categories, TS_INT64, &catalogue->categories, error) ||
                         load_if_present(&events.item_counts, TS_FLOAT64, &catalogue->counts, error) ||
-                        ts_catalogue_check(catalogue, error);
+                        ts_item_table_check(catalogue, error);
     ts_events_close(&events);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status load_ids(ts_catalogue *catalogue, const ts_list *list, ts_error *error)
+static ts_status load_ids(ts_item_table *catalogue, const ts_list *list, ts_error *error)
 {
     if (list->count != catalogue->items)
         return ts_fail(error, "%s: has %" PRId64 " ids, but %s has %" PRId64 " rows", list->name, list->count,
@@ -41,7 +41,7 @@ static ts_status load_ids(ts_catalogue *catalogue, const ts_list *list, ts_error
     return ts_list_load_ids(list, &catalogue->ids, error);
 }
 
-static ts_status add_line(ts_catalogue *catalogue, const ts_text *text, ts_error *error)
+static ts_status add_line(ts_item_table *catalogue, const ts_text *text, ts_error *error)
 {
     if (text->count < 2)
         return ts_fail(error, "%s: line %" PRId64 " has one field, but needs an id and then a vector", text->name,
@@ -72,7 +72,7 @@ static ts_status add_line(ts_catalogue *catalogue, const ts_text *text, ts_error
 
 /* Whether the one line read so far is a header of numbers, judging by the line below it: word2vec's count and length of
  * the vectors, or the 0,1,2,... that pandas gives to columns without names. */
-static bool follows_numeric_header(const ts_catalogue *catalogue, const ts_text *text)
+static bool follows_numeric_header(const ts_item_table *catalogue, const ts_text *text)
 {
     const float *first = catalogue->vectors.data;
     const int64_t dim = text->count - 1;
@@ -90,7 +90,7 @@ static bool follows_numeric_header(const ts_catalogue *catalogue, const ts_text 
 }
 
 /* Whether the ids count from 0 and every vector starts with a changing whole number, unlike what follows it. */
-static bool has_row_numbers(const ts_catalogue *catalogue)
+static bool has_row_numbers(const ts_item_table *catalogue)
 {
     const int64_t *ids = catalogue->ids.data;
     const float *vector = catalogue->vectors.data;
@@ -104,7 +104,7 @@ static bool has_row_numbers(const ts_catalogue *catalogue)
     return fractions && catalogue->items > 1;
 }
 
-static ts_status read_text(ts_catalogue *catalogue, const char *file, ts_error *error)
+static ts_status read_text(ts_item_table *catalogue, const char *file, ts_error *error)
 {
     ts_text text = {0};
     ts_status status = ts_text_open(&text, file, error);
@@ -132,7 +132,7 @@ static ts_status load_matrix(ts_matrix *matrix, ts_buffer *to, ts_error *error)
     return ts_matrix_load(matrix, TS_FLOAT32, to, error);
 }
 
-static ts_status read_matrix(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error)
+static ts_status read_matrix(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
 {
     ts_matrix matrix = {0};
     ts_list list = {0};
@@ -146,7 +146,7 @@ static ts_status read_matrix(ts_catalogue *catalogue, const char *input, const c
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status read_dataset(ts_catalogue *catalogue, const ts_node *node, const char *ids, ts_error *error)
+static ts_status read_dataset(ts_item_table *catalogue, const ts_node *node, const char *ids, ts_error *error)
 {
     char above[TS_MAX_NAME];
     const char *path = ts_node_path(node);
@@ -161,7 +161,7 @@ static ts_status read_dataset(ts_catalogue *catalogue, const ts_node *node, cons
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status take_leaves(ts_catalogue *catalogue, const ts_tree *tree, ts_error *error)
+static ts_status take_leaves(ts_item_table *catalogue, const ts_tree *tree, ts_error *error)
 {
     if (!tree->embeddings)
         return ts_fail(error, "%s: is a tree without embeddings", catalogue->name);
@@ -184,7 +184,7 @@ static ts_status take_leaves(ts_catalogue *catalogue, const ts_tree *tree, ts_er
     return TS_OK;
 }
 
-static ts_status read_leaves(ts_catalogue *catalogue, const char *input, ts_error *error)
+static ts_status read_leaves(ts_item_table *catalogue, const char *input, ts_error *error)
 {
     ts_buffer block = {0};
     ts_status status = ts_tree_read(&block, input, TS_TREE_WEIGHTS | TS_TREE_EMBEDDINGS, error);
@@ -198,7 +198,7 @@ static ts_status read_leaves(ts_catalogue *catalogue, const char *input, ts_erro
 
 static ts_status refuse_ids(const char *input, ts_error *error)
 {
-    return ts_usage(error, "--ids is for a matrix in HDF5 or .npy, but %s has ids of its own", input);
+    return ts_invalid(error, TS_PARAM(ids) " is for a matrix in HDF5 or .npy, but %s has ids of its own", input);
 }
 
 static bool holds_vectors(const ts_node *node)
@@ -206,7 +206,7 @@ static bool holds_vectors(const ts_node *node)
     return ts_is_matrix(node) || ts_is_tree(node);
 }
 
-static ts_status read_hdf5(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error)
+static ts_status read_hdf5(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
 {
     ts_node node = {0};
     ts_status status = ts_node_find(&node, input, holds_vectors, "a 2-D dataset of floats, or a tree", error);
@@ -219,7 +219,7 @@ static ts_status read_hdf5(ts_catalogue *catalogue, const char *input, const cha
     return status;
 }
 
-ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, const char *ids, ts_error *error)
+ts_status ts_item_table_read_vectors(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
 {
     ts_status status;
     snprintf(catalogue->name, sizeof catalogue->name, "%s", input);
@@ -231,7 +231,7 @@ ts_status ts_catalogue_read_vectors(ts_catalogue *catalogue, const char *input, 
         status = read_matrix(catalogue, input, ids, error);
     else
         status = ids ? refuse_ids(input, error) : read_text(catalogue, input, error);
-    return status ? status : ts_catalogue_check(catalogue, error);
+    return status ? status : ts_item_table_check(catalogue, error);
 }
 
 ts_status ts_node_embeddings_read(ts_buffer *to, const ts_tree *tree, const char *input, ts_error *error)

@@ -107,7 +107,7 @@ ts_status ts_tree_read_folder(ts_buffer *block, const char *folder, int parts, t
     if (!files.travel)
         files.travel = find(travel, folder, "travel_list.txt");
     if (!files.layers || !files.travel)
-        return ts_fail(error, "%s: has no %s; --layers and --travel name such files one by one", folder,
-                       files.layers ? "travel_list.npy or travel_list.txt" : "layer_list.txt");
+        return ts_fail(error, "%s: has no %s; " TS_PARAM(layers) " and " TS_PARAM(travel) " name such files one by one",
+                       folder, files.layers ? "travel_list.npy or travel_list.txt" : "layer_list.txt");
     return ts_tree_read_paddle(block, &files, error);
 }

@@ -18,7 +18,7 @@ enum { INFO_ITEM, INFO_LAYER, INFO_PARENT, INFO_CHILDREN };
 
 typedef struct {
     const ts_tree *tree;
-    const ts_links *links;
+    const ts_topology *topology;
 } linked_tree;
 
 /* Fills a zeroed row of a table. */
@@ -43,13 +43,13 @@ static void travel_row(linked_tree source, int64_t row, int64_t *values)
 
 static void info_row(linked_tree source, int64_t node, int64_t *values)
 {
-    const ts_links *links = source.links;
-    values[INFO_ITEM] = ts_max(links->row[node], 0);
+    const ts_topology *topology = source.topology;
+    values[INFO_ITEM] = ts_max(topology->row[node], 0);
     while (node > source.tree->layer_offset[values[INFO_LAYER]])
         values[INFO_LAYER]++;
-    values[INFO_PARENT] = ts_max(links->parent[node], 0);
-    for (int64_t i = 0; i < ts_links_count(links, node); i++)
-        values[INFO_CHILDREN + i] = links->children[links->first[node] + i];
+    values[INFO_PARENT] = ts_max(topology->parent[node], 0);
+    for (int64_t i = 0; i < ts_topology_count(topology, node); i++)
+        values[INFO_CHILDREN + i] = topology->children[topology->first[node] + i];
 }
 
 static void item_row(linked_tree source, int64_t row, int64_t *values)
@@ -63,13 +63,13 @@ static void node_row(linked_tree source, int64_t node, int64_t *values)
 }
 
 /* A `width` of 0 makes a 1-D array. */
-static ts_status write_table(ts_staging *file, linked_tree source, row_maker *make, int64_t rows, int64_t width,
+static ts_status write_table(ts_atomic_file *file, linked_tree source, row_maker *make, int64_t rows, int64_t width,
                              ts_error *error)
 {
     const int64_t columns = ts_max(width, 1);
     const int64_t row_bytes = ts_size_multiply(columns, sizeof(int64_t));
     const int64_t step = ts_divide_up(TS_MIB, row_bytes);
-    if (ts_staging_check_room(file, ts_size_multiply(rows, row_bytes), error) ||
+    if (ts_atomic_file_check_room(file, ts_size_multiply(rows, row_bytes), error) ||
         ts_npy_write_header(file, TS_INT64, width ? 2 : 1, (const int64_t[]){rows, width}, error))
         return TS_FAILED;
     int64_t *values = ts_allocate(step, row_bytes, error);
@@ -79,13 +79,13 @@ static ts_status write_table(ts_staging *file, linked_tree source, row_maker *ma
         memset(values, 0, (size_t)(count * row_bytes));
         for (int64_t i = 0; i < count; i++)
             make(source, first + i, values + i * columns);
-        status = ts_staging_write(file, values, count * row_bytes, error);
+        status = ts_atomic_file_write(file, values, count * row_bytes, error);
     }
     free(values);
     return status;
 }
 
-static ts_status write_layers(ts_staging *file, const ts_tree *tree, ts_error *error)
+static ts_status write_layers(ts_atomic_file *file, const ts_tree *tree, ts_error *error)
 {
     char text[64 * 1024];
     int size = 0;
@@ -95,15 +95,15 @@ static ts_status write_layers(ts_staging *file, const ts_tree *tree, ts_error *e
             size += snprintf(text + size, 32, "%" PRId64 "%c", node, node == last ? '\n' : ',');
             if (size + 32 <= (int)sizeof text)
                 continue;
-            if (ts_staging_write(file, text, size, error))
+            if (ts_atomic_file_write(file, text, size, error))
                 return TS_FAILED;
             size = 0;
         }
     }
-    return ts_staging_write(file, text, size, error);
+    return ts_atomic_file_write(file, text, size, error);
 }
 
-static ts_status write_member(ts_staging *file, int member, linked_tree source, ts_error *error)
+static ts_status write_member(ts_atomic_file *file, int member, linked_tree source, ts_error *error)
 {
     const ts_tree *tree = source.tree;
     const int64_t nodes = tree->nodes + 1;
@@ -114,7 +114,7 @@ static ts_status write_member(ts_staging *file, int member, linked_tree source, 
         return write_table(file, source, travel_row, tree->items, tree->layers, error);
     case INFO:
         return write_table(file, source, info_row, nodes,
-                           ts_size_add(INFO_CHILDREN, ts_links_width(source.links, tree)), error);
+                           ts_size_add(INFO_CHILDREN, ts_topology_width(source.topology, tree)), error);
     case ITEM_IDS:
         return write_table(file, source, item_row, tree->items, 0, error);
     case NODE_IDS:
@@ -122,20 +122,21 @@ static ts_status write_member(ts_staging *file, int member, linked_tree source, 
     default:
         if (ts_npy_write_header(file, TS_FLOAT32, 2, (const int64_t[]){nodes, tree->dim}, error))
             return TS_FAILED;
-        return ts_staging_write(file, tree->embeddings, nodes * tree->dim * (int64_t)sizeof(float), error);
+        return ts_atomic_file_write(file, tree->embeddings, nodes * tree->dim * (int64_t)sizeof(float), error);
     }
 }
 
-ts_status ts_tree_write_paddle(const ts_folder *folder, const ts_tree *tree, const ts_links *links, ts_error *error)
+ts_status ts_tree_write_paddle(const ts_atomic_dir *folder, const ts_tree *tree, const ts_topology *topology,
+                               ts_error *error)
 {
     for (int member = 0; member < MEMBERS; member++) {
         if ((member == NODE_IDS && ts_tree_is_dense(tree)) || (member == EMBEDDINGS && !tree->embeddings))
             continue;
-        ts_staging file = {0};
-        const bool failed = ts_folder_add(folder, ts_paddle_members[member], &file, error) ||
-                            write_member(&file, member, (linked_tree){tree, links}, error) ||
-                            ts_staging_commit(&file, error);
-        ts_staging_close(&file);
+        ts_atomic_file file = {0};
+        const bool failed = ts_atomic_dir_add(folder, ts_paddle_members[member], &file, error) ||
+                            write_member(&file, member, (linked_tree){tree, topology}, error) ||
+                            ts_atomic_file_commit(&file, error);
+        ts_atomic_file_close(&file);
         if (failed)
             return TS_FAILED;
     }

@@ -6,10 +6,11 @@
 #include "core/tree/topology.h"
 #include "io/fs/atomic_dir.h"
 
-/* For ts_folder_open. */
+/* For ts_atomic_dir_open. */
 extern const char *const ts_paddle_members[];
 
 /* Whether the tree's ids are already Paddle's. */
 bool ts_tree_is_dense(const ts_tree *tree);
 
-ts_status ts_tree_write_paddle(const ts_folder *folder, const ts_tree *tree, const ts_links *links, ts_error *error);
+ts_status ts_tree_write_paddle(const ts_atomic_dir *folder, const ts_tree *tree, const ts_topology *topology,
+                               ts_error *error);

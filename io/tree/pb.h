@@ -16,7 +16,7 @@ typedef enum { TS_PADDLE_PB, TS_XDL_PB } ts_pb_dialect;
 /* A tree as a dialect holds it. Starts zeroed; the tree and its links are borrowed. */
 typedef struct {
     const ts_tree *tree;
-    const ts_links *links;
+    const ts_topology *topology;
     ts_pb_dialect dialect;
     int64_t branch;
     int64_t *codes;   /* by node number; -1 for a node on no path, which is left out */
@@ -24,9 +24,9 @@ typedef struct {
 } ts_pb_tree;
 
 /* Refuses a tree that the dialect cannot hold. */
-ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_links *links, ts_pb_dialect dialect,
+ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
                           ts_error *error);
 
-ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_staging *staging, ts_error *error);
+ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_atomic_file *atomic, ts_error *error);
 
 void ts_pb_tree_free(ts_pb_tree *coded);

@@ -1,6 +1,6 @@
 #include "core/algo/top_k.h"
-#include "io/tree/tree_file.h"
 #include "io/tree/pb.h"
+#include "io/tree/tree_file.h"
 
 #include <ctype.h>
 #include <endian.h>

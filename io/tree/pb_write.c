@@ -17,7 +17,7 @@ static ts_status choose_xdl_ids(ts_pb_tree *coded, ts_error *error)
     int64_t highest_item = 0;
     int64_t lowest_inner = INT64_MAX;
     for (int64_t node = 0; node <= tree->nodes; node++) {
-        const int64_t row = coded->links->row[node];
+        const int64_t row = coded->topology->row[node];
         if (row >= 0 && ts_tree_item(tree, row) < 0)
             return ts_fail(error, "has item %" PRId64 ", but XDL's ids are not negative", ts_tree_item(tree, row));
         if (row >= 0)
@@ -33,17 +33,17 @@ static ts_status choose_xdl_ids(ts_pb_tree *coded, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_links *links, ts_pb_dialect dialect,
+ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
                           ts_error *error)
 {
     const bool xdl = dialect == TS_XDL_PB;
-    *coded = (ts_pb_tree){tree, links, dialect, xdl ? 2 : ts_clamp(ts_links_width(links, tree), 2, INT32_MAX)};
-    if (links->widest > coded->branch)
-        return ts_fail(error, "has a node with %" PRId64 " children, but XDL's trees are binary", links->widest);
+    *coded = (ts_pb_tree){tree, topology, dialect, xdl ? 2 : ts_clamp(ts_topology_width(topology, tree), 2, INT32_MAX)};
+    if (topology->widest > coded->branch)
+        return ts_fail(error, "has a node with %" PRId64 " children, but XDL's trees are binary", topology->widest);
     if (!xdl && tree->root_id < 0)
         return ts_fail(error, "has the root %" PRId64 ", but Paddle's ids are not negative", tree->root_id);
     coded->codes = ts_allocate(tree->nodes + 1, sizeof *coded->codes, error);
-    if (!coded->codes || ts_links_codes(links, tree, coded->branch, coded->codes, error))
+    if (!coded->codes || ts_topology_codes(topology, tree, coded->branch, coded->codes, error))
         return TS_FAILED;
     return xdl ? choose_xdl_ids(coded, error) : TS_OK;
 }
@@ -56,7 +56,7 @@ void ts_pb_tree_free(ts_pb_tree *coded)
 
 typedef struct {
     const ts_pb_tree *coded;
-    ts_staging *staging;
+    ts_atomic_file *atomic;
     ts_buffer value, pending;
     ts_buffer part_keys; /* PART_KEY_BYTES each */
 } pb_writer;
@@ -65,7 +65,7 @@ static ts_status flush(pb_writer *writer, ts_error *error)
 {
     const int64_t size = writer->pending.size;
     writer->pending.size = 0;
-    return ts_staging_write(writer->staging, writer->pending.data, size, error);
+    return ts_atomic_file_write(writer->atomic, writer->pending.data, size, error);
 }
 
 static ts_status put(pb_writer *writer, const void *key, size_t key_size, const ProtobufCMessage *value,
@@ -96,7 +96,7 @@ static float weight_of(const ts_tree *tree, int64_t node)
 static ts_status put_paddle_node(pb_writer *writer, int64_t node, ts_error *error)
 {
     const ts_pb_tree *coded = writer->coded;
-    const int64_t row = coded->links->row[node];
+    const int64_t row = coded->topology->row[node];
     char key[24];
     char item[24];
     Pb__PaddleNode message = PB__PADDLE_NODE__INIT;
@@ -125,7 +125,7 @@ static ts_status put_xdl_node(pb_writer *writer, int64_t node, ts_error *error)
 {
     const ts_pb_tree *coded = writer->coded;
     const ts_tree *tree = coded->tree;
-    const int64_t row = coded->links->row[node];
+    const int64_t row = coded->topology->row[node];
     const int64_t inner_id = coded->first_id ? coded->first_id + node : ts_node_id(tree, node);
     const uint64_t key = htobe64((uint64_t)coded->codes[node]);
     Pb__XdlNode message = PB__XDL_NODE__INIT;
@@ -149,13 +149,13 @@ static ts_status put_xdl_part(pb_writer *writer, int64_t *next, ts_error *error)
     Pb__XdlPart message = PB__XDL_PART__INIT;
     message.leaves = pointers;
     for (; *next <= coded->tree->nodes && message.n_leaves < LEAVES_IN_PART; ++*next) {
-        if (coded->links->row[*next] < 0)
+        if (coded->topology->row[*next] < 0)
             continue;
         Pb__XdlLeaf *leaf = pointers[message.n_leaves] = leaves + message.n_leaves;
         message.n_leaves++;
         pb__xdl_leaf__init(leaf);
         leaf->has_id = leaf->has_code = true;
-        leaf->id = ts_tree_item(coded->tree, coded->links->row[*next]);
+        leaf->id = ts_tree_item(coded->tree, coded->topology->row[*next]);
         leaf->code = coded->codes[*next];
     }
     if (message.n_leaves == 0)
@@ -189,10 +189,10 @@ static ts_status put_xdl_meta(pb_writer *writer, ts_error *error)
     return status;
 }
 
-ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_staging *staging, ts_error *error)
+ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_atomic_file *atomic, ts_error *error)
 {
     const bool xdl = coded->dialect == TS_XDL_PB;
-    pb_writer writer = {coded, staging};
+    pb_writer writer = {coded, atomic};
     ts_status status = TS_OK;
     for (int64_t node = 0; status == TS_OK && node <= coded->tree->nodes; node++)
         if (coded->codes[node] >= 0)

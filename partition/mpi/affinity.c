@@ -38,13 +38,13 @@ static cpu_set_t cores_of(pid_t process)
 }
 
 /* Finds the most ranks that may run on any one of this rank's cores, and how many cores the node's ranks cover. */
-static void survey_node(const struct ts_links *links, int *sharing, int *covered)
+static void survey_node(const struct ts_mpi_handles *mpi, int *sharing, int *covered)
 {
     const cpu_set_t own = cores_of(0);
     int users[CPU_SETSIZE];
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         users[core] = CPU_ISSET(core, &own) != 0;
-    ts_reduce(links->node, users, CPU_SETSIZE, MPI_SUM);
+    ts_reduce(mpi->node, users, CPU_SETSIZE, MPI_SUM);
     for (size_t core = 0; core < CPU_SETSIZE; core++) {
         *covered += users[core] > 0;
         if (CPU_ISSET(core, &own) && users[core] > *sharing)
@@ -52,24 +52,23 @@ static void survey_node(const struct ts_links *links, int *sharing, int *covered
     }
 }
 
-int ts_team_choose_threads(ts_team *team, int requested)
+int ts_comm_choose_threads(ts_comm *comm, int requested)
 {
     int sharing = 1;
     int covered = 0;
-    if (team->links)
-        survey_node(team->links, &sharing, &covered);
-    int64_t share =
-        ts_min(omp_get_num_procs() / sharing, cores_in_quota() / (team->links ? team->links->node_ranks : 1));
+    if (comm->mpi)
+        survey_node(comm->mpi, &sharing, &covered);
+    int64_t share = ts_min(omp_get_num_procs() / sharing, cores_in_quota() / (comm->mpi ? comm->mpi->node_ranks : 1));
     if (from_environment("SLURM_CPUS_PER_TASK") > 0)
         share = ts_min(share, from_environment("SLURM_CPUS_PER_TASK"));
     if (requested == 0)
         requested = from_environment("OMP_NUM_THREADS");
-    team->most_threads = team->threads = requested > 0 ? requested : (int)ts_max(1, share);
+    comm->most_threads = comm->threads = requested > 0 ? requested : (int)ts_max(1, share);
     omp_set_dynamic(0);
-    omp_set_num_threads(team->threads);
-    if (!team->links)
+    omp_set_num_threads(comm->threads);
+    if (!comm->mpi)
         return 0;
-    ts_reduce(team->links->all, &team->most_threads, 1, MPI_MAX);
+    ts_reduce(comm->mpi->all, &comm->most_threads, 1, MPI_MAX);
 
     /* The parent is mpirun or its daemon, which may use every core that the job was given. */
     if (!getenv("OMPI_COMM_WORLD_SIZE") || omp_get_proc_bind() != omp_proc_bind_false)

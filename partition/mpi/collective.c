@@ -26,7 +26,7 @@ typedef struct {
 } summary;
 
 typedef struct {
-    const ts_team *team;
+    const ts_comm *comm;
     const ts_work *work;
     ts_slot *slots;
     run *written; /* by slot */
@@ -55,13 +55,13 @@ static void write_slot(ts_slot *slot, const ts_work *work, run *written)
     work->flush(work->sink);
     memcpy(written->tally, slot->tally, sizeof slot->tally);
     for (int column = 0; column < work->plan.columns && slot->error.status == TS_OK; column++)
-        written->crc[column] = ts_piece_of(&slot->batch.out[column]).crc;
+        written->crc[column] = ts_encoded_of(&slot->batch.out[column]).crc;
 }
 
 static void turn_slots(const rounds *self, ts_span batches)
 {
     const ts_work *work = self->work;
-#pragma omp parallel for schedule(dynamic) num_threads(self->team->threads)
+#pragma omp parallel for schedule(dynamic) num_threads(self->comm->threads)
     for (int i = 0; i < self->slot_count; i++) {
         ts_slot *slot = self->slots + i;
         if (i < self->held)
@@ -80,15 +80,15 @@ static ts_status agree_on_slots(const rounds *self, ts_error *error)
     for (const ts_slot *slot = self->slots; slot < self->slots + self->slot_count; slot++)
         if (slot->error.status != TS_OK) {
             *error = slot->error;
-            return ts_team_agree(self->team, error->status, error);
+            return ts_comm_agree(self->comm, error->status, error);
         }
-    return ts_team_agree(self->team, TS_OK, error);
+    return ts_comm_agree(self->comm, TS_OK, error);
 }
 
 static void exchange_summaries(const rounds *self, int computed)
 {
     const ts_work *work = self->work;
-    summary *own = self->summaries + self->team->rank;
+    summary *own = self->summaries + self->comm->rank;
     memset(own, 0, sizeof *own);
     for (int i = 0; i < self->held; i++)
         join(&own->written, &work->plan, self->written[i].tally, self->written[i].crc);
@@ -96,8 +96,8 @@ static void exchange_summaries(const rounds *self, int computed)
         join(&own->computed, &work->plan, self->slots[i].tally, NULL);
     own->pause = work->pause(work->sink);
     MPI_Request request;
-    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, self->summaries, sizeof(summary), MPI_BYTE,
-                   self->team->links->all, &request);
+    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, self->summaries, sizeof(summary), MPI_BYTE, self->comm->mpi->all,
+                   &request);
     ts_wait(&request);
 }
 
@@ -105,9 +105,9 @@ static void exchange_summaries(const rounds *self, int computed)
 static ts_cursor place_results(const rounds *self, ts_cursor cursor)
 {
     const ts_plan *plan = &self->work->plan;
-    for (int rank = 0; rank < self->team->ranks; rank++) {
+    for (int rank = 0; rank < self->comm->ranks; rank++) {
         ts_cursor own = cursor;
-        for (int i = 0; rank == self->team->rank && i < self->held; i++) {
+        for (int i = 0; rank == self->comm->rank && i < self->held; i++) {
             memcpy(self->slots[i].place, own.end, sizeof own.end);
             ts_cursor_advance(&own, plan, self->slots[i].tally, NULL);
         }
@@ -119,16 +119,16 @@ static ts_cursor place_results(const rounds *self, ts_cursor cursor)
 /* Writes the batches before `all`, and computes those. */
 static ts_status run_round(rounds *self, ts_span all, ts_cursor *cursor, bool *pause, ts_error *error)
 {
-    const ts_team *team = self->team;
+    const ts_comm *comm = self->comm;
     const ts_work *work = self->work;
-    const int64_t each = ts_divide_up(all.count, team->ranks);
-    const int count = (int)ts_clamp(all.count - each * team->rank, 0, each);
-    turn_slots(self, (ts_span){all.first + each * team->rank, count});
+    const int64_t each = ts_divide_up(all.count, comm->ranks);
+    const int count = (int)ts_clamp(all.count - each * comm->rank, 0, each);
+    turn_slots(self, (ts_span){all.first + each * comm->rank, count});
     if (agree_on_slots(self, error))
         return error->status;
 
     exchange_summaries(self, count);
-    for (const summary *told = self->summaries; told < self->summaries + team->ranks; told++) {
+    for (const summary *told = self->summaries; told < self->summaries + comm->ranks; told++) {
         ts_cursor_advance(cursor, &work->plan, told->written.tally, told->written.crc);
         *pause = *pause || told->pause;
     }
@@ -136,12 +136,12 @@ static ts_status run_round(rounds *self, ts_span all, ts_cursor *cursor, bool *p
     work->written(work->sink, cursor);
     self->held = count;
     const ts_cursor end = place_results(self, *cursor);
-    return ts_team_agree(team, work->extend(work->sink, &end, error), error);
+    return ts_comm_agree(comm, work->extend(work->sink, &end, error), error);
 }
 
 static ts_status run_rounds(rounds *self, ts_cursor *cursor, ts_error *error)
 {
-    const int64_t most = (int64_t)self->slot_count * self->team->ranks;
+    const int64_t most = (int64_t)self->slot_count * self->comm->ranks;
     ts_span all = {cursor->batches, 0};
     bool pause = false;
     do {
@@ -153,15 +153,16 @@ static ts_status run_rounds(rounds *self, ts_cursor *cursor, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_run_rounds(const ts_team *team, const ts_work *work, ts_cursor *cursor, ts_effort *effort, ts_error *error)
+ts_status ts_run_rounds(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort,
+                        ts_error *error)
 {
-    const int64_t per_thread = ts_min(ROUND_BYTES / work->plan.batch_bytes, MOST_PER_ROUND) / team->most_threads;
-    rounds self = {.team = team, .work = work, .slot_count = team->most_threads * (int)ts_max(2, per_thread)};
+    const int64_t per_thread = ts_min(ROUND_BYTES / work->plan.batch_bytes, MOST_PER_ROUND) / comm->most_threads;
+    rounds self = {.comm = comm, .work = work, .slot_count = comm->most_threads * (int)ts_max(2, per_thread)};
     self.slots = ts_allocate(self.slot_count, sizeof *self.slots, error);
     self.written = ts_allocate(self.slot_count, sizeof *self.written, error);
-    self.summaries = ts_allocate(team->ranks, sizeof *self.summaries, error);
+    self.summaries = ts_allocate(comm->ranks, sizeof *self.summaries, error);
     const bool ready = self.slots && self.written && self.summaries;
-    ts_status status = ts_team_agree(team, ready ? TS_OK : TS_FAILED, error);
+    ts_status status = ts_comm_agree(comm, ready ? TS_OK : TS_FAILED, error);
     if (ready && status == TS_OK)
         status = run_rounds(&self, cursor, error);
     for (int i = 0; self.slots && i < self.slot_count; i++)

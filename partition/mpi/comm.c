@@ -29,17 +29,17 @@ void ts_reduce(MPI_Comm among, int *values, int count, MPI_Op operation)
     ts_wait(&request);
 }
 
-ts_status ts_team_start(ts_team *team, ts_error *error)
+ts_status ts_comm_start(ts_comm *comm, ts_error *error)
 {
-    *team = (ts_team){.ranks = 1, .threads = 1, .most_threads = 1};
+    *comm = (ts_comm){.ranks = 1, .threads = 1, .most_threads = 1};
     if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
         const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
         if (tasks && strtol(tasks, NULL, 10) > 1)
             return ts_fail(error, "srun started %s tasks that cannot reach each other; pass it --mpi=pmix", tasks);
         return TS_OK;
     }
-    struct ts_links *links = ts_allocate(1, sizeof *links, error);
-    if (!links)
+    struct ts_mpi_handles *mpi = ts_allocate(1, sizeof *mpi, error);
+    if (!mpi)
         return TS_FAILED;
     /* No shared file pointer is used, and this way of keeping one leaves lock files beside the output. */
     setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
@@ -47,75 +47,75 @@ ts_status ts_team_start(ts_team *team, ts_error *error)
     setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 1);
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
-    links->all = MPI_COMM_WORLD;
-    MPI_Comm_rank(links->all, &team->rank);
-    MPI_Comm_size(links->all, &team->ranks);
-    MPI_Comm_split_type(links->all, MPI_COMM_TYPE_SHARED, team->rank, MPI_INFO_NULL, &links->node);
-    MPI_Comm_rank(links->node, &links->node_rank);
-    MPI_Comm_size(links->node, &links->node_ranks);
-    MPI_Type_contiguous(64, MPI_BYTE, &links->line);
-    MPI_Type_commit(&links->line);
-    team->links = links;
+    mpi->all = MPI_COMM_WORLD;
+    MPI_Comm_rank(mpi->all, &comm->rank);
+    MPI_Comm_size(mpi->all, &comm->ranks);
+    MPI_Comm_split_type(mpi->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &mpi->node);
+    MPI_Comm_rank(mpi->node, &mpi->node_rank);
+    MPI_Comm_size(mpi->node, &mpi->node_ranks);
+    MPI_Type_contiguous(64, MPI_BYTE, &mpi->line);
+    MPI_Type_commit(&mpi->line);
+    comm->mpi = mpi;
     if (provided < MPI_THREAD_SERIALIZED)
         return ts_fail(error, "this MPI library does not support threads (MPI_THREAD_SERIALIZED)");
     return TS_OK;
 }
 
-void ts_team_stop(ts_team *team)
+void ts_comm_stop(ts_comm *comm)
 {
-    if (!team->links)
+    if (!comm->mpi)
         return;
     /* A launcher kills every rank once one exits with a failure, so none may leave before the root has spoken. */
-    ts_team_any(team, false);
-    MPI_Type_free(&team->links->line);
-    MPI_Comm_free(&team->links->node);
+    ts_comm_any(comm, false);
+    MPI_Type_free(&comm->mpi->line);
+    MPI_Comm_free(&comm->mpi->node);
     MPI_Finalize();
-    free(team->links);
-    team->links = NULL;
+    free(comm->mpi);
+    comm->mpi = NULL;
 }
 
-void ts_team_abort(const ts_team *team, const ts_error *error)
+void ts_comm_abort(const ts_comm *comm, const ts_error *error)
 {
-    fprintf(stderr, "treeslice: error: rank %d: %s\n", team->rank, error->message);
-    MPI_Abort(team->links->all, TS_FAILED);
+    fprintf(stderr, "treeslice: error: rank %d: %s\n", comm->rank, error->message);
+    MPI_Abort(comm->mpi->all, TS_FAILED);
     abort();
 }
 
-static void broadcast_from(const ts_team *team, int rank, void *bytes, int64_t size)
+static void broadcast_from(const ts_comm *comm, int rank, void *bytes, int64_t size)
 {
     MPI_Request request;
-    MPI_Ibcast(bytes, (int)size, MPI_BYTE, rank, team->links->all, &request);
+    MPI_Ibcast(bytes, (int)size, MPI_BYTE, rank, comm->mpi->all, &request);
     ts_wait(&request);
 }
 
-ts_status ts_team_agree(const ts_team *team, ts_status status, ts_error *error)
+ts_status ts_comm_agree(const ts_comm *comm, ts_status status, ts_error *error)
 {
-    if (team->ranks == 1)
+    if (comm->ranks == 1)
         return status;
-    int first = status == TS_OK ? team->ranks : team->rank;
-    ts_reduce(team->links->all, &first, 1, MPI_MIN);
-    if (first == team->ranks)
+    int first = status == TS_OK ? comm->ranks : comm->rank;
+    ts_reduce(comm->mpi->all, &first, 1, MPI_MIN);
+    if (first == comm->ranks)
         return TS_OK;
     error->status = status;
-    broadcast_from(team, first, error, sizeof *error);
+    broadcast_from(comm, first, error, sizeof *error);
     return error->status;
 }
 
-bool ts_team_any(const ts_team *team, bool says)
+bool ts_comm_any(const ts_comm *comm, bool says)
 {
     int any = says;
-    if (team->ranks > 1)
-        ts_reduce(team->links->all, &any, 1, MPI_MAX);
+    if (comm->ranks > 1)
+        ts_reduce(comm->mpi->all, &any, 1, MPI_MAX);
     return any;
 }
 
-void ts_team_broadcast(const ts_team *team, void *bytes, int64_t size)
+void ts_comm_broadcast(const ts_comm *comm, void *bytes, int64_t size)
 {
-    if (team->ranks > 1 && size > 0)
-        broadcast_from(team, 0, bytes, size);
+    if (comm->ranks > 1 && size > 0)
+        broadcast_from(comm, 0, bytes, size);
 }
 
-const void *ts_team_communicator(const ts_team *team)
+const void *ts_comm_handle(const ts_comm *comm)
 {
-    return &team->links->all;
+    return &comm->mpi->all;
 }

@@ -31,7 +31,7 @@ typedef struct {
 } ticket;
 
 typedef struct {
-    const ts_team *team;
+    const ts_comm *comm;
     const ts_work *work;
     ts_monitor monitor;
 
@@ -69,7 +69,7 @@ static bay *free_bay(bay *bays, int count)
 static void poll_bays(dealer *self)
 {
     for (bay *at = self->bays; at < self->bays + self->bay_count; at++)
-        if ((at->stage == DEALING || at->stage == LANDING) && ts_load_done(&at->load, self->team))
+        if ((at->stage == DEALING || at->stage == LANDING) && ts_load_done(&at->load, self->comm))
             at->stage = at->stage == DEALING ? FREE : TO_WRITE;
 }
 
@@ -85,8 +85,8 @@ static void place_batches(dealer *self)
             next->bay->stage = TO_ENCODE;
         } else {
             memcpy(next->place, self->placed.end, sizeof next->place);
-            MPI_Isend(next->place, sizeof next->place, MPI_BYTE, next->seat.rank, next->seat.tag,
-                      self->team->links->all, &next->told);
+            MPI_Isend(next->place, sizeof next->place, MPI_BYTE, next->seat.rank, next->seat.tag, self->comm->mpi->all,
+                      &next->told);
             if (next->report.pause)
                 self->last = self->begun;
         }
@@ -104,7 +104,7 @@ static void collect_results(dealer *self)
         if (!next->bay)
             return;
         next->bay->stage = LANDING;
-        ts_load_receive(&next->bay->load, self->team, next->seat, &next->bay->slot, next->bay->slot.batch.out);
+        ts_load_receive(&next->bay->load, self->comm, next->seat, &next->bay->slot, next->bay->slot.batch.out);
     }
 }
 
@@ -117,7 +117,7 @@ static ts_status write_batch(const ts_work *work, const ticket *next, ts_cursor 
         return slot->error.status;
     for (int column = 0; column < work->plan.columns; column++) {
         slot->place[column] = cursor->end[column];
-        crc[column] = ts_piece_of(shares + column).crc;
+        crc[column] = ts_encoded_of(shares + column).crc;
     }
     ts_cursor_advance(cursor, &work->plan, next->report.tally, crc);
     slot->error.status = work->extend(work->sink, cursor, &slot->error);
@@ -176,8 +176,8 @@ static void deal(dealer *self, ticket *next)
     next->bay = NULL;
     next->seat = self->seats[self->seats_taken++ % self->seat_count];
     from->stage = DEALING;
-    ts_load_send(&from->load, self->team, next->seat, &from->slot, from->slot.batch.in);
-    MPI_Irecv(&next->report, sizeof next->report, MPI_BYTE, next->seat.rank, next->seat.tag, self->team->links->all,
+    ts_load_send(&from->load, self->comm, next->seat, &from->slot, from->slot.batch.in);
+    MPI_Irecv(&next->report, sizeof next->report, MPI_BYTE, next->seat.rank, next->seat.tag, self->comm->mpi->all,
               &next->reported);
 }
 
@@ -217,11 +217,11 @@ static void take_turns(dealer *self)
         place_batches(self);
         collect_results(self);
         poll_bays(self);
-        const bool deals_first = self->team->threads == 1 && self->seats_taken < self->seats_freed;
+        const bool deals_first = self->comm->threads == 1 && self->seats_taken < self->seats_freed;
         if ((deals_first && begin_next(self)) || write_next(self) || encode_next(self) || begin_next(self))
             idle = 0;
         else
-            ts_monitor_wait(&self->monitor, self->team, ++idle);
+            ts_monitor_wait(&self->monitor, self->comm, ++idle);
     }
     ts_monitor_leave(&self->monitor);
 }
@@ -233,17 +233,17 @@ static void dismiss_workers(dealer *self)
             MPI_Waitall(at->load.pending, at->load.request, MPI_STATUSES_IGNORE);
     bay *from = self->bays;
     ts_slot_begin(&from->slot, TS_DISMISSED);
-    for (int rank = 1; rank < self->team->ranks; rank++)
-        for (int tag = 0; tag < ts_slots_per_rank(self->team); tag++) {
-            ts_load_send(&from->load, self->team, (ts_seat){rank, tag}, &from->slot, from->slot.batch.in);
+    for (int rank = 1; rank < self->comm->ranks; rank++)
+        for (int tag = 0; tag < ts_slots_per_rank(self->comm); tag++) {
+            ts_load_send(&from->load, self->comm, (ts_seat){rank, tag}, &from->slot, from->slot.batch.in);
             ts_wait(from->load.request);
         }
 }
 
 static ts_status set_up(dealer *self, ts_error *error)
 {
-    const int workers = self->team->ranks - 1;
-    const int slots = ts_slots_per_rank(self->team);
+    const int workers = self->comm->ranks - 1;
+    const int slots = ts_slots_per_rank(self->comm);
     self->seats_freed = self->seat_count = (int)ts_min((int64_t)workers * slots, MOST_SEATS);
     self->bay_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + LANDING_SLOTS;
     self->ticket_count = self->seat_count + self->bay_count;
@@ -257,9 +257,9 @@ static ts_status set_up(dealer *self, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_deal(const ts_team *team, const ts_work *work, ts_cursor *cursor, ts_effort *effort, ts_error *error)
+ts_status ts_deal(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort, ts_error *error)
 {
-    dealer self = {.team = team,
+    dealer self = {.comm = comm,
                    .work = work,
                    .monitor = TS_MONITOR_INIT,
                    .last = work->plan.batches,
@@ -268,9 +268,9 @@ ts_status ts_deal(const ts_team *team, const ts_work *work, ts_cursor *cursor, t
                    .error = error};
     self.begun = self.collected = self.written = cursor->batches;
     const ts_status ready = set_up(&self, error);
-    self.status = ts_team_agree(team, ready, error);
+    self.status = ts_comm_agree(comm, ready, error);
     if (ready == TS_OK && self.status == TS_OK) {
-#pragma omp parallel num_threads(team->threads)
+#pragma omp parallel num_threads(comm->threads)
         take_turns(&self);
         dismiss_workers(&self);
         for (int i = 0; i < self.bay_count; i++)

@@ -47,12 +47,12 @@ typedef struct {
 /* Seconds spent in each step, summed over threads and ranks. Encoding counts as computing. */
 typedef struct {
     double read, compute, write;
-} ts_effort;
+} ts_timings;
 
 /* Runs batches from `cursor` until the last, a pause or a failure; advances `cursor` and adds to `effort`. Of several
  * failures it reports the first in batch order. The results are the same on every rank. Collective. */
-ts_status ts_engine_run(const ts_team *team, const ts_work *work, ts_cursor *cursor, ts_effort *effort,
+ts_status ts_engine_run(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort,
                         ts_error *error);
 
 /* The largest batch, in bytes, with which a rank stays inside its memory bound. */
-int64_t ts_engine_largest_batch(const ts_team *team);
+int64_t ts_engine_largest_batch(const ts_comm *comm);

@@ -11,38 +11,38 @@ static int lines_in(const ts_buffer *part)
     return (int)ts_divide_up(part->size, 64);
 }
 
-void ts_trays_open(const ts_team *team, int64_t batch_bytes)
+void ts_trays_open(const ts_comm *comm, int64_t batch_bytes)
 {
-    struct ts_links *links = team->links;
-    int has_root = team->rank == 0;
-    ts_reduce(links->node, &has_root, 1, MPI_MAX);
-    const int64_t seats = (int64_t)(links->node_ranks - 1) * ts_slots_per_rank(team);
-    links->trays.bytes = (batch_bytes + batch_bytes / 4 + 64 * TS_KIB) / 64 * 64;
-    links->trays.count = has_root ? ts_min(seats, ALL_TRAYS / links->trays.bytes) : 0;
-    links->trays.data = links->trays.count ? ts_window_open(links, links->trays.count * links->trays.bytes) : NULL;
+    struct ts_mpi_handles *mpi = comm->mpi;
+    int has_root = comm->rank == 0;
+    ts_reduce(mpi->node, &has_root, 1, MPI_MAX);
+    const int64_t seats = (int64_t)(mpi->node_ranks - 1) * ts_slots_per_rank(comm);
+    mpi->trays.bytes = (batch_bytes + batch_bytes / 4 + 64 * TS_KIB) / 64 * 64;
+    mpi->trays.count = has_root ? ts_min(seats, ALL_TRAYS / mpi->trays.bytes) : 0;
+    mpi->trays.data = mpi->trays.count ? ts_window_open(mpi, mpi->trays.count * mpi->trays.bytes) : NULL;
 }
 
-void ts_trays_close(const ts_team *team)
+void ts_trays_close(const ts_comm *comm)
 {
-    ts_window_close(team->links, team->links->trays.data);
+    ts_window_close(comm->mpi, comm->mpi->trays.data);
 }
 
-static char *tray_at(const struct ts_links *links, int64_t tray)
+static char *tray_at(const struct ts_mpi_handles *mpi, int64_t tray)
 {
-    return links->trays.data + (tray - 1) * links->trays.bytes;
+    return mpi->trays.data + (tray - 1) * mpi->trays.bytes;
 }
 
-void ts_tray_fill(const ts_team *team, int tag, ts_slot *slot)
+void ts_tray_fill(const ts_comm *comm, int tag, ts_slot *slot)
 {
-    const struct ts_links *links = team->links;
+    const struct ts_mpi_handles *mpi = comm->mpi;
     const ts_buffer *parts = slot->batch.out;
-    const int64_t tray = (int64_t)tag * (links->node_ranks - 1) + links->node_rank;
+    const int64_t tray = (int64_t)tag * (mpi->node_ranks - 1) + mpi->node_rank;
     int64_t lines = 0;
     for (int part = 0; part < TS_MAX_PARTS; part++)
         lines += lines_in(parts + part);
-    if (!links->trays.data || tray > links->trays.count || 64 * lines > links->trays.bytes)
+    if (!mpi->trays.data || tray > mpi->trays.count || 64 * lines > mpi->trays.bytes)
         return;
-    char *to = tray_at(links, tray);
+    char *to = tray_at(mpi, tray);
     for (int part = 0; part < TS_MAX_PARTS; to += (int64_t)64 * lines_in(parts + part++))
         if (parts[part].size > 0)
             memcpy(to, parts[part].data, (size_t)parts[part].size);
@@ -50,18 +50,18 @@ void ts_tray_fill(const ts_team *team, int tag, ts_slot *slot)
     slot->tray = tray;
 }
 
-static void view_tray(ts_load *load, const struct ts_links *links)
+static void view_tray(ts_load *load, const struct ts_mpi_handles *mpi)
 {
     atomic_thread_fence(memory_order_acquire);
-    char *from = tray_at(links, load->header.tray);
+    char *from = tray_at(mpi, load->header.tray);
     for (int part = 0; part < TS_MAX_PARTS; from += (int64_t)64 * lines_in(load->on_tray + part++))
         load->on_tray[part] = (ts_buffer){from, load->header.size[part]};
     load->parts = load->on_tray;
 }
 
-void ts_load_send(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slot, ts_buffer *parts)
+void ts_load_send(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts)
 {
-    const struct ts_links *links = team->links;
+    const struct ts_mpi_handles *mpi = comm->mpi;
     *load =
         (ts_load){.header = {.index = slot->batch.index, .failed = slot->error.status != TS_OK, .tray = slot->tray}};
     memcpy(load->header.note, slot->batch.note, sizeof load->header.note);
@@ -69,25 +69,24 @@ void ts_load_send(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slo
         load->header.size[part] = parts[part].size;
 
     MPI_Request *request = load->request;
-    MPI_Isend(&load->header, sizeof load->header, MPI_BYTE, seat.rank, seat.tag, links->all, request++);
+    MPI_Isend(&load->header, sizeof load->header, MPI_BYTE, seat.rank, seat.tag, mpi->all, request++);
     if (load->header.failed)
-        MPI_Isend(&slot->error, sizeof slot->error, MPI_BYTE, seat.rank, seat.tag, links->all, request++);
+        MPI_Isend(&slot->error, sizeof slot->error, MPI_BYTE, seat.rank, seat.tag, mpi->all, request++);
     for (int part = 0; part < TS_MAX_PARTS && !slot->tray; part++)
         if (load->header.size[part] > 0)
-            MPI_Isend(parts[part].data, lines_in(parts + part), links->line, seat.rank, seat.tag, links->all,
-                      request++);
+            MPI_Isend(parts[part].data, lines_in(parts + part), mpi->line, seat.rank, seat.tag, mpi->all, request++);
     load->pending = (int)(request - load->request);
 }
 
-void ts_load_receive(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slot, ts_buffer *parts)
+void ts_load_receive(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts)
 {
     *load = (ts_load){.slot = slot, .parts = parts, .seat = seat, .awaits_header = true, .pending = 1};
-    MPI_Irecv(&load->header, sizeof load->header, MPI_BYTE, seat.rank, seat.tag, team->links->all, load->request);
+    MPI_Irecv(&load->header, sizeof load->header, MPI_BYTE, seat.rank, seat.tag, comm->mpi->all, load->request);
 }
 
-static void receive_parts(ts_load *load, const ts_team *team)
+static void receive_parts(ts_load *load, const ts_comm *comm)
 {
-    const struct ts_links *links = team->links;
+    const struct ts_mpi_handles *mpi = comm->mpi;
     const ts_seat seat = load->seat;
     ts_slot *slot = load->slot;
     ts_slot_begin(slot, load->header.index);
@@ -95,16 +94,16 @@ static void receive_parts(ts_load *load, const ts_team *team)
 
     MPI_Request *request = load->request;
     if (load->header.failed)
-        MPI_Irecv(&slot->error, sizeof slot->error, MPI_BYTE, seat.rank, seat.tag, links->all, request++);
+        MPI_Irecv(&slot->error, sizeof slot->error, MPI_BYTE, seat.rank, seat.tag, mpi->all, request++);
     if (load->header.tray)
-        view_tray(load, links);
+        view_tray(load, mpi);
     for (int part = 0; part < TS_MAX_PARTS && !load->header.tray; part++) {
         ts_buffer *buffer = load->parts + part;
         if (load->header.size[part] == 0)
             continue;
         if (ts_buffer_resize(buffer, load->header.size[part], 1, &slot->error))
-            ts_team_abort(team, &slot->error);
-        MPI_Irecv(buffer->data, lines_in(buffer), links->line, seat.rank, seat.tag, links->all, request++);
+            ts_comm_abort(comm, &slot->error);
+        MPI_Irecv(buffer->data, lines_in(buffer), mpi->line, seat.rank, seat.tag, mpi->all, request++);
     }
     load->pending = (int)(request - load->request);
     load->awaits_header = false;
@@ -119,10 +118,10 @@ static bool all_done(int count, MPI_Request *requests)
     return done;
 }
 
-bool ts_load_done(ts_load *load, const ts_team *team)
+bool ts_load_done(ts_load *load, const ts_comm *comm)
 {
     if (load->awaits_header && all_done(1, load->request))
-        receive_parts(load, team);
+        receive_parts(load, comm);
     return !load->awaits_header && all_done(load->pending, load->request);
 }
 
@@ -144,10 +143,10 @@ void ts_monitor_step(ts_monitor *monitor, void (*step)(ts_slot *, const ts_work 
     pthread_mutex_lock(&monitor->lock);
 }
 
-void ts_monitor_wait(ts_monitor *monitor, const ts_team *team, int idle)
+void ts_monitor_wait(ts_monitor *monitor, const ts_comm *comm, int idle)
 {
     enum { SPINS = 200, SHORTEST_NAP = 20000, LONGEST_NAP = 1000000, SECOND = 1000000000 };
-    if (team->ranks == 1) {
+    if (comm->ranks == 1) {
         pthread_cond_wait(&monitor->changed, &monitor->lock);
     } else if (idle < SPINS) { /* without sched_yield, which on a busy core gives away a whole time slice */
         pthread_mutex_unlock(&monitor->lock);

@@ -46,18 +46,18 @@ typedef struct {
 } ts_load;
 
 /* Collective. */
-void ts_trays_open(const ts_team *team, int64_t batch_bytes);
-void ts_trays_close(const ts_team *team);
+void ts_trays_open(const ts_comm *comm, int64_t batch_bytes);
+void ts_trays_close(const ts_comm *comm);
 
 /* Copies an encoded slot's output to the seat's tray, if it has one and that is large enough. Any thread. */
-void ts_tray_fill(const ts_team *team, int tag, ts_slot *slot);
+void ts_tray_fill(const ts_comm *comm, int tag, ts_slot *slot);
 
 /* `parts` is the slot's `in` or `out`. Receiving begins the slot anew. */
-void ts_load_send(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slot, ts_buffer *parts);
-void ts_load_receive(ts_load *load, const ts_team *team, ts_seat seat, ts_slot *slot, ts_buffer *parts);
+void ts_load_send(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts);
+void ts_load_receive(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts);
 
 /* Moves a load along, and says whether it has wholly left or arrived. */
-bool ts_load_done(ts_load *load, const ts_team *team);
+bool ts_load_done(ts_load *load, const ts_comm *comm);
 
 bool ts_request_done(MPI_Request *request);
 
@@ -80,4 +80,4 @@ void ts_monitor_step(ts_monitor *monitor, void (*step)(ts_slot *, const ts_work 
 
 /* Waits for another thread's step to end or, if messages may arrive, for a moment that grows with `idle`, the times
  * in a row that this thread has found nothing to do. */
-void ts_monitor_wait(ts_monitor *monitor, const ts_team *team, int idle);
+void ts_monitor_wait(ts_monitor *monitor, const ts_comm *comm, int idle);

@@ -23,31 +23,31 @@ static bool has_room(int64_t size)
            getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur > needed;
 }
 
-void *ts_window_open(struct ts_links *links, int64_t size)
+void *ts_window_open(struct ts_mpi_handles *mpi, int64_t size)
 {
     int place = 0;
-    while (place < TS_MAX_WINDOWS && links->shared[place].data)
+    while (place < TS_MAX_WINDOWS && mpi->shared[place].data)
         place++;
-    int possible = links->node_ranks > 1 && place < TS_MAX_WINDOWS && has_room(size);
-    ts_reduce(links->node, &possible, 1, MPI_MIN);
+    int possible = mpi->node_ranks > 1 && place < TS_MAX_WINDOWS && has_room(size);
+    ts_reduce(mpi->node, &possible, 1, MPI_MIN);
     if (!possible)
         return NULL;
     char *base;
-    MPI_Aint bytes = links->node_rank == 0 ? size + 64 + TS_SLACK : 0;
+    MPI_Aint bytes = mpi->node_rank == 0 ? size + 64 + TS_SLACK : 0;
     int unit;
-    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, links->node, (void *)&base, &links->shared[place].window);
-    MPI_Win_shared_query(links->shared[place].window, 0, &bytes, &unit, (void *)&base);
-    links->shared[place].data = base + (-(uintptr_t)base & 63);
+    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, mpi->node, (void *)&base, &mpi->shared[place].window);
+    MPI_Win_shared_query(mpi->shared[place].window, 0, &bytes, &unit, (void *)&base);
+    mpi->shared[place].data = base + (-(uintptr_t)base & 63);
     madvise(base - (uintptr_t)base % (uintptr_t)getpagesize(), (size_t)size, MADV_HUGEPAGE);
-    return links->shared[place].data;
+    return mpi->shared[place].data;
 }
 
-bool ts_window_close(struct ts_links *links, const void *data)
+bool ts_window_close(struct ts_mpi_handles *mpi, const void *data)
 {
     for (int place = 0; data && place < TS_MAX_WINDOWS; place++)
-        if (links->shared[place].data == data) {
-            MPI_Win_free(&links->shared[place].window);
-            links->shared[place].data = NULL;
+        if (mpi->shared[place].data == data) {
+            MPI_Win_free(&mpi->shared[place].window);
+            mpi->shared[place].data = NULL;
             return true;
         }
     return false;
@@ -64,10 +64,10 @@ static void move_block(char *to, ts_buffer *block)
     }
 }
 
-static void broadcast_to_holders(const ts_team *team, bool holds, const ts_buffer *block)
+static void broadcast_to_holders(const ts_comm *comm, bool holds, const ts_buffer *block)
 {
     MPI_Comm holders;
-    MPI_Comm_split(team->links->all, holds ? 0 : MPI_UNDEFINED, team->rank, &holders);
+    MPI_Comm_split(comm->mpi->all, holds ? 0 : MPI_UNDEFINED, comm->rank, &holders);
     if (!holds)
         return;
     for (int64_t at = 0; at < block->size; at += PIECE)
@@ -75,36 +75,36 @@ static void broadcast_to_holders(const ts_team *team, bool holds, const ts_buffe
     MPI_Comm_free(&holders);
 }
 
-ts_status ts_team_share(ts_team *team, ts_buffer *block, bool *copied, ts_error *error)
+ts_status ts_comm_share(ts_comm *comm, ts_buffer *block, bool *copied, ts_error *error)
 {
     int64_t size = block->size;
-    ts_team_broadcast(team, &size, sizeof size);
-    if (team->ranks == 1 || size == 0)
+    ts_comm_broadcast(comm, &size, sizeof size);
+    if (comm->ranks == 1 || size == 0)
         return TS_OK;
-    struct ts_links *links = team->links;
-    void *window = ts_window_open(links, size);
+    struct ts_mpi_handles *mpi = comm->mpi;
+    void *window = ts_window_open(mpi, size);
     ts_status status = TS_OK;
     if (window) {
-        if (team->rank == 0)
+        if (comm->rank == 0)
             move_block(window, block);
         ts_buffer_free(block);
         *block = (ts_buffer){window, size, size};
     } else {
         status = ts_buffer_resize(block, size, 1, error);
     }
-    if (ts_team_agree(team, status, error))
+    if (ts_comm_agree(comm, status, error))
         return error->status;
-    broadcast_to_holders(team, !window || links->node_rank == 0, block);
+    broadcast_to_holders(comm, !window || mpi->node_rank == 0, block);
     atomic_thread_fence(memory_order_release);
-    if (ts_team_any(team, !window && links->node_ranks > 1))
+    if (ts_comm_any(comm, !window && mpi->node_ranks > 1))
         *copied = true;
     atomic_thread_fence(memory_order_acquire);
     return TS_OK;
 }
 
-void ts_team_release(ts_team *team, ts_buffer *block)
+void ts_comm_release(ts_comm *comm, ts_buffer *block)
 {
-    if (team->links && ts_window_close(team->links, block->data))
+    if (comm->mpi && ts_window_close(comm->mpi, block->data))
         block->data = NULL;
     ts_buffer_free(block);
 }

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-int ts_slots_per_rank(const ts_team *team)
+int ts_slots_per_rank(const ts_comm *comm)
 {
-    return 2 * team->most_threads + 4;
+    return 2 * comm->most_threads + 4;
 }
 
 void ts_slot_begin(ts_slot *slot, int64_t index)
@@ -66,7 +66,7 @@ void ts_slot_write(ts_slot *slot, const ts_buffer *shares, const ts_work *work)
     slot->effort.write += ts_seconds() - start;
 }
 
-void ts_slot_retire(ts_slot *slot, ts_effort *effort)
+void ts_slot_retire(ts_slot *slot, ts_timings *effort)
 {
     effort->read += slot->effort.read;
     effort->compute += slot->effort.compute;

@@ -10,12 +10,12 @@ typedef struct {
     ts_tally tally[TS_MAX_PARTS]; /* set by compute */
     ts_place place[TS_MAX_PARTS]; /* set before encode */
     int64_t tray;                 /* see post.h */
-    ts_effort effort;
+    ts_timings effort;
     ts_error error;
 } ts_slot;
 
 /* Slots that a rank needs to keep its threads busy while other batches wait their turn. */
-int ts_slots_per_rank(const ts_team *team);
+int ts_slots_per_rank(const ts_comm *comm);
 
 /* Empties a slot for batch `index`. */
 void ts_slot_begin(ts_slot *slot, int64_t index);
@@ -28,13 +28,13 @@ void ts_slot_encode(ts_slot *slot, const ts_work *work);
 void ts_slot_write(ts_slot *slot, const ts_buffer *shares, const ts_work *work);
 
 /* Adds the slot's seconds to `effort`, and frees its buffers. */
-void ts_slot_retire(ts_slot *slot, ts_effort *effort);
+void ts_slot_retire(ts_slot *slot, ts_timings *effort);
 
 /* Moves a cursor past one batch, whose shares have these tallies and CRCs. */
 void ts_cursor_advance(ts_cursor *cursor, const ts_plan *plan, const ts_tally *tally, const uint32_t *crc);
 
 /* The three ways of running, which ts_engine_run chooses among. Only the root's cursor need be right afterwards. */
-ts_status ts_deal(const ts_team *team, const ts_work *work, ts_cursor *cursor, ts_effort *effort, ts_error *error);
-ts_status ts_serve(const ts_team *team, const ts_work *work, ts_effort *effort, ts_error *error);
-ts_status ts_run_rounds(const ts_team *team, const ts_work *work, ts_cursor *cursor, ts_effort *effort,
+ts_status ts_deal(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort, ts_error *error);
+ts_status ts_serve(const ts_comm *comm, const ts_work *work, ts_timings *effort, ts_error *error);
+ts_status ts_run_rounds(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort,
                         ts_error *error);

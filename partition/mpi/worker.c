@@ -14,7 +14,7 @@ typedef struct {
 } seat;
 
 typedef struct {
-    const ts_team *team;
+    const ts_comm *comm;
     const ts_work *work;
     ts_monitor monitor;
     seat *seats;
@@ -28,15 +28,15 @@ static ts_seat address(const worker *self, const seat *at)
 
 static void await_batch(worker *self, seat *at)
 {
-    ts_load_receive(&at->load, self->team, address(self, at), &at->slot, at->slot.batch.in);
+    ts_load_receive(&at->load, self->comm, address(self, at), &at->slot, at->slot.batch.in);
     at->stage = RECEIVING;
 }
 
 static void poll_seat(worker *self, seat *at)
 {
-    if (at->stage == SENDING && ts_load_done(&at->load, self->team))
+    if (at->stage == SENDING && ts_load_done(&at->load, self->comm))
         await_batch(self, at);
-    if (at->stage == RECEIVING && ts_load_done(&at->load, self->team)) {
+    if (at->stage == RECEIVING && ts_load_done(&at->load, self->comm)) {
         at->stage = at->slot.batch.index == TS_DISMISSED ? DISMISSED : TO_COMPUTE;
         self->dismissed += at->stage == DISMISSED;
     }
@@ -53,7 +53,7 @@ static void read_and_compute(ts_slot *slot, const ts_work *work)
 
 static void compute(worker *self, seat *at)
 {
-    MPI_Comm all = self->team->links->all;
+    MPI_Comm all = self->comm->mpi->all;
     const int tag = address(self, at).tag;
     at->stage = BUSY;
     ts_monitor_step(&self->monitor, read_and_compute, &at->slot, self->work);
@@ -70,9 +70,9 @@ static void encode(worker *self, seat *at)
     at->stage = BUSY;
     ts_monitor_leave(&self->monitor);
     ts_slot_encode(&at->slot, self->work);
-    ts_tray_fill(self->team, address(self, at).tag, &at->slot);
+    ts_tray_fill(self->comm, address(self, at).tag, &at->slot);
     pthread_mutex_lock(&self->monitor.lock);
-    ts_load_send(&at->load, self->team, address(self, at), &at->slot, at->slot.batch.out);
+    ts_load_send(&at->load, self->comm, address(self, at), &at->slot, at->slot.batch.out);
     at->stage = SENDING;
 }
 
@@ -89,18 +89,18 @@ static seat *most_urgent(worker *self)
     return found;
 }
 
-ts_status ts_serve(const ts_team *team, const ts_work *work, ts_effort *effort, ts_error *error)
+ts_status ts_serve(const ts_comm *comm, const ts_work *work, ts_timings *effort, ts_error *error)
 {
-    worker self = {.team = team, .work = work, .monitor = TS_MONITOR_INIT, .count = ts_slots_per_rank(team)};
+    worker self = {.comm = comm, .work = work, .monitor = TS_MONITOR_INIT, .count = ts_slots_per_rank(comm)};
     self.seats = ts_allocate(self.count, sizeof *self.seats, error);
-    if (ts_team_agree(team, self.seats ? TS_OK : TS_FAILED, error) || !self.seats) {
+    if (ts_comm_agree(comm, self.seats ? TS_OK : TS_FAILED, error) || !self.seats) {
         free(self.seats);
         return TS_FAILED;
     }
     for (int i = 0; i < self.count; i++)
         await_batch(&self, self.seats + i);
 
-#pragma omp parallel num_threads(team->threads)
+#pragma omp parallel num_threads(comm->threads)
     {
         pthread_mutex_lock(&self.monitor.lock);
         for (int idle = 0; self.dismissed < self.count;) {
@@ -109,7 +109,7 @@ ts_status ts_serve(const ts_team *team, const ts_work *work, ts_effort *effort, 
             if (at)
                 (at->stage == TO_COMPUTE ? compute : encode)(&self, at);
             else
-                ts_monitor_wait(&self.monitor, team, idle);
+                ts_monitor_wait(&self.monitor, comm, idle);
         }
         pthread_mutex_unlock(&self.monitor.lock);
     }

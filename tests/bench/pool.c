@@ -33,13 +33,13 @@ static ts_status load_repeated(workload *work, const char *input, int64_t rows, 
     ts_table_file file = {0};
     ts_buffer once = {0};
     const bool failed = ts_table_open(&file, input, error) || ts_table_load_rows(&file, &once, error) ||
-                        ts_buffer_resize(&work->table, rows, ts_table_row_bytes(file.is), error);
+                        ts_buffer_resize(&work->table, rows, ts_table_row_bytes(file.spec), error);
     if (!failed) {
 #pragma omp parallel for num_threads(omp_get_num_procs())
         for (int64_t at = 0; at < work->table.size; at += once.size)
             memcpy((char *)work->table.data + at, once.data, (size_t)ts_min(once.size, work->table.size - at));
     }
-    work->pooling.table = (ts_table){.is = {file.is.bits, rows, file.is.dim}, .data = work->table.data};
+    work->pooling.table = (ts_table){.spec = {file.spec.bits, rows, file.spec.dim}, .data = work->table.data};
     ts_buffer_free(&once);
     ts_table_close(&file);
     return failed ? TS_FAILED : TS_OK;
@@ -49,7 +49,7 @@ static ts_status time_passes(workload *work, int64_t passes, double *seconds, ts
 {
     const ts_bags bags = {.offsets = {work->offsets.data, work->offsets.size / (int64_t)sizeof(int64_t) - 1},
                           .indices = {work->indices.data, work->indices.size / 4, 4}};
-    if (ts_buffer_resize(&work->out, bags.offsets.rows * work->pooling.table.is.dim, sizeof(float), error) ||
+    if (ts_buffer_resize(&work->out, bags.offsets.rows * work->pooling.table.spec.dim, sizeof(float), error) ||
         ts_pool(&work->pooling, bags, work->out.data, work->scratch, error))
         return TS_FAILED;
     const double started = omp_get_wtime();
@@ -64,7 +64,7 @@ int main(int argc, char **argv)
 {
     if (argc != 5) {
         fputs("usage: bench_pool BAGS TABLE ROWS PASSES\n", stderr);
-        return TS_USAGE;
+        return TS_INVALID;
     }
     static workload work;
     ts_error error;

@@ -46,7 +46,7 @@ static ts_status load(array *held, const char *file, ts_error *error)
 }
 
 /* Writes the pointers that lie in a block of entries. */
-static void place_pointers(const ts_sieve *sieve, int64_t first, int64_t kept, const array *in, array *out)
+static void place_pointers(const ts_filter *sieve, int64_t first, int64_t kept, const array *in, array *out)
 {
     int64_t offsets[256];
     for (int count = TS_COUNT(offsets); count == TS_COUNT(offsets); out->count += count) {
@@ -55,7 +55,7 @@ static void place_pointers(const ts_sieve *sieve, int64_t first, int64_t kept, c
             if (offsets[count] > sieve->count)
                 break;
         }
-        ts_sieve_offsets(sieve, offsets, count);
+        ts_filter_offsets(sieve, offsets, count);
         for (int i = 0; i < count; i++)
             ts_integers_set(out->bytes.data, out->width, out->count + i, kept + offsets[i]);
     }
@@ -99,17 +99,17 @@ static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts
     const bool coo = in[ROWS].count == in[COLS].count;
     ts_buffer room = {0};
     for (int64_t first = 0, kept = 0; first < in[COLS].count; first += BLOCK) {
-        ts_sieve sieve;
-        if (ts_sieve_start(&sieve, isa, ts_min(BLOCK, in[COLS].count - first), &room, error))
+        ts_filter sieve;
+        if (ts_filter_start(&sieve, isa, ts_min(BLOCK, in[COLS].count - first), &room, error))
             return TS_FAILED;
         for (int axis = !coo; axis < 2; axis++)
-            if (ts_sieve_mark(&sieve, &selection->axis[axis], element(&in[axis], first), in[axis].width) >= 0)
+            if (ts_filter_mark(&sieve, &selection->axis[axis], element(&in[axis], first), in[axis].width) >= 0)
                 return ts_fail(error, "a coordinate is outside the shape");
-        ts_sieve_count(&sieve);
+        ts_filter_count(&sieve);
         for (int axis = !coo; axis < 2; axis++)
-            ts_sieve_pack_places(&sieve, &selection->axis[axis], element(&out[axis], kept), element(&in[axis], first),
-                                 in[axis].width);
-        ts_sieve_pack(&sieve, element(&out[VALUES], kept), element(&in[VALUES], first), in[VALUES].width);
+            ts_filter_pack_places(&sieve, &selection->axis[axis], element(&out[axis], kept), element(&in[axis], first),
+                                  in[axis].width);
+        ts_filter_pack(&sieve, element(&out[VALUES], kept), element(&in[VALUES], first), in[VALUES].width);
         if (!coo)
             place_pointers(&sieve, first, kept, &in[ROWS], &out[ROWS]);
         kept += sieve.kept;
@@ -174,7 +174,7 @@ static ts_status time_slice(char **arguments, ts_error *error)
 
 int main(int count, char **arguments)
 {
-    ts_error error = {TS_USAGE, "needs START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy"};
+    ts_error error = {TS_INVALID, "needs START STOP COLUMNS ROWS.npy COLS.npy VALUES.npy"};
     if (count == 7 && time_slice(arguments + 1, &error) == TS_OK)
         return EXIT_SUCCESS;
     fprintf(stderr, "bench_slice: %s\n", error.message);

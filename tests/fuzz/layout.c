@@ -58,9 +58,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     ts_error error = {0};
     ts_tensor tensor = {0};
     if (accepted(ts_tensor_open(&tensor, &root, &error), &error)) {
-        REQUIRE(tensor.is.rank >= 1 && tensor.is.rank <= TS_MAX_RANK && tensor.is.nnz >= 0);
-        for (int axis = 0; axis < tensor.is.rank; axis++)
-            REQUIRE(tensor.is.shape[axis] >= 0);
+        REQUIRE(tensor.spec.rank >= 1 && tensor.spec.rank <= TS_MAX_RANK && tensor.spec.nnz >= 0);
+        for (int axis = 0; axis < tensor.spec.rank; axis++)
+            REQUIRE(tensor.spec.shape[axis] >= 0);
     }
     ts_tensor_close(&tensor);
     return 0;

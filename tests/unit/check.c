@@ -22,8 +22,10 @@ void ts_test_register(const char *suite, const char *name, void (*test)(void))
 
 void ts_test_status(ts_status status, const ts_error *error, const char *words, const char *file, unsigned line)
 {
-    const int passed = words ? status != TS_OK && strstr(error->message, words) : status == TS_OK;
-    CU_assertImplementation(passed, line, status ? error->message : "the call succeeded", file, "", !words);
+    ts_error spelt = status ? *error : (ts_error){0};
+    ts_error_spell(&spelt, "--", '-');
+    const int passed = words ? status != TS_OK && strstr(spelt.message, words) : status == TS_OK;
+    CU_assertImplementation(passed, line, status ? spelt.message : "the call succeeded", file, "", !words);
 }
 
 const char *ts_test_path(const char *name)

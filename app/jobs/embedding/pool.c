@@ -1,8 +1,8 @@
 #include "core/embedding/pool.h"
-#include "app/jobs/input/levels.h"
 #include "app/cli/tensor_options.h"
-#include "io/ragged/bags.h"
+#include "app/jobs/input/levels.h"
 #include "io/embedding/table.h"
+#include "io/ragged/bags.h"
 
 #include <stdio.h>
 
@@ -14,11 +14,11 @@ enum { OUT };                        /* the output's first column */
 enum { SCAN_ROWS = 1 << 16 };
 
 typedef struct {
-    ts_table_shape shape;
+    ts_table_spec shape;
     bool mapped, weighted;
     ts_type index_type;
     char index_name[TS_MAX_NAME];
-    ts_tensor_shape matrix; /* of rank 0 unless the bags are its rows */
+    ts_tensor_spec matrix; /* of rank 0 unless the bags are its rows */
 } pool_common;
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     bool no_weights;
 
     ts_bags_file bags;
-    ts_row_cuts cuts;
+    ts_row_batches cuts;
     ts_levels levels;
     ts_pooling pooling;
 } pool_state;
@@ -50,16 +50,16 @@ static ts_status load_table(void *state, ts_run *run, ts_error *error)
     const bool failed =
         (pool->positional && ts_vector_load(pool->positional, &run->shared[POSITIONAL], error)) ||
         ts_table_open(&table, pool->table, error) ||
-        (table.mapped && ts_mapping_load(&table.mapping, table.is.rows, &run->shared[MAPPING], error)) ||
+        (table.mapped && ts_mapping_load(&table.mapping, table.spec.rows, &run->shared[MAPPING], error)) ||
         (!run->dry_run && ts_table_load_rows(&table, &run->shared[TABLE], error));
-    pool->common.shape = table.is;
+    pool->common.shape = table.spec;
     pool->common.mapped = table.mapped;
     ts_table_close(&table);
     return failed ? error->status : TS_OK;
 }
 
 /* A bag is added up in order, so no cut goes through one. */
-static ts_status cut_bags(const ts_rows *bags, ts_row_cuts *cuts, ts_error *error)
+static ts_status cut_bags(const ts_rows *bags, ts_row_batches *cuts, ts_error *error)
 {
     ts_buffer offsets = {0};
     ts_buffer spans = {0};
@@ -72,11 +72,11 @@ static ts_status cut_bags(const ts_rows *bags, ts_row_cuts *cuts, ts_error *erro
         failed = ts_rows_offsets(bags, (ts_span){first, count}, at, error);
         for (int64_t i = 0; i < count && !failed; i++)
             entries[i] = (ts_span){at[i], at[i + 1] - at[i]};
-        failed = failed || ts_row_cuts_add(cuts, entries, count, error);
+        failed = failed || ts_row_batches_add(cuts, entries, count, error);
     }
     ts_buffer_free(&offsets);
     ts_buffer_free(&spans);
-    return failed ? TS_FAILED : ts_row_cuts_finish(cuts, error);
+    return failed ? TS_FAILED : ts_row_batches_finish(cuts, error);
 }
 
 static ts_status open_bags(void *state, ts_run *run, ts_error *error)
@@ -88,15 +88,15 @@ static ts_status open_bags(void *state, ts_run *run, ts_error *error)
     if (ts_bags_open(&pool->bags, run->inputs[0], !pool->no_weights && !pool->positional, error))
         return error->status;
     common->weighted = bags->weighted;
-    common->matrix = bags->matrix.is;
+    common->matrix = bags->matrix.spec;
     common->index_type = ts_type_working(bags->indices->type);
     snprintf(common->index_name, sizeof common->index_name, "%s", bags->indices->name);
 
     ts_run_fit_batches(run, ts_size_multiply(ts_bags_chunk_bytes(bags), 8));
-    pool->cuts = (ts_row_cuts){.batch_bytes = run->batch_bytes,
-                               .row_cost = (int64_t)sizeof(int64_t) + common->shape.dim * (int64_t)sizeof(float),
-                               .entry_cost = common->index_type.width + (int64_t)sizeof(float),
-                               .whole_rows = true};
+    pool->cuts = (ts_row_batches){.batch_bytes = run->batch_bytes,
+                                  .row_cost = (int64_t)sizeof(int64_t) + common->shape.dim * (int64_t)sizeof(float),
+                                  .entry_cost = common->index_type.width + (int64_t)sizeof(float),
+                                  .whole_rows = true};
     if (cut_bags(bags->rows, &pool->cuts, error))
         return TS_FAILED;
 
@@ -119,7 +119,7 @@ static ts_status prepare(void *state, ts_run *run, ts_error *error)
     (void)error;
     pool_state *pool = state;
     const ts_buffer *shared = run->shared;
-    pool->pooling = (ts_pooling){.table = {.is = pool->common.shape,
+    pool->pooling = (ts_pooling){.table = {.spec = pool->common.shape,
                                            .data = shared[TABLE].data,
                                            .mapped = pool->common.mapped,
                                            .mapping = shared[MAPPING].data,
@@ -137,23 +137,23 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     const pool_state *pool = state;
     if (batch->index >= pool->cuts.batches)
         return ts_levels_read(&pool->levels, batch->index - pool->cuts.batches, batch, error);
-    const ts_row_batch cut = ts_row_cuts_batch(&pool->cuts, batch->index);
+    const ts_row_batch cut = ts_row_batches_at(&pool->cuts, batch->index);
     batch->note[FIRST_BAG] = cut.rows.first;
     if (ts_buffer_resize(&batch->in[OFFSETS], cut.rows.count + 1, sizeof(int64_t), error) ||
         ts_rows_offsets(pool->bags.rows, cut.rows, batch->in[OFFSETS].data, error))
         return TS_FAILED;
     const int64_t *at = batch->in[OFFSETS].data;
     const ts_span entries = {at[0], at[cut.rows.count] - at[0]};
-    return ts_bags_fetch(&pool->bags, entries, &batch->in[INDICES], &batch->in[WEIGHTS], error);
+    return ts_bags_gather(&pool->bags, entries, &batch->in[INDICES], &batch->in[WEIGHTS], error);
 }
 
 /* The kernel holds indices to the table's rows, which is enough unless the matrix has fewer columns than that. */
 static ts_status check_columns(const pool_state *pool, ts_bags bags, ts_error *error)
 {
-    const ts_tensor_shape *matrix = &pool->common.matrix;
+    const ts_tensor_spec *matrix = &pool->common.matrix;
     const ts_table *table = &pool->pooling.table;
     const int axis = matrix->rank - 1;
-    if (axis < 0 || matrix->shape[axis] >= (table->mapped ? table->original_rows : table->is.rows))
+    if (axis < 0 || matrix->shape[axis] >= (table->mapped ? table->original_rows : table->spec.rows))
         return TS_OK;
     for (int64_t i = 0; i < bags.indices.count; i++) {
         const int64_t column = ts_integers_at(bags.indices, i);
@@ -171,8 +171,8 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     const pool_common *common = &pool->common;
     ts_buffer *in = batch->in;
     const int64_t count = in[OFFSETS].size / (int64_t)sizeof(int64_t) - 1;
-    if (ts_parcel_open(&in[INDICES], common->index_type, batch->scratch, error) ||
-        (common->weighted && ts_parcel_open(&in[WEIGHTS], TS_FLOAT32, batch->scratch, error)) ||
+    if (ts_raw_decode(&in[INDICES], common->index_type, batch->scratch, error) ||
+        (common->weighted && ts_raw_decode(&in[WEIGHTS], TS_FLOAT32, batch->scratch, error)) ||
         ts_buffer_resize(&batch->out[OUT], count * common->shape.dim, sizeof(float), error))
         return TS_FAILED;
     const int width = common->index_type.width;
@@ -191,7 +191,7 @@ static void close_bags(void *state)
 {
     pool_state *pool = state;
     ts_levels_close(&pool->levels);
-    ts_row_cuts_free(&pool->cuts);
+    ts_row_batches_free(&pool->cuts);
     ts_bags_close(&pool->bags);
 }
 

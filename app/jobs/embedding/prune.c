@@ -9,7 +9,7 @@ typedef struct {
     ts_table_file table;
     ts_list list;
     ts_buffer mapping, originals; /* int32 */
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
 } prune_state;
 
 static const ts_option options[] = {
@@ -26,10 +26,10 @@ static ts_status read_mapping(prune_state *self, ts_error *error)
         return ts_fail(error, "%s: the table is already pruned; start from the whole one", table->mapping.name);
     if (ts_mapping_open(list, self->mapping_input, error))
         return error->status;
-    if (list->count != table->is.rows)
+    if (list->count != table->spec.rows)
         return ts_fail(error, "%s: maps %" PRId64 " rows, but %s has %" PRId64, list->name, list->count,
-                       table->rows.array.name, table->is.rows);
-    if (ts_mapping_load(list, table->is.rows, &self->mapping, error))
+                       table->rows.array.name, table->spec.rows);
+    if (ts_mapping_load(list, table->spec.rows, &self->mapping, error))
         return TS_FAILED;
     if (ts_mapping_invert(self->mapping.data, list->count, &self->originals, error))
         return ts_error_at(error, "%s", list->name);
@@ -42,13 +42,13 @@ static ts_status open_table(void *state, ts_run *run, ts_error *error)
     if (ts_table_open(&self->table, run->inputs[0], error) || read_mapping(self, error))
         return error->status;
     const ts_matrix *rows = &self->table.rows;
-    ts_table_shape pruned = self->table.is;
+    ts_table_spec pruned = self->table.spec;
     pruned.rows = self->originals.size / (int64_t)sizeof(int32_t);
 
     /* Fetching a row by itself takes a few words of description, which outweigh a narrow one. */
     const int64_t row_cost = rows->columns * rows->array.type.width + 8 * (int64_t)sizeof(ts_span);
     ts_run_fit_batches(run, ts_size_multiply(rows->array.chunk_bytes, 4));
-    self->cuts = ts_cut_evenly(pruned.rows, row_cost, run->batch_bytes);
+    self->cuts = ts_batch_evenly(pruned.rows, row_cost, run->batch_bytes);
     run->batches = self->cuts.batches;
     ts_table_declare(run->output, pruned, rows->array.type, &self->mapping);
     return TS_OK;
@@ -65,13 +65,13 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     ts_span *spans = batch->scratch->data;
     for (int64_t i = 0; i < kept.count; i++)
         spans[i] = (ts_span){original[i] * columns, columns};
-    return ts_matrix_fetch(&self->table.rows, spans, kept.count, batch->in, error);
+    return ts_matrix_gather(&self->table.rows, spans, kept.count, batch->in, error);
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     (void)state;
-    if (ts_parcel_open(batch->in, TS_AS_STORED, batch->scratch, error))
+    if (ts_raw_decode(batch->in, TS_AS_STORED, batch->scratch, error))
         return TS_FAILED;
     ts_buffer_swap(batch->in, batch->out);
     return TS_OK;

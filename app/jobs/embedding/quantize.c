@@ -7,7 +7,7 @@
 enum { FIRST_ROW };
 
 typedef struct {
-    ts_table_shape fused;
+    ts_table_spec fused;
     char name[TS_MAX_NAME];
 } quantize_common;
 
@@ -16,7 +16,7 @@ typedef struct {
     int bits; /* 0, 1 or 2, for 8, 4 or 2 */
     ts_table_file table;
     ts_buffer mapping;
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     ts_isa isa;
 } quantize_state;
 
@@ -32,9 +32,10 @@ static ts_status open_table(void *state, ts_run *run, ts_error *error)
     if (ts_table_open(table, run->inputs[0], error))
         return error->status;
     const ts_array *rows = &table->rows.array;
-    if (ts_table_is_fused(table->is.bits))
-        return ts_fail(error, "%s: is already quantised to %d bits; start from the floats", rows->name, table->is.bits);
-    const ts_table_shape fused = {8 >> self->bits, table->is.rows, table->is.dim};
+    if (ts_table_is_fused(table->spec.bits))
+        return ts_fail(error, "%s: is already quantised to %d bits; start from the floats", rows->name,
+                       table->spec.bits);
+    const ts_table_spec fused = {8 >> self->bits, table->spec.rows, table->spec.dim};
     if (ts_quantize_check(fused, error))
         return ts_error_at(error, "%s", rows->name);
     if (table->mapped && ts_mapping_load(&table->mapping, fused.rows, &self->mapping, error))
@@ -44,7 +45,7 @@ static ts_status open_table(void *state, ts_run *run, ts_error *error)
 
     ts_run_fit_batches(run, ts_size_multiply(rows->chunk_bytes, 4));
     const int64_t row_cost = fused.dim * ts_max(rows->type.width, sizeof(float)) + ts_table_row_bytes(fused);
-    self->cuts = ts_cut_evenly(fused.rows, row_cost, run->batch_bytes);
+    self->cuts = ts_batch_evenly(fused.rows, row_cost, run->batch_bytes);
     run->batches = self->cuts.batches;
     ts_table_declare(run->output, fused, TS_UINT8, table->mapped ? &self->mapping : NULL);
     return TS_OK;
@@ -61,17 +62,17 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
     const quantize_state *self = state;
     const ts_span rows = ts_even_batch(self->cuts, batch->index);
-    const ts_span values = {rows.first * self->table.is.dim, rows.count * self->table.is.dim};
+    const ts_span values = {rows.first * self->table.spec.dim, rows.count * self->table.spec.dim};
     batch->note[FIRST_ROW] = rows.first;
-    return ts_matrix_fetch(&self->table.rows, &values, 1, batch->in, error);
+    return ts_matrix_gather(&self->table.rows, &values, 1, batch->in, error);
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const quantize_state *self = state;
-    if (ts_parcel_open(batch->in, TS_FLOAT32, batch->scratch, error))
+    if (ts_raw_decode(batch->in, TS_FLOAT32, batch->scratch, error))
         return TS_FAILED;
-    ts_table_shape shape = self->common.fused;
+    ts_table_spec shape = self->common.fused;
     shape.rows = batch->in->size / (int64_t)sizeof(float) / shape.dim;
     if (ts_buffer_resize(batch->out, shape.rows, ts_table_row_bytes(shape), error))
         return TS_FAILED;

@@ -21,14 +21,14 @@ static ts_status measure_buckets(ts_import_state *self, const ts_count *entries,
 {
     int64_t first = INT64_MAX;
     int64_t last = INT64_MIN;
-    for (int64_t i = 0; i < self->target.is.nnz; i++) {
+    for (int64_t i = 0; i < self->target.spec.nnz; i++) {
         first = ts_min(first, entries[i].bucket);
         last = ts_max(last, entries[i].bucket);
     }
     if (ts_bits_between(first, last) > 62)
         return ts_fail(error, "the times span more than 2^62 buckets");
     self->first_bucket = first;
-    self->target.is.shape[TIME_AXIS] = last - first + 1;
+    self->target.spec.shape[TIME_AXIS] = last - first + 1;
     return TS_OK;
 }
 
@@ -36,7 +36,7 @@ static ts_status measure_buckets(ts_import_state *self, const ts_count *entries,
 static void doubt_early_times(const ts_import_state *self, const ts_run *run)
 {
     const int64_t end_of_1972 = 94694400;
-    const int64_t last = self->first_bucket + self->target.is.shape[TIME_AXIS] - 1;
+    const int64_t last = self->first_bucket + self->target.spec.shape[TIME_AXIS] - 1;
     if (self->bucket && self->log.time_unit < 0 && !self->log.time_format && last < end_of_1972 / self->bucket_seconds)
         ts_run_say(run, "all times are before 1973; if they are not seconds, give --time-unit or --time-format");
 }
@@ -45,24 +45,24 @@ static ts_status load_counts(void *state, ts_run *run, ts_error *error)
 {
     ts_import_state *self = state;
     ts_sequences *sequences = &self->import.sequences;
-    ts_tensor_shape *is = &self->target.is;
+    ts_tensor_spec *spec = &self->target.spec;
     if (ts_import_load(self, run, error))
         return error->status;
     const int64_t length = ts_size_multiply(self->bucket_seconds, ts_time_ratio(TS_SECONDS, self->import.log.unit));
-    if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &is->shape[USER_AXIS], error) ||
-        measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &is->shape[ITEM_AXIS], error) ||
+    if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &spec->shape[USER_AXIS], error) ||
+        measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &spec->shape[ITEM_AXIS], error) ||
         ts_count_events(sequences, length, &run->shared[COUNTS], error))
         return ts_error_at(error, "%s", run->inputs[0]);
-    is->nnz = run->shared[COUNTS].size / (int64_t)sizeof(ts_count);
+    spec->nnz = run->shared[COUNTS].size / (int64_t)sizeof(ts_count);
     if (measure_buckets(self, run->shared[COUNTS].data, error))
         return ts_error_at(error, "%s", run->inputs[0]);
     doubt_early_times(self, run);
-    is->format = TS_COO;
-    is->rank = is->sparse_dim = self->bucket ? 3 : 2;
-    is->value_type = TS_INT64;
-    for (int axis = 0; axis < is->rank; axis++) {
-        is->order[axis] = axis;
-        is->index_type[axis] = TS_INT64;
+    spec->format = TS_COO;
+    spec->rank = spec->sparse_dim = self->bucket ? 3 : 2;
+    spec->value_type = TS_INT64;
+    for (int axis = 0; axis < spec->rank; axis++) {
+        spec->order[axis] = axis;
+        spec->index_type[axis] = TS_INT64;
     }
     self->target.coalesced = 1;
     return TS_OK;
@@ -71,7 +71,7 @@ static ts_status load_counts(void *state, ts_run *run, ts_error *error)
 static ts_status open_counts(void *state, ts_run *run, ts_error *error)
 {
     ts_import_state *self = state;
-    self->cuts = ts_cut_evenly(self->target.is.nnz, sizeof(ts_count), run->batch_bytes);
+    self->cuts = ts_batch_evenly(self->target.spec.nnz, sizeof(ts_count), run->batch_bytes);
     run->batches = self->cuts.batches;
     return ts_tensor_declare(run->output, &self->target, &self->columns, error);
 }
@@ -87,7 +87,7 @@ static ts_status compute_counts(const void *state, ts_batch *batch, ts_error *er
 {
     const ts_import_state *self = state;
     const ts_span span = ts_even_batch(self->cuts, batch->index);
-    const int rank = self->target.is.rank;
+    const int rank = self->target.spec.rank;
     int64_t *to[TIME_AXIS + 2] = {0}; /* the coordinates, then the values */
     for (int part = 0; part <= rank; part++) {
         ts_buffer *out = &batch->out[part < rank ? self->columns.index[part] : self->columns.values];

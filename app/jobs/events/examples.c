@@ -29,7 +29,7 @@ static ts_status measure_user(void *context, int64_t row, int64_t length, ts_err
 static ts_status cut_user(void *context, int64_t row, int64_t length, ts_error *error)
 {
     (void)row;
-    return ts_row_cuts_add(context, &(ts_span){0, length}, 1, error);
+    return ts_row_batches_add(context, &(ts_span){0, length}, 1, error);
 }
 
 static ts_status open_examples(void *state, ts_run *run, ts_error *error)
@@ -49,7 +49,7 @@ static ts_status open_examples(void *state, ts_run *run, ts_error *error)
     const int64_t event_cost = items * self->item_type.width + 2 * (int64_t)sizeof(int64_t);
     const ts_array *values = &self->events.ragged.values;
     ts_run_fit_batches(run, ts_size_multiply(values->chunk_bytes / values->type.width, event_cost));
-    self->cuts = (ts_row_cuts){.batch_bytes = run->batch_bytes, .row_cost = 32, .entry_cost = event_cost};
+    self->cuts = (ts_row_batches){.batch_bytes = run->batch_bytes, .row_cost = 32, .entry_cost = event_cost};
     return ts_windows_visit_users(self->users, cut_user, &self->cuts, error) ? TS_FAILED
                                                                              : ts_windows_finish_plan(self, run, error);
 }
@@ -76,7 +76,7 @@ static int64_t held_out_before(const ts_windows_state *self, int64_t row)
 static ts_status read_examples(const void *state, ts_batch *batch, ts_error *error)
 {
     const ts_windows_state *self = state;
-    const ts_row_batch cut = ts_row_cuts_batch(&self->cuts, batch->index);
+    const ts_row_batch cut = ts_row_batches_at(&self->cuts, batch->index);
     const int64_t lead = ts_min(cut.skipped, self->rule.history);
     const ts_span items = {cut.entries.first - lead, cut.entries.count + lead};
     if (ts_buffer_resize(batch->scratch, cut.rows.count + 1, sizeof(int64_t), error) ||
@@ -92,9 +92,9 @@ static ts_status read_examples(const void *state, ts_batch *batch, ts_error *err
         const bool held_out = ts_windows_held_out(self, cut.rows.first + i, &passed);
         parts[i] = (user_part){{first - offsets[i], held_out ? 0 : end - first}, first - items.first};
     }
-    if (ts_array_fetch(&self->events.ragged.values, &items, 1, &batch->in[ITEMS], error))
+    if (ts_array_gather(&self->events.ragged.values, &items, 1, &batch->in[ITEMS], error))
         return TS_FAILED;
-    return ts_windows_fetch_users(self, &cut.rows, 1, &batch->in[USERS], error);
+    return ts_windows_gather_users(self, &cut.rows, 1, &batch->in[USERS], error);
 }
 
 static ts_status compute_examples(const void *state, ts_batch *batch, ts_error *error)
@@ -110,8 +110,8 @@ static ts_status compute_examples(const void *state, ts_batch *batch, ts_error *
     const int width = self->item_type.width;
     const bool leads = batch->index == 0;
     ts_buffer *out = batch->out;
-    if (ts_parcel_open(&batch->in[ITEMS], self->item_type, batch->scratch, error) ||
-        ts_parcel_open(&batch->in[USERS], TS_INT64, batch->scratch, error) ||
+    if (ts_raw_decode(&batch->in[ITEMS], self->item_type, batch->scratch, error) ||
+        ts_raw_decode(&batch->in[USERS], TS_INT64, batch->scratch, error) ||
         ts_buffer_resize(&out[TARGET], sizes.examples, width, error) ||
         ts_buffer_resize(&out[USER], sizes.examples, sizeof(int64_t), error) ||
         ts_buffer_resize(&out[HISTORY], sizes.entries, width, error) ||
@@ -123,7 +123,7 @@ static ts_status compute_examples(const void *state, ts_batch *batch, ts_error *
     for (int64_t i = 0; i < users; i++)
         ts_windows_add(&windows, self->rule, ((const int64_t *)batch->in[USERS].data)[i],
                        (const char *)batch->in[ITEMS].data + parts[i].at * width, parts[i].positions);
-    batch->carry[HISTORY_OFFSETS] = (ts_carry){.rebased = leads + sizes.examples, .advance = sizes.entries};
+    batch->carry[HISTORY_OFFSETS] = (ts_rebase){.rebased = leads + sizes.examples, .advance = sizes.entries};
     return TS_OK;
 }
 

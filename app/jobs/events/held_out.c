@@ -22,14 +22,15 @@ static ts_status plan_user(void *context, int64_t row, int64_t length, ts_error 
     ts_windows_halve(plan->state->rule, length, &history, &truth);
     plan->history += history.count;
     plan->truth += truth.count;
-    return ts_row_cuts_add(&plan->state->cuts, &(ts_span){0, history.count + truth.count}, 1, error);
+    return ts_row_batches_add(&plan->state->cuts, &(ts_span){0, history.count + truth.count}, 1, error);
 }
 
 static ts_status open_held_out(void *state, ts_run *run, ts_error *error)
 {
     ts_windows_state *self = state;
     planning plan = {.state = self};
-    self->cuts = (ts_row_cuts){.batch_bytes = run->batch_bytes, .row_cost = 64, .entry_cost = 16, .whole_rows = true};
+    self->cuts =
+        (ts_row_batches){.batch_bytes = run->batch_bytes, .row_cost = 64, .entry_cost = 16, .whole_rows = true};
     if (ts_windows_open(self, run, error) || ts_windows_visit_users(self->users, plan_user, &plan, error))
         return TS_FAILED;
     ts_windows_declare_list(run->output, "user", TS_INT64, self->test_users);
@@ -41,7 +42,7 @@ static ts_status open_held_out(void *state, ts_run *run, ts_error *error)
 static ts_status read_held_out(const void *state, ts_batch *batch, ts_error *error)
 {
     const ts_windows_state *self = state;
-    const ts_span users = ts_row_cuts_batch(&self->cuts, batch->index).rows;
+    const ts_span users = ts_row_batches_at(&self->cuts, batch->index).rows;
     const int64_t *rows = self->held_out + users.first;
     if (ts_buffer_resize(batch->scratch, 3 * users.count, sizeof(ts_span), error) ||
         ts_buffer_resize(&batch->in[LENGTHS], 2 * users.count, sizeof(int64_t), error) ||
@@ -60,15 +61,15 @@ static ts_status read_held_out(const void *state, ts_batch *batch, ts_error *err
         spans[i] = (ts_span){rows[i], 1};
     }
     const ts_array *values = &self->events.ragged.values;
-    if (ts_array_fetch(values, histories, users.count, &batch->in[HISTORY_ITEMS], error) ||
-        ts_array_fetch(values, truths, users.count, &batch->in[TRUTH_ITEMS], error))
+    if (ts_array_gather(values, histories, users.count, &batch->in[HISTORY_ITEMS], error) ||
+        ts_array_gather(values, truths, users.count, &batch->in[TRUTH_ITEMS], error))
         return TS_FAILED;
-    return ts_windows_fetch_users(self, spans, users.count, &batch->in[USERS], error);
+    return ts_windows_gather_users(self, spans, users.count, &batch->in[USERS], error);
 }
 
 static ts_status pass_on(ts_batch *batch, int part, ts_type type, int column, ts_error *error)
 {
-    if (ts_parcel_open(&batch->in[part], type, batch->scratch, error))
+    if (ts_raw_decode(&batch->in[part], type, batch->scratch, error))
         return TS_FAILED;
     ts_buffer_swap(&batch->in[part], &batch->out[column]);
     return TS_OK;

@@ -41,7 +41,7 @@ static ts_status parse_text_roles(const char *list, ts_log *log, ts_error *error
         while (role < TS_TIME && !ts_field_equals(word, ts_field_of(ts_role_name(role))))
             role++;
         if (role == TS_TIME)
-            return ts_usage(error, "--text %s: takes user, item and category, with commas between", list);
+            return ts_invalid(error, "--text %s: takes user, item and category, with commas between", list);
         if (ts_log_ids_make_text(&log->ids[role], error))
             return TS_FAILED;
         at += word.length;
@@ -52,17 +52,17 @@ static ts_status parse_text_roles(const char *list, ts_log *log, ts_error *error
 static ts_status check_options(ts_import_state *self, ts_error *error)
 {
     if (self->separator && !ts_separator_parse(self->separator, &self->log.separator))
-        return ts_usage(error, "--separator %s: is not one character, ::, tab or space", self->separator);
+        return ts_invalid(error, "--separator %s: is not one character, ::, tab or space", self->separator);
     if (self->bucket && !ts_duration_parse(self->bucket, &self->bucket_seconds))
-        return ts_usage(error, "--bucket %s: is not a length of time such as 1d, 6h, 15m or 90", self->bucket);
+        return ts_invalid(error, "--bucket %s: is not a length of time such as 1d, 6h, 15m or 90", self->bucket);
     if (self->bucket && !self->counts)
-        return ts_usage(error, "--bucket needs --counts");
+        return ts_invalid(error, "--bucket needs --counts");
     if (self->categories_item && !self->categories)
-        return ts_usage(error, "--categories-item needs --categories");
+        return ts_invalid(error, "--categories-item needs --categories");
     if (self->max_events == TS_UNSET)
         self->max_events = INT64_MAX;
     if (self->min_events > self->max_events)
-        return ts_usage(error, "--min-events is above --max-events");
+        return ts_invalid(error, "--min-events is above --max-events");
     self->log.filters = self->where.text;
     self->log.filter_count = self->where.count;
     return TS_OK;
@@ -101,7 +101,7 @@ static ts_status refuse_no_rows(const ts_log *log, const ts_run *run, ts_error *
 
 static ts_status check_categories(const ts_import_state *self, const ts_run *run, ts_error *error)
 {
-    const ts_inventory *items = &self->import.sequences.items;
+    const ts_item_list *items = &self->import.sequences.items;
     int64_t without = 0;
     for (int64_t i = 0; i < items->count; i++)
         without += ((const int64_t *)items->categories.data)[i] == TS_NO_CATEGORY;
@@ -144,8 +144,8 @@ ts_status ts_import_load(ts_import_state *self, ts_run *run, ts_error *error)
     if (rows == 0)
         return refuse_no_rows(&import->log, run, error);
     if (self->bucket && !import->log.has[TS_TIME])
-        return ts_usage(error, "--bucket needs a --time column");
-    if (ts_import_arrange(import, self->min_events, self->max_events, error))
+        return ts_invalid(error, "--bucket needs a --time column");
+    if (ts_import_group(import, self->min_events, self->max_events, error))
         return ts_error_at(error, "%s", run->inputs[0]);
     if (check_categories(self, run, error))
         return TS_FAILED;

@@ -11,7 +11,7 @@ typedef struct {
     /* Common to all ranks, for the tensor of counts. */
     ts_tensor_target target;
     ts_tensor_columns columns;
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     int64_t first_bucket;
 
     ts_log_options log;

@@ -49,7 +49,7 @@ ts_status ts_windows_visit_users(const ts_rows *users, ts_user_visitor *visit, v
 }
 
 typedef struct {
-    ts_chooser chooser;
+    ts_subset_sampler chooser;
     ts_buffer *rows; /* NULL while the candidates are counted */
 } choosing;
 
@@ -60,7 +60,7 @@ static ts_status consider_user(void *context, int64_t row, int64_t length, ts_er
         return TS_OK;
     if (!choice->rows)
         choice->chooser.left++;
-    else if (ts_chooser_takes_next(&choice->chooser))
+    else if (ts_subset_takes_next(&choice->chooser))
         return ts_buffer_append(choice->rows, &row, sizeof row, error);
     return TS_OK;
 }
@@ -111,29 +111,29 @@ ts_status ts_windows_finish_plan(ts_windows_state *self, ts_run *run, ts_error *
         ts_output_integer(run->output, "", "test_users", self->test_users);
         ts_output_unsigned(run->output, "", "seed", self->seed);
     }
-    if (ts_row_cuts_finish(&self->cuts, error))
+    if (ts_row_batches_finish(&self->cuts, error))
         return TS_FAILED;
     run->batches = self->cuts.batches;
     return TS_OK;
 }
 
-ts_status ts_windows_fetch_users(const ts_windows_state *self, const ts_span *rows, int64_t count, ts_buffer *parcel,
-                                 ts_error *error)
+ts_status ts_windows_gather_users(const ts_windows_state *self, const ts_span *rows, int64_t count, ts_buffer *raw,
+                                  ts_error *error)
 {
     if (self->events.user_ids.storage)
-        return ts_array_fetch(&self->events.user_ids, rows, count, parcel, error);
+        return ts_array_gather(&self->events.user_ids, rows, count, raw, error);
     for (const ts_span *span = rows; span < rows + count; span++)
         for (int64_t row = span->first; row < span->first + span->count; row++)
-            if (ts_buffer_append(parcel, &row, sizeof row, error))
+            if (ts_buffer_append(raw, &row, sizeof row, error))
                 return TS_FAILED;
-    return ts_parcel_seal(parcel, TS_INT64, error);
+    return ts_raw_wrap(raw, TS_INT64, error);
 }
 
 void ts_windows_close(void *state)
 {
     ts_windows_state *self = state;
     ts_events_close(&self->events);
-    ts_row_cuts_free(&self->cuts);
+    ts_row_batches_free(&self->cuts);
     self->events = (ts_events){0};
     self->users = NULL;
 }
@@ -163,9 +163,9 @@ static ts_status run_windows(void *state, ts_run *run, ts_error *error)
 {
     ts_windows_state *self = state;
     if ((self->test_users > 0) != (self->test_output != NULL))
-        return ts_usage(error, "--test-users and --test-output go together");
+        return ts_invalid(error, "--test-users and --test-output go together");
     if (self->test_output && same_file(run->output_name, self->test_output))
-        return ts_usage(error, "--test-output must be another file than -o");
+        return ts_invalid(error, "--test-output must be another file than -o");
     if ((self->test_output && ts_run_check_output(run, self->test_output, error)) ||
         ts_run_job(run, &ts_examples_job, self, run->output_name, error))
         return error->status;

@@ -17,7 +17,7 @@ typedef struct {
     ts_events events;
     const ts_rows *users;    /* NULL until the events are open */
     const int64_t *held_out; /* the rows of the test users, rising */
-    ts_row_cuts cuts;
+    ts_row_batches cuts;
 } ts_windows_state;
 
 extern const ts_job ts_examples_job, ts_held_out_job;
@@ -40,8 +40,8 @@ void ts_windows_declare_ragged(const ts_windows_state *self, ts_output *output, 
                                int64_t sequences, int64_t entries);
 
 /* Fetches the ids of spans of users as a parcel. Events without `user_ids` number their users from 0. Any thread. */
-ts_status ts_windows_fetch_users(const ts_windows_state *self, const ts_span *rows, int64_t count, ts_buffer *parcel,
-                                 ts_error *error);
+ts_status ts_windows_gather_users(const ts_windows_state *self, const ts_span *rows, int64_t count, ts_buffer *raw,
+                                  ts_error *error);
 
 /* Whether a user is held out, for rows taken in order. `passed` counts the held-out users before the row. */
 static inline bool ts_windows_held_out(const ts_windows_state *self, int64_t row, int64_t *passed)

@@ -12,12 +12,12 @@ enum { INDICES, WEIGHTS, OFFSETS, LENGTHS }; /* the columns, as declared */
 enum { ENTRY_COST = 12, BAG_COST = 16 };
 
 typedef struct {
-    ts_even_cuts entries, bags;
+    ts_even_batches entries, bags;
 } layout;
 
 typedef struct {
     layout cuts;
-    ts_bags_recipe recipe;
+    ts_bags_spec recipe;
     int corner_case, dtype, offset_dtype;
 } generator;
 
@@ -40,9 +40,9 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_bags_recipe recipe_of(const generator *self)
+static ts_bags_spec recipe_of(const generator *self)
 {
-    ts_bags_recipe recipe = self->recipe;
+    ts_bags_spec recipe = self->recipe;
     recipe.corner_case = (ts_corner_case)self->corner_case;
     return recipe;
 }
@@ -51,18 +51,18 @@ static ts_status choose_type(int dtype, int64_t largest, const char *what, ts_ty
 {
     *type = dtype == 0 ? TS_INT32 : TS_INT64;
     if (dtype == 0 && largest > INT32_MAX)
-        return ts_usage(error, "the %s reach %" PRId64 ", which int32 cannot hold; use int64", what, largest);
+        return ts_invalid(error, "the %s reach %" PRId64 ", which int32 cannot hold; use int64", what, largest);
     return TS_OK;
 }
 
 static ts_status plan(void *state, ts_run *run, ts_error *error)
 {
     generator *self = state;
-    const ts_bags_recipe recipe = recipe_of(self);
+    const ts_bags_spec recipe = recipe_of(self);
     const bool out_of_bound = recipe.corner_case == TS_CORNER_OUT_OF_BOUND;
     const bool unmatched = recipe.corner_case == TS_CORNER_UNMATCHED;
     if (recipe.bags == 0 && (out_of_bound || unmatched))
-        return ts_usage(error, "this --corner-case needs at least one bag to put its fault in");
+        return ts_invalid(error, "this --corner-case needs at least one bag to put its fault in");
 
     const int64_t total = ts_random_bags_count(&recipe);
     ts_dataset indices = {.path = "indices", .rank = 1, .shape = {total}, .computed = TS_INT64};
@@ -78,8 +78,8 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
         ts_level_declare(run->output, &level);
     ts_output_kind(run->output, "", "bags");
 
-    self->cuts = (layout){ts_cut_evenly(total, ENTRY_COST, run->batch_bytes),
-                          ts_cut_evenly(recipe.bags, BAG_COST, run->batch_bytes)};
+    self->cuts = (layout){ts_batch_evenly(total, ENTRY_COST, run->batch_bytes),
+                          ts_batch_evenly(recipe.bags, BAG_COST, run->batch_bytes)};
     run->batches = self->cuts.entries.batches + self->cuts.bags.batches;
     return TS_OK;
 }
@@ -87,7 +87,7 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
 static ts_status draw(const void *state, ts_batch *batch, ts_error *error)
 {
     const generator *self = state;
-    const ts_bags_recipe recipe = recipe_of(self);
+    const ts_bags_spec recipe = recipe_of(self);
     ts_buffer *out = batch->out;
     if (batch->index < self->cuts.entries.batches) {
         const ts_span entries = ts_even_batch(self->cuts.entries, batch->index);

@@ -6,7 +6,7 @@
 enum { PURPOSE = 0x6974656d }; /* "item" */
 
 typedef struct {
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     int64_t count, items;
     double skew;
     uint64_t seed;
@@ -27,7 +27,7 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
     generator *self = state;
-    self->cuts = ts_cut_evenly(self->count, sizeof(int64_t), run->batch_bytes);
+    self->cuts = ts_batch_evenly(self->count, sizeof(int64_t), run->batch_bytes);
     run->batches = self->cuts.batches;
     ts_output_stream(run->output, &(ts_dataset){"items", TS_INT64, .rank = 1, .shape = {self->count}});
     ts_output_kind(run->output, "", "items");
@@ -55,5 +55,5 @@ const ts_command ts_generate_items_command = {
     .example = "treeslice generate items --count 100000 --items 50000 --skew 1 -o items.h5",
     .state_bytes = sizeof(generator),
     .options = {{options, 0}},
-    .job = {.open = plan, .common_bytes = sizeof(ts_even_cuts), .compute = draw},
+    .job = {.open = plan, .common_bytes = sizeof(ts_even_batches), .compute = draw},
 };

@@ -1,6 +1,6 @@
+#include "core/generate/log.h"
 #include "app/jobs/job.h"
 #include "app/run/signals.h"
-#include "core/generate/log.h"
 
 #include <inttypes.h>
 
@@ -34,7 +34,7 @@ static void default_to(int64_t *count, int64_t usual)
 }
 
 /* Threads make pieces of text, and take turns to write them. */
-static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *file, ts_error *error)
+static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_atomic_file *file, ts_error *error)
 {
     ts_status status = TS_OK;
 #pragma omp parallel
@@ -47,7 +47,7 @@ static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *
             const ts_span piece = {rows.first + done, ts_min(ROWS_AT_ONCE, rows.count - done)};
             const int64_t bytes = has_room ? ts_random_log_lines(log, piece, text.data) : 0;
 #pragma omp ordered
-            if (status == TS_OK && (!has_room || ts_staging_write(file, text.data, bytes, &own))) {
+            if (status == TS_OK && (!has_room || ts_atomic_file_write(file, text.data, bytes, &own))) {
                 *error = own;
                 status = TS_FAILED;
             }
@@ -57,7 +57,7 @@ static ts_status write_rows(const ts_random_log *log, ts_span rows, ts_staging *
     return status;
 }
 
-static ts_status write_log(const void *state, ts_staging *file, ts_error *error)
+static ts_status write_log(const void *state, ts_atomic_file *file, ts_error *error)
 {
     const log_state *self = state;
     const int64_t round = (int64_t)ROWS_AT_ONCE * PIECES_A_ROUND;

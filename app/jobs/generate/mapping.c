@@ -8,7 +8,7 @@ typedef struct {
     int64_t rows;
     double sparsity;
     uint64_t seed;
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     ts_buffer kept_before; /* an int64 for each batch, and the total */
 } mapping_state;
 
@@ -25,7 +25,7 @@ static const ts_option options[] = {
 static ts_status count_kept(void *state, ts_run *run, ts_error *error)
 {
     mapping_state *self = state;
-    self->cuts = ts_cut_evenly(self->rows, sizeof(int32_t), run->batch_bytes);
+    self->cuts = ts_batch_evenly(self->rows, sizeof(int32_t), run->batch_bytes);
     run->batches = self->cuts.batches;
     if (ts_buffer_resize(&self->kept_before, run->batches + 1, sizeof(int64_t), error))
         return TS_FAILED;

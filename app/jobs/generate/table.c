@@ -1,10 +1,10 @@
-#include "app/jobs/job.h"
 #include "core/generate/table.h"
+#include "app/jobs/job.h"
 #include "io/embedding/table.h"
 #include "partition/plan/batching.h"
 
 typedef struct {
-    ts_even_cuts cuts; /* the common bytes */
+    ts_even_batches cuts; /* the common bytes */
     int64_t rows, dim;
     int bits; /* 0 to 4, for 32 down to 2 */
     uint64_t seed;
@@ -21,18 +21,18 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_table_shape shape_of(const table_state *self, int64_t rows)
+static ts_table_spec shape_of(const table_state *self, int64_t rows)
 {
-    return (ts_table_shape){32 >> self->bits, rows, self->dim};
+    return (ts_table_spec){32 >> self->bits, rows, self->dim};
 }
 
 static ts_status declare(void *state, ts_run *run, ts_error *error)
 {
     table_state *self = state;
-    const ts_table_shape shape = shape_of(self, self->rows);
+    const ts_table_spec shape = shape_of(self, self->rows);
     if (ts_quantize_check(shape, error))
-        return error->status = TS_USAGE;
-    self->cuts = ts_cut_evenly(shape.rows, shape.dim * (int64_t)sizeof(float), run->batch_bytes);
+        return error->status = TS_INVALID;
+    self->cuts = ts_batch_evenly(shape.rows, shape.dim * (int64_t)sizeof(float), run->batch_bytes);
     run->batches = self->cuts.batches;
     const ts_type floats = {TS_FLOAT, shape.bits / 8, false};
     ts_table_declare(run->output, shape, ts_table_is_fused(shape.bits) ? TS_UINT8 : floats, NULL);
@@ -50,7 +50,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const table_state *self = state;
     const ts_span rows = ts_even_batch(self->cuts, batch->index);
-    const ts_table_shape shape = shape_of(self, rows.count);
+    const ts_table_spec shape = shape_of(self, rows.count);
     ts_buffer *floats = shape.bits == 32 ? batch->out : batch->scratch;
     if (ts_buffer_resize(floats, rows.count * shape.dim, sizeof(float), error) ||
         ts_buffer_resize(batch->out, rows.count, ts_table_row_bytes(shape), error))
@@ -73,5 +73,5 @@ const ts_command ts_generate_table_command = {
     .example = "treeslice generate table --rows 1000000 --dim 64 -o table.h5",
     .state_bytes = sizeof(table_state),
     .options = {{options}},
-    .job = {.open = declare, .common_bytes = sizeof(ts_even_cuts), .prepare = choose_kernel, .compute = compute},
+    .job = {.open = declare, .common_bytes = sizeof(ts_even_batches), .prepare = choose_kernel, .compute = compute},
 };

@@ -12,10 +12,10 @@
 typedef struct {
     struct {
         ts_tensor_target target; /* without a source, so it holds no pointers */
-        ts_tensor_recipe recipe; /* its axes are in the target's `order` */
+        ts_random_tensor recipe; /* its axes are in the target's `order` */
         ts_tensor_columns columns;
         int64_t scalars; /* of each entry */
-        ts_even_cuts entries, pointers;
+        ts_even_batches entries, pointers;
     } common;
     const char *shape;
     int64_t nnz, dense_dim;
@@ -49,43 +49,43 @@ static const ts_type value_types[] = {{TS_FLOAT, 4},  {TS_FLOAT, 8},  {TS_SIGNED
                                       {TS_SIGNED, 2}, {TS_SIGNED, 4}, {TS_SIGNED, 8}, {TS_BOOL, 1}};
 
 /* Sets the axes of the target, and the recipe's but for its count. */
-static ts_status describe_axes(const generator *self, ts_tensor_shape *is, ts_tensor_recipe *recipe, ts_error *error)
+static ts_status describe_axes(const generator *self, ts_tensor_spec *spec, ts_random_tensor *recipe, ts_error *error)
 {
-    is->format = (ts_format)self->format;
-    if (ts_option_integers("shape", self->shape, is->shape, TS_MAX_RANK, &is->rank, error))
-        return TS_USAGE;
-    const bool compressed = ts_is_compressed(is);
-    if (compressed && is->rank != 2 && is->rank != 3)
-        return ts_usage(error, "--shape: has %d axes, but CSR and CSC have 2, or 3 for a batch", is->rank);
-    if (self->dense_dim > 0 && (is->format != TS_COO || self->dense_dim >= is->rank))
-        return ts_usage(error, "--dense-dim: needs --format coo, and must leave a sparse axis");
-    recipe->rank = is->format == TS_DENSE ? 0 : is->rank - (int)self->dense_dim;
-    is->sparse_dim = compressed ? 2 : recipe->rank;
-    is->pointer_type = self->index_dtype == 0 ? TS_INT32 : TS_INT64;
-    for (int axis = 0; axis < is->rank; axis++) {
-        if (is->shape[axis] < 0)
-            return ts_usage(error, "--shape: axis %d has the negative length %" PRId64, axis, is->shape[axis]);
-        is->order[axis] = is->format == TS_CSC && axis >= is->rank - 2 ? 2 * is->rank - 3 - axis : axis;
-        is->index_type[axis] = ts_type_holding(is->pointer_type, is->shape[axis] - 1);
-        recipe->shape[is->order[axis]] = is->shape[axis];
+    spec->format = (ts_format)self->format;
+    if (ts_option_integers("shape", self->shape, spec->shape, TS_MAX_RANK, &spec->rank, error))
+        return TS_INVALID;
+    const bool compressed = ts_is_compressed(spec);
+    if (compressed && spec->rank != 2 && spec->rank != 3)
+        return ts_invalid(error, "--shape: has %d axes, but CSR and CSC have 2, or 3 for a batch", spec->rank);
+    if (self->dense_dim > 0 && (spec->format != TS_COO || self->dense_dim >= spec->rank))
+        return ts_invalid(error, "--dense-dim: needs --format coo, and must leave a sparse axis");
+    recipe->rank = spec->format == TS_DENSE ? 0 : spec->rank - (int)self->dense_dim;
+    spec->sparse_dim = compressed ? 2 : recipe->rank;
+    spec->pointer_type = self->index_dtype == 0 ? TS_INT32 : TS_INT64;
+    for (int axis = 0; axis < spec->rank; axis++) {
+        if (spec->shape[axis] < 0)
+            return ts_invalid(error, "--shape: axis %d has the negative length %" PRId64, axis, spec->shape[axis]);
+        spec->order[axis] = spec->format == TS_CSC && axis >= spec->rank - 2 ? 2 * spec->rank - 3 - axis : axis;
+        spec->index_type[axis] = ts_type_holding(spec->pointer_type, spec->shape[axis] - 1);
+        recipe->shape[spec->order[axis]] = spec->shape[axis];
     }
     return TS_OK;
 }
 
-static ts_status count_entries(const generator *self, ts_tensor_shape *is, ts_tensor_recipe *recipe, ts_error *error)
+static ts_status count_entries(const generator *self, ts_tensor_spec *spec, ts_random_tensor *recipe, ts_error *error)
 {
-    if (is->format == TS_DENSE) {
-        is->nnz = ts_size_product(is->shape, is->rank);
-        return self->nnz == TS_UNSET ? TS_OK : ts_usage(error, "--nnz: a dense tensor stores every element");
+    if (spec->format == TS_DENSE) {
+        spec->nnz = ts_size_product(spec->shape, spec->rank);
+        return self->nnz == TS_UNSET ? TS_OK : ts_invalid(error, "--nnz: a dense tensor stores every element");
     }
     const int64_t cells = ts_size_product(recipe->shape, recipe->rank);
     double wanted = self->density;
     for (int axis = 0; axis < recipe->rank; axis++)
         wanted *= (double)recipe->shape[axis];
-    is->nnz = self->nnz != TS_UNSET ? self->nnz : wanted < (double)cells ? llround(wanted) : cells;
-    recipe->nnz = is->nnz;
-    if (is->nnz > cells)
-        return ts_usage(error, "--nnz: is %" PRId64 ", but the shape has only %" PRId64 " cells", is->nnz, cells);
+    spec->nnz = self->nnz != TS_UNSET ? self->nnz : wanted < (double)cells ? llround(wanted) : cells;
+    recipe->nnz = spec->nnz;
+    if (spec->nnz > cells)
+        return ts_invalid(error, "--nnz: is %" PRId64 ", but the shape has only %" PRId64 " cells", spec->nnz, cells);
     return TS_OK;
 }
 
@@ -93,28 +93,28 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
 {
     generator *self = state;
     ts_tensor_target *target = &self->common.target;
-    ts_tensor_shape *is = &target->is;
-    ts_tensor_recipe *recipe = &self->common.recipe;
-    *target = (ts_tensor_target){.is.value_type = value_types[self->dtype], .coalesced = 1, .exact = true};
-    *recipe = (ts_tensor_recipe){.seed = self->seed, .skew = self->skew};
-    snprintf(is->name, sizeof is->name, "%s", run->output_name);
-    if (describe_axes(self, is, recipe, error) || count_entries(self, is, recipe, error))
-        return TS_USAGE;
-    self->common.scalars = ts_size_product(is->shape + is->rank - self->dense_dim, (int)self->dense_dim);
+    ts_tensor_spec *spec = &target->spec;
+    ts_random_tensor *recipe = &self->common.recipe;
+    *target = (ts_tensor_target){.spec.value_type = value_types[self->dtype], .coalesced = 1, .exact = true};
+    *recipe = (ts_random_tensor){.seed = self->seed, .skew = self->skew};
+    snprintf(spec->name, sizeof spec->name, "%s", run->output_name);
+    if (describe_axes(self, spec, recipe, error) || count_entries(self, spec, recipe, error))
+        return TS_INVALID;
+    self->common.scalars = ts_size_product(spec->shape + spec->rank - self->dense_dim, (int)self->dense_dim);
     const int64_t cost = 8 * ts_min(ts_size_add(self->common.scalars, recipe->rank), INT64_MAX / 8);
-    if (ts_size_multiply(is->nnz, cost) == INT64_MAX)
-        return ts_usage(error, "--shape: the tensor would be larger than any file; give a smaller one, or --nnz");
+    if (ts_size_multiply(spec->nnz, cost) == INT64_MAX)
+        return ts_invalid(error, "--shape: the tensor would be larger than any file; give a smaller one, or --nnz");
 
     /* Asked about an empty tensor, this only looks at the option and the output's name. */
     ts_tensor empty = {0};
-    if (ts_tensor_choose_layout(&empty, empty.is.shape, run->output, self->layout, &target->layout, error) ||
+    if (ts_tensor_choose_layout(&empty, empty.spec.shape, run->output, self->layout, &target->layout, error) ||
         ts_tensor_declare(run->output, target, &self->common.columns, error))
         return error->status;
-    self->common.entries = ts_cut_evenly(is->nnz, cost, run->batch_bytes);
-    if (ts_is_compressed(is)) {
-        const int64_t leading = self->common.columns.pointers_restart ? is->shape[0] : 1;
-        const int64_t pointers = ts_size_add(ts_size_product(recipe->shape, is->rank - 1), leading);
-        self->common.pointers = ts_cut_evenly(pointers, sizeof(int64_t), run->batch_bytes);
+    self->common.entries = ts_batch_evenly(spec->nnz, cost, run->batch_bytes);
+    if (ts_is_compressed(spec)) {
+        const int64_t leading = self->common.columns.pointers_restart ? spec->shape[0] : 1;
+        const int64_t pointers = ts_size_add(ts_size_product(recipe->shape, spec->rank - 1), leading);
+        self->common.pointers = ts_batch_evenly(pointers, sizeof(int64_t), run->batch_bytes);
     }
     run->batches = self->common.entries.batches + self->common.pointers.batches;
     return TS_OK;
@@ -122,19 +122,19 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
 
 static ts_status draw_coordinates(const generator *self, ts_span entries, ts_batch *batch, ts_error *error)
 {
-    const ts_tensor_shape *is = &self->common.target.is;
+    const ts_tensor_spec *spec = &self->common.target.spec;
     const ts_tensor_columns *columns = &self->common.columns;
     const int rank = self->common.recipe.rank;
-    const int first = is->format == TS_COO ? 0 : rank - 1;
+    const int first = spec->format == TS_COO ? 0 : rank - 1;
     int64_t *coordinates[TS_MAX_RANK] = {0};
     for (int key = first; key < rank; key++) {
-        ts_buffer *out = &batch->out[columns->index[is->order[key]]];
+        ts_buffer *out = &batch->out[columns->index[spec->order[key]]];
         if (ts_buffer_resize(out, entries.count, sizeof(int64_t), error))
             return TS_FAILED;
         coordinates[key] = out->data;
     }
     ts_random_coordinates(&self->common.recipe, entries, coordinates);
-    for (const int *axis = is->order + first; axis < is->order + rank; axis++)
+    for (const int *axis = spec->order + first; axis < spec->order + rank; axis++)
         if (ts_convert_buffer(&batch->out[columns->index[*axis]], columns->index_type[*axis], TS_INT64, error))
             return TS_FAILED;
     return TS_OK;
@@ -143,7 +143,7 @@ static ts_status draw_coordinates(const generator *self, ts_span entries, ts_bat
 static ts_status draw(const void *state, ts_batch *batch, ts_error *error)
 {
     const generator *self = state;
-    const ts_tensor_shape *is = &self->common.target.is;
+    const ts_tensor_spec *spec = &self->common.target.spec;
     const ts_tensor_columns *columns = &self->common.columns;
     if (batch->index >= self->common.entries.batches) {
         const ts_span span = ts_even_batch(self->common.pointers, batch->index - self->common.entries.batches);
@@ -154,10 +154,10 @@ static ts_status draw(const void *state, ts_batch *batch, ts_error *error)
     }
     const ts_span entries = ts_even_batch(self->common.entries, batch->index);
     const ts_span scalars = {entries.first * self->common.scalars, entries.count * self->common.scalars};
-    if (ts_buffer_resize(&batch->out[columns->values], scalars.count, is->value_type.width, error))
+    if (ts_buffer_resize(&batch->out[columns->values], scalars.count, spec->value_type.width, error))
         return TS_FAILED;
-    ts_random_values(self->seed, scalars, is->value_type, batch->out[columns->values].data);
-    return is->format == TS_DENSE ? TS_OK : draw_coordinates(self, entries, batch, error);
+    ts_random_values(self->seed, scalars, spec->value_type, batch->out[columns->values].data);
+    return spec->format == TS_DENSE ? TS_OK : draw_coordinates(self, entries, batch, error);
 }
 
 static ts_status finish(void *state, ts_run *run, ts_error *error)

@@ -8,7 +8,7 @@ enum { TRAVEL, LAYER, WEIGHTS }; /* the columns, as declared */
 
 typedef struct {
     ts_random_tree tree;
-    ts_even_cuts rows, nodes;
+    ts_even_batches rows, nodes;
     bool weighted;
 } generator;
 
@@ -33,8 +33,8 @@ static ts_status plan(void *state, ts_run *run, ts_error *error)
     ts_random_tree_plan(tree);
     const int64_t nodes = tree->layer_offset[tree->layers];
     self->weighted = tree->skew > 0;
-    self->rows = ts_cut_evenly(tree->items, tree->layers * (int64_t)sizeof(int32_t), run->batch_bytes);
-    self->nodes = ts_cut_evenly(nodes, sizeof(int32_t) + sizeof(double), run->batch_bytes);
+    self->rows = ts_batch_evenly(tree->items, tree->layers * (int64_t)sizeof(int32_t), run->batch_bytes);
+    self->nodes = ts_batch_evenly(nodes, sizeof(int32_t) + sizeof(double), run->batch_bytes);
     run->batches = self->rows.batches + self->nodes.batches;
 
     ts_output *output = run->output;

@@ -1,21 +1,21 @@
 /* What `info` says of each kind of object. */
 #include "app/jobs/info/info.h"
 
+#include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
 #include "io/ragged/events.h"
-#include "io/embedding/table.h"
 #include "io/tree/tree_file.h"
 
 #include <inttypes.h>
 
-void ts_put_tensor(ts_listing *list, const ts_tensor_shape *is, const char *layout)
+void ts_put_tensor(ts_listing *list, const ts_tensor_spec *spec, const char *layout)
 {
-    ts_put(list, "format", json_string(ts_format_name(is->format)));
-    ts_put(list, "shape", ts_json_integers(list, is->shape, is->rank));
-    ts_put(list, "dtype", json_string(ts_type_name(is->value_type)));
-    ts_put_integer(list, "nnz", is->nnz);
-    ts_put_integer(list, "sparse_dim", is->sparse_dim);
-    ts_put_integer(list, "dense_dim", ts_dense_dim(is));
+    ts_put(list, "format", json_string(ts_format_name(spec->format)));
+    ts_put(list, "shape", ts_json_integers(list, spec->shape, spec->rank));
+    ts_put(list, "dtype", json_string(ts_type_name(spec->value_type)));
+    ts_put_integer(list, "nnz", spec->nnz);
+    ts_put_integer(list, "sparse_dim", spec->sparse_dim);
+    ts_put_integer(list, "dense_dim", ts_dense_dim(spec));
     ts_put(list, "layout", json_string(layout));
 }
 
@@ -24,8 +24,8 @@ static ts_status tensor_facts(ts_listing *list, const ts_node *node, ts_error *e
     ts_tensor tensor = {.assumed = list->assumed};
     const ts_status status = ts_tensor_open(&tensor, node, error);
     if (status == TS_OK)
-        ts_put_tensor(list, &tensor.is, tensor.origin);
-    if (status == TS_OK && tensor.is.format == TS_COO && tensor.layout == TS_PLAIN && tensor.coalesced >= 0)
+        ts_put_tensor(list, &tensor.spec, tensor.origin);
+    if (status == TS_OK && tensor.spec.format == TS_COO && tensor.layout == TS_PLAIN && tensor.coalesced >= 0)
         ts_put(list, "coalesced", json_boolean(tensor.coalesced));
     if (status == TS_OK && tensor.has_fill)
         ts_put(list, "has_fill_value", json_true());
@@ -36,7 +36,7 @@ static ts_status tensor_facts(ts_listing *list, const ts_node *node, ts_error *e
 static ts_status dataset_facts(ts_listing *list, const ts_node *node, ts_error *error)
 {
     (void)error;
-    const ts_outline outline = ts_node_outline(node);
+    const ts_dataset_info outline = ts_node_dataset_info(node);
     ts_put(list, "shape", ts_json_integers(list, outline.shape, outline.rank));
     ts_put(list, "dtype", json_string(outline.type_name));
     return TS_OK;
@@ -169,9 +169,9 @@ static ts_status table_facts(ts_listing *list, const ts_node *node, ts_error *er
     ts_table_file table = {0};
     const ts_status status = ts_table_open_node(&table, node, error);
     if (status == TS_OK) {
-        ts_put_integer(list, "rows", table.is.rows);
-        ts_put_integer(list, "dim", table.is.dim);
-        ts_put_integer(list, "bits", table.is.bits);
+        ts_put_integer(list, "rows", table.spec.rows);
+        ts_put_integer(list, "dim", table.spec.dim);
+        ts_put_integer(list, "bits", table.spec.bits);
         if (table.mapped)
             ts_put_integer(list, "original_rows", table.mapping.count);
     }
@@ -197,7 +197,7 @@ static ts_status result_facts(ts_listing *list, const ts_node *node, ts_error *e
 
 static bool is_other_dataset(const ts_node *node)
 {
-    return ts_node_is_dataset(node) && !ts_node_outline(node).numeric;
+    return ts_node_is_dataset(node) && !ts_node_dataset_info(node).numeric;
 }
 
 /* The first that fits is taken. */

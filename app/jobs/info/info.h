@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    ts_recogniser *fits;
+    ts_node_predicate *fits;
     ts_status (*facts)(ts_listing *list, const ts_node *node, ts_error *error);
 } ts_listed_kind;
 
@@ -31,7 +31,7 @@ typedef struct {
 const ts_listed_kind *ts_listed_kind_of(const ts_node *node);
 
 /* The facts of a tensor and of a tree, wherever they were read from. */
-void ts_put_tensor(ts_listing *list, const ts_tensor_shape *is, const char *layout);
+void ts_put_tensor(ts_listing *list, const ts_tensor_spec *spec, const char *layout);
 void ts_put_tree(ts_listing *list, const ts_buffer *block);
 
 /* Jansson takes the NULL of a failed constructor anywhere, and reports it here. */

@@ -1,8 +1,8 @@
 /* Finding the objects of an input. */
 #include "app/jobs/info/info.h"
 
-#include "io/ragged/events.h"
 #include "io/array/npy.h"
+#include "io/ragged/events.h"
 #include "io/tree/tree_file.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ static ts_status add_dataset(const ts_node *node, void *context, bool *descend, 
     *descend = !ts_node_is_dataset(node);
     if (*descend)
         return TS_OK;
-    const ts_outline outline = ts_node_outline(node);
+    const ts_dataset_info outline = ts_node_dataset_info(node);
     const char *name = node->name + group->skip;
     ts_json_add(group->list, group->datasets,
                 json_pack("{so ss so}", "dataset", ts_json_text(name + (*name == '/')), "dtype", outline.type_name,
@@ -86,10 +86,10 @@ static ts_status describe_npy(ts_listing *list, const char *input, ts_error *err
     ts_array array = {0};
     const ts_status status = ts_npy_open(&npy, &array, input, error);
     if (status == TS_OK) {
-        ts_tensor_shape is = {.format = TS_DENSE, .rank = npy.rank, .nnz = npy.count, .value_type = npy.type};
-        memcpy(is.shape, npy.shape, sizeof is.shape);
+        ts_tensor_spec spec = {.format = TS_DENSE, .rank = npy.rank, .nnz = npy.count, .value_type = npy.type};
+        memcpy(spec.shape, npy.shape, sizeof spec.shape);
         begin_object(list, input, "tensor");
-        ts_put_tensor(list, &is, "npy");
+        ts_put_tensor(list, &spec, "npy");
     }
     ts_array_close(&array);
     return status;

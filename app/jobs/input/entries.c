@@ -10,8 +10,8 @@ enum { CHUNKS_IN_A_BATCH = 96 };
 static ts_axes row_axes(const ts_entries_plan *plan, ts_axis room[2])
 {
     room[0] = plan->selection.axis[0];
-    room[plan->is.rank - 2] = plan->selection.axis[ts_compressed_axis(&plan->is)];
-    return (ts_axes){room, plan->is.rank - 1};
+    room[plan->spec.rank - 2] = plan->selection.axis[ts_compressed_axis(&plan->spec)];
+    return (ts_axes){room, plan->spec.rank - 1};
 }
 
 /* Finds the entries of some selected rows. Rows that are adjacent need one read of their offsets. */
@@ -53,11 +53,11 @@ static ts_status cut_rows(ts_entries *entries, ts_error *error)
     for (int64_t first = 0; first < rows && !failed; first += ROWS_AT_ONCE) {
         const ts_span some = {first, ts_min(ROWS_AT_ONCE, rows - first)};
         failed = locate_rows(entries, some, &spans, &scratch, error) ||
-                 ts_row_cuts_add(&entries->rows, spans.data, some.count, error);
+                 ts_row_batches_add(&entries->rows, spans.data, some.count, error);
     }
     ts_buffer_free(&spans);
     ts_buffer_free(&scratch);
-    return failed ? TS_FAILED : ts_row_cuts_finish(&entries->rows, error);
+    return failed ? TS_FAILED : ts_row_batches_finish(&entries->rows, error);
 }
 
 /* Rows that are taken out of order would make each batch read offsets, and inflate chunks, from all over the file. So
@@ -67,8 +67,8 @@ static ts_status cut_scattered_rows(ts_entries *entries, const ts_axis *rows, co
     const ts_tensor *tensor = entries->tensor;
     if (ts_buffer_resize(&entries->located, rows->count, sizeof(ts_span), error) ||
         ts_rows_locate(&tensor->rows, rows->list, rows->count, entries->located.data, error) ||
-        ts_row_cuts_add(&entries->rows, entries->located.data, rows->count, error) ||
-        ts_row_cuts_finish(&entries->rows, error))
+        ts_row_batches_add(&entries->rows, entries->located.data, rows->count, error) ||
+        ts_row_batches_finish(&entries->rows, error))
         return TS_FAILED;
     if (ts_tensor_chunk_bytes(tensor) == 0 || entries->rows.batches == 1 || run->dry_run)
         return TS_OK;
@@ -78,17 +78,17 @@ static ts_status cut_scattered_rows(ts_entries *entries, const ts_axis *rows, co
 
 static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, const ts_run *run, ts_error *error)
 {
-    const ts_tensor_shape *is = &entries->plan->is;
-    const ts_axis *rows = &entries->plan->selection.axis[ts_compressed_axis(is)];
+    const ts_tensor_spec *spec = &entries->plan->spec;
+    const ts_axis *rows = &entries->plan->selection.axis[ts_compressed_axis(spec)];
     const bool apart = rows->listed || rows->step > 1;
     /* The rows between those that are selected lie in the same chunks, and are inflated with them. */
     if (apart && rows->increasing && ts_tensor_chunk_bytes(entries->tensor) > 0)
         cost = ts_size_multiply(cost, ts_clamp(rows->length / rows->count / 2, 1, MOST_DILUTION));
-    entries->rows = (ts_row_cuts){.batch_bytes = run->batch_bytes,
-                                  .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
-                                  .entry_cost = cost,
-                                  .whole_rows = whole_rows};
-    if (is->rank == 2 && !rows->increasing ? cut_scattered_rows(entries, rows, run, error) : cut_rows(entries, error))
+    entries->rows = (ts_row_batches){.batch_bytes = run->batch_bytes,
+                                     .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
+                                     .entry_cost = cost,
+                                     .whole_rows = whole_rows};
+    if (spec->rank == 2 && !rows->increasing ? cut_scattered_rows(entries, rows, run, error) : cut_rows(entries, error))
         return TS_FAILED;
     entries->batches = entries->rows.batches;
     entries->most = entries->rows.entries;
@@ -99,13 +99,13 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
                           const ts_selection *selection, const ts_entries_request *request, ts_buffer *lists,
                           ts_run *run, ts_error *error)
 {
-    const ts_tensor_shape *is = &tensor->is;
-    *plan = (ts_entries_plan){.is = *is, .selection = *selection, .overlaps = request->overlaps};
-    plan->axes = ts_entry_axes(is);
+    const ts_tensor_spec *spec = &tensor->spec;
+    *plan = (ts_entries_plan){.spec = *spec, .selection = *selection, .overlaps = request->overlaps};
+    plan->axes = ts_entry_axes(spec);
     *entries = (ts_entries){.tensor = tensor, .plan = plan, .values = request->values, .exact = true};
 
-    const int64_t scalars = ts_size_product(is->shape + plan->axes, is->rank - plan->axes);
-    int64_t cost = request->values ? ts_size_multiply(scalars, is->value_type.width) : 0;
+    const int64_t scalars = ts_size_product(spec->shape + plan->axes, spec->rank - plan->axes);
+    int64_t cost = request->values ? ts_size_multiply(scalars, spec->value_type.width) : 0;
     int64_t copies = 1;
     for (int axis = 0; axis < plan->axes; axis++) {
         if (!ts_entries_stores(plan, axis))
@@ -113,7 +113,7 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
         if (ts_selection_invert(&plan->selection, axis, lists, error))
             return TS_FAILED;
         const ts_axis *selected = &plan->selection.axis[axis];
-        plan->working[axis] = ts_type_working(is->index_type[axis]);
+        plan->working[axis] = ts_type_working(spec->index_type[axis]);
         cost = ts_size_add(cost, plan->working[axis].width);
         copies = ts_size_multiply(copies, ts_min(selected->repeats, selected->count));
         entries->exact = entries->exact && ts_axis_is_whole(selected);
@@ -121,10 +121,11 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
     cost = ts_size_add(cost, ts_size_multiply(ts_max(1, copies), request->cost));
 
     ts_run_fit_batches(run, ts_size_multiply(CHUNKS_IN_A_BATCH, ts_tensor_chunk_bytes(tensor)));
-    if (is->format == TS_COO) {
+    if (spec->format == TS_COO) {
         /* An entry of which no value is selected is not kept. */
-        entries->most = ts_axes_selected((ts_axes){selection->axis + plan->axes, is->rank - plan->axes}) ? is->nnz : 0;
-        entries->even = ts_cut_evenly(entries->most, cost, run->batch_bytes);
+        entries->most =
+            ts_axes_selected((ts_axes){selection->axis + plan->axes, spec->rank - plan->axes}) ? spec->nnz : 0;
+        entries->even = ts_batch_evenly(entries->most, cost, run->batch_bytes);
         entries->batches = entries->even.batches;
     } else if (plan_rows(entries, cost, request->whole_rows, run, error)) {
         return TS_FAILED;
@@ -142,14 +143,14 @@ void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_
 
 void ts_entries_close(ts_entries *entries)
 {
-    ts_row_cuts_free(&entries->rows);
+    ts_row_batches_free(&entries->rows);
     ts_buffer_free(&entries->located);
     ts_spill_close(&entries->spill);
 }
 
 static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error *error)
 {
-    const ts_row_batch cut = ts_row_cuts_batch(&entries->rows, batch->index);
+    const ts_row_batch cut = ts_row_batches_at(&entries->rows, batch->index);
     batch->note[TS_NOTE_ENTRIES] = cut.entries.count;
     batch->note[TS_NOTE_FIRST_ROW] = cut.rows.first;
     batch->note[TS_NOTE_CONTINUES] = cut.skipped > 0;
@@ -175,7 +176,7 @@ static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error 
         offsets[i + 1] = offsets[i] + part.count;
     }
     if (offsets[cut.rows.count] != cut.entries.count)
-        return ts_fail(error, "%s: changed while it was being read", entries->plan->is.name);
+        return ts_fail(error, "%s: changed while it was being read", entries->plan->spec.name);
     return ts_spans_add(&batch->in[TS_IN_SPANS], run, error);
 }
 
@@ -190,17 +191,17 @@ static ts_status list_entries(const ts_entries *entries, ts_batch *batch, ts_err
 ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error)
 {
     const ts_entries_plan *plan = entries->plan;
-    if ((plan->is.format == TS_COO ? list_entries : list_rows)(entries, batch, error))
+    if ((plan->spec.format == TS_COO ? list_entries : list_rows)(entries, batch, error))
         return TS_FAILED;
     const ts_span *spans = batch->in[TS_IN_SPANS].data;
     const int64_t count = batch->in[TS_IN_SPANS].size / (int64_t)sizeof *spans;
     if (entries->spill.index.storage)
-        return ts_spill_fetch(&entries->spill, spans, count, &batch->in[ts_inner_axis(&plan->is)],
-                              &batch->in[TS_IN_VALUES], error);
+        return ts_spill_gather(&entries->spill, spans, count, &batch->in[ts_inner_axis(&plan->spec)],
+                               &batch->in[TS_IN_VALUES], error);
     for (int axis = 0; axis < plan->axes; axis++)
         if (ts_entries_stores(plan, axis) &&
-            ts_tensor_fetch_index(entries->tensor, axis, spans, count, &batch->in[axis], error))
+            ts_tensor_gather_index(entries->tensor, axis, spans, count, &batch->in[axis], error))
             return TS_FAILED;
-    return entries->values ? ts_tensor_fetch_values(entries->tensor, spans, count, &batch->in[TS_IN_VALUES], error)
+    return entries->values ? ts_tensor_gather_values(entries->tensor, spans, count, &batch->in[TS_IN_VALUES], error)
                            : TS_OK;
 }

@@ -15,7 +15,7 @@
 
 /* What compute knows. */
 typedef struct {
-    ts_tensor_shape is;
+    ts_tensor_spec spec;
     ts_selection selection;
     ts_isa isa;
     int axes;                     /* that an entry has a coordinate on: the rank less the dense dimensions */
@@ -31,8 +31,8 @@ typedef struct {
     int64_t most;    /* entries that the selection can give */
     bool exact;      /* it gives just that many */
     int64_t batches; /* at least 1 */
-    ts_even_cuts even;
-    ts_row_cuts rows;
+    ts_even_batches even;
+    ts_row_batches rows;
     ts_buffer located; /* the ts_span of each row of a matrix, if they are taken out of order */
     ts_spill spill;    /* those rows, if the matrix is compressed */
 } ts_entries;
@@ -72,11 +72,11 @@ enum {
 /* Whether entries have a stored coordinate on an axis. On the others, whole rows are selected as they are read. */
 static inline bool ts_entries_stores(const ts_entries_plan *plan, int axis)
 {
-    return plan->is.format == TS_COO ? axis < plan->axes : axis == ts_inner_axis(&plan->is);
+    return plan->spec.format == TS_COO ? axis < plan->axes : axis == ts_inner_axis(&plan->spec);
 }
 
 /* Opens and checks a batch's coordinates, and marks the selected entries. The sieve lives in scratch[0]. */
-ts_status ts_entries_sift(const ts_entries_plan *plan, ts_batch *batch, ts_sieve *sieve, ts_error *error);
+ts_status ts_entries_filter(const ts_entries_plan *plan, ts_batch *batch, ts_filter *sieve, ts_error *error);
 
 /* The position in the input of one of the entries that a batch read. For messages. */
 int64_t ts_entries_position(const ts_batch *batch, int64_t entry);
@@ -90,7 +90,7 @@ typedef struct {
     int64_t count;
     const int64_t *positions;            /* in the input */
     ts_integers coordinate[TS_MAX_RANK]; /* for each of plan->axes: checked, and not shifted */
-} ts_kept;
+} ts_selected_entries;
 
 /* For a selection whose lists only filter. */
-ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_kept *kept, ts_error *error);
+ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_selected_entries *kept, ts_error *error);

@@ -11,34 +11,34 @@ int64_t ts_entries_position(const ts_batch *batch, int64_t entry)
 
 int64_t ts_entries_row_coordinate(const ts_entries_plan *plan, const ts_batch *batch, int axis, int64_t row)
 {
-    const int compressed = ts_compressed_axis(&plan->is);
+    const int compressed = ts_compressed_axis(&plan->spec);
     const int64_t period = plan->selection.axis[compressed].count;
     row += batch->note[TS_NOTE_FIRST_ROW];
     return ts_axis_at(&plan->selection.axis[axis], axis == compressed ? row % period : row / period);
 }
 
-ts_status ts_entries_sift(const ts_entries_plan *plan, ts_batch *batch, ts_sieve *sieve, ts_error *error)
+ts_status ts_entries_filter(const ts_entries_plan *plan, ts_batch *batch, ts_filter *sieve, ts_error *error)
 {
-    if (ts_sieve_start(sieve, plan->isa, batch->note[TS_NOTE_ENTRIES], &batch->scratch[0], error))
+    if (ts_filter_start(sieve, plan->isa, batch->note[TS_NOTE_ENTRIES], &batch->scratch[0], error))
         return TS_FAILED;
     for (int axis = 0; axis < plan->axes; axis++) {
         if (!ts_entries_stores(plan, axis))
             continue;
-        if (ts_parcel_open(&batch->in[axis], plan->working[axis], &batch->scratch[1], error))
+        if (ts_raw_decode(&batch->in[axis], plan->working[axis], &batch->scratch[1], error))
             return TS_FAILED;
         const ts_integers coordinates = {batch->in[axis].data, sieve->count, plan->working[axis].width};
-        const int64_t outside = ts_sieve_mark(sieve, &plan->selection.axis[axis], coordinates.data, coordinates.width);
+        const int64_t outside = ts_filter_mark(sieve, &plan->selection.axis[axis], coordinates.data, coordinates.width);
         if (outside >= 0)
-            return ts_tensor_refuse_coordinate(&plan->is, axis, ts_entries_position(batch, outside),
+            return ts_tensor_refuse_coordinate(&plan->spec, axis, ts_entries_position(batch, outside),
                                                ts_integers_at(coordinates, outside), error);
     }
     if (plan->overlaps && batch->index > 0)
-        ts_sieve_drop(sieve, 0);
-    ts_sieve_count(sieve);
+        ts_filter_drop(sieve, 0);
+    ts_filter_count(sieve);
     return TS_OK;
 }
 
-static ts_status list_positions(ts_batch *batch, const ts_sieve *sieve, ts_error *error)
+static ts_status list_positions(ts_batch *batch, const ts_filter *sieve, ts_error *error)
 {
     ts_buffer *positions = &batch->in[TS_IN_POSITIONS];
     if (ts_buffer_resize(positions, sieve->count, sizeof(int64_t), error))
@@ -48,7 +48,7 @@ static ts_status list_positions(ts_batch *batch, const ts_sieve *sieve, ts_error
     for (int64_t done = 0; done < sieve->count; done += span++->count)
         for (int64_t i = 0; i < span->count; i++)
             position[done + i] = span->first + i;
-    ts_sieve_pack(sieve, position, position, sizeof *position);
+    ts_filter_pack(sieve, position, position, sizeof *position);
     return TS_OK;
 }
 
@@ -66,20 +66,20 @@ static ts_status spell_out_rows(const ts_entries_plan *plan, ts_batch *batch, in
     return TS_OK;
 }
 
-ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_kept *kept, ts_error *error)
+ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_selected_entries *kept, ts_error *error)
 {
-    ts_sieve sieve;
-    if (ts_entries_sift(plan, batch, &sieve, error) || list_positions(batch, &sieve, error))
+    ts_filter sieve;
+    if (ts_entries_filter(plan, batch, &sieve, error) || list_positions(batch, &sieve, error))
         return TS_FAILED;
     ts_buffer *offsets = &batch->in[TS_IN_OFFSETS];
-    ts_sieve_offsets(&sieve, offsets->data, offsets->size / (int64_t)sizeof(int64_t));
+    ts_filter_offsets(&sieve, offsets->data, offsets->size / (int64_t)sizeof(int64_t));
     kept->count = sieve.kept;
     kept->positions = batch->in[TS_IN_POSITIONS].data;
     for (int axis = 0; axis < plan->axes; axis++) {
         const bool stored = ts_entries_stores(plan, axis);
         const int width = stored ? plan->working[axis].width : (int)sizeof(int64_t);
         if (stored)
-            ts_sieve_pack(&sieve, batch->in[axis].data, batch->in[axis].data, width);
+            ts_filter_pack(&sieve, batch->in[axis].data, batch->in[axis].data, width);
         else if (spell_out_rows(plan, batch, axis, sieve.kept, error))
             return TS_FAILED;
         kept->coordinate[axis] = (ts_integers){batch->in[axis].data, sieve.kept, width};

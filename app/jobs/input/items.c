@@ -38,7 +38,7 @@ static ts_status plan_list(ts_items *items, ts_items_plan *plan, const ts_items_
                                                               list->rank ? list->shape : &list->count, run, error))
         return error->status;
     items->count = ts_axes_selected(axes_of(items));
-    items->cuts = ts_cut_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
+    items->cuts = ts_batch_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
     run->batches = items->cuts.batches;
     return TS_OK;
 }
@@ -55,7 +55,7 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
     if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
         return error->status;
     const ts_axis *axis = &items->selection.axis[0];
-    const ts_chosen_sequences selected = {axis->first, axis->step, axis->count, axis->list};
+    const ts_selected_sequences selected = {axis->first, axis->step, axis->count, axis->list};
     const ts_levels_request levels = {.selected = &selected, .row_cost = request->cost + ITEM_COST};
     if (ts_levels_open(&items->levels, ragged, &levels, run, error))
         return TS_FAILED;
@@ -67,19 +67,19 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
 static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                              ts_error *error)
 {
-    const ts_tensor_shape *is = &items->tensor.is;
-    const int axes = ts_entry_axes(is);
+    const ts_tensor_spec *spec = &items->tensor.spec;
+    const int axes = ts_entry_axes(spec);
     const int64_t axis = request->item_axis ? *request->item_axis : axes - 1;
-    const int64_t counted = axis < 0 ? axis + is->rank : axis;
+    const int64_t counted = axis < 0 ? axis + spec->rank : axis;
     if (counted < 0 || counted >= axes)
-        return ts_usage(error, "--item-axis is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d", axis,
-                        is->name, axes - 1);
+        return ts_invalid(error, "--item-axis is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d",
+                          axis, spec->name, axes - 1);
     plan->kind = TS_ITEMS_SPARSE;
     plan->axes = axes;
     plan->item_axis = (int)counted;
-    snprintf(plan->name, sizeof plan->name, "%s", is->index_name);
+    snprintf(plan->name, sizeof plan->name, "%s", spec->index_name);
     const ts_entries_request entries = {.cost = request->cost + ITEM_COST + axes * (int64_t)sizeof(int64_t)};
-    if (open_selection(items, request, is->rank, is->shape, run, error) ||
+    if (open_selection(items, request, spec->rank, spec->shape, run, error) ||
         ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries,
                         &run->shared[LISTS], run, error))
         return error->status;
@@ -113,7 +113,7 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
     if (failed)
         return error->status;
     if (request->item_axis && plan->kind != TS_ITEMS_SPARSE)
-        return ts_usage(error, "--item-axis is for a sparse tensor, but the values of %s are the items", plan->name);
+        return ts_invalid(error, "--item-axis is for a sparse tensor, but the values of %s are the items", plan->name);
     return TS_OK;
 }
 
@@ -158,13 +158,13 @@ static int64_t span_count(const ts_buffer *spans)
 
 ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error)
 {
-    ts_buffer *spans = &batch->in[IN_SPANS], *parcel = &batch->in[IN_ITEMS];
+    ts_buffer *spans = &batch->in[IN_SPANS], *raw = &batch->in[IN_ITEMS];
     if (items->plan->kind == TS_ITEMS_SPARSE)
         return ts_entries_read(&items->entries, batch, error);
     if (items->plan->kind == TS_ITEMS_LIST) {
         if (list_spans(items, batch->index, spans, error))
             return TS_FAILED;
-        return ts_list_fetch(&items->list, spans->data, span_count(spans), parcel, error);
+        return ts_list_gather(&items->list, spans->data, span_count(spans), raw, error);
     }
     const int depth = items->ragged.depth;
     const int64_t own = ts_levels_batches(&items->levels, depth);
@@ -172,13 +172,13 @@ ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error)
         return ts_levels_read(&items->levels, batch->index - own, batch, error);
     if (ts_levels_spans(&items->levels, depth, batch->index, spans, error))
         return TS_FAILED;
-    return ts_array_fetch(&items->ragged.values, spans->data, span_count(spans), parcel, error);
+    return ts_array_gather(&items->ragged.values, spans->data, span_count(spans), raw, error);
 }
 
 static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error)
 {
     ts_buffer *items = &batch->scratch[SCRATCH_ITEMS];
-    ts_kept kept;
+    ts_selected_entries kept;
     if (ts_entries_select(&plan->entries, batch, &kept, error) ||
         ts_buffer_resize(items, kept.count, sizeof(int64_t), error))
         return TS_FAILED;
@@ -194,7 +194,7 @@ static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_i
 static ts_status unpack_spans(ts_batch *batch, ts_item_batch *found, ts_error *error)
 {
     ts_buffer *items = &batch->in[IN_ITEMS], *positions = &batch->scratch[SCRATCH_POSITIONS];
-    if (ts_parcel_open(items, TS_INT64, &batch->scratch[SCRATCH_ITEMS], error) ||
+    if (ts_raw_decode(items, TS_INT64, &batch->scratch[SCRATCH_ITEMS], error) ||
         ts_buffer_resize(positions, items->size, 1, error))
         return TS_FAILED;
     const ts_span *spans = batch->in[IN_SPANS].data;

@@ -11,9 +11,9 @@
  * `plan` lies in the job's common bytes. The selection's lists take the last of ts_run.shared. */
 #pragma once
 
+#include "app/cli/selection_options.h"
 #include "app/jobs/input/entries.h"
 #include "app/jobs/input/levels.h"
-#include "app/cli/selection_options.h"
 #include "core/tree/tree.h"
 #include "io/array/list.h"
 
@@ -42,7 +42,7 @@ typedef struct {
 
     ts_list list; /* with its shape before flattening */
     ts_selection selection;
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     ts_ragged ragged;
     ts_levels levels;
     ts_tensor tensor;

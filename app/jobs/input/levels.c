@@ -14,12 +14,12 @@ enum {
 enum { NOTE_LEADS = TS_LEVEL_FORMS, NOTE_OWNED = TS_NOTES - 1 };
 enum { IN_LENGTHS, IN_ROW_COUNTS };
 
-static bool is_one_run(const ts_chosen_sequences *selected)
+static bool is_one_run(const ts_selected_sequences *selected)
 {
     return !selected->list && selected->step == 1;
 }
 
-static ts_status list_runs(const ts_chosen_sequences *selected, ts_span which, ts_buffer *runs, ts_error *error)
+static ts_status list_runs(const ts_selected_sequences *selected, ts_span which, ts_buffer *runs, ts_error *error)
 {
     if (ts_buffer_resize(runs, which.count, sizeof(ts_span), error))
         return TS_FAILED;
@@ -37,7 +37,7 @@ static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_
     for (int depth = 0; depth <= levels->count; depth++) {
         if (depth > 0 && ts_ragged_descend_spans(levels->ragged, depth - 1, depth, runs->data, which.count, error))
             return TS_FAILED;
-        if (ts_row_cuts_add(&levels->cuts[depth], runs->data, which.count, error))
+        if (ts_row_batches_add(&levels->cuts[depth], runs->data, which.count, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -46,13 +46,14 @@ static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_
 ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_levels_request *request,
                          const ts_run *run, ts_error *error)
 {
-    const ts_chosen_sequences all = {.step = 1, .count = ts_ragged_count(ragged, 0)};
+    const ts_selected_sequences all = {.step = 1, .count = ts_ragged_count(ragged, 0)};
     levels->ragged = ragged;
     levels->selected = request->selected ? *request->selected : all;
     levels->count = ragged->depth - request->drops_innermost;
     for (int depth = 0; depth <= levels->count; depth++) {
         const int64_t cost = depth < levels->count ? SEQUENCE_COST : ts_max(request->row_cost, 1);
-        levels->cuts[depth] = (ts_row_cuts){.batch_bytes = run->batch_bytes, .row_cost = RUN_COST, .entry_cost = cost};
+        levels->cuts[depth] =
+            (ts_row_batches){.batch_bytes = run->batch_bytes, .row_cost = RUN_COST, .entry_cost = cost};
     }
 
     const int64_t total = is_one_run(&levels->selected) ? 1 : levels->selected.count;
@@ -63,7 +64,7 @@ ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_le
     ts_buffer_free(&runs);
 
     for (int depth = 0; depth <= levels->count && !failed; depth++) {
-        failed = ts_row_cuts_finish(&levels->cuts[depth], error);
+        failed = ts_row_batches_finish(&levels->cuts[depth], error);
         levels->things[depth] = levels->cuts[depth].entries;
     }
     for (int k = 0; k < levels->count; k++) {
@@ -117,12 +118,12 @@ void ts_levels_declare(ts_levels *levels, ts_output *output)
 void ts_levels_close(ts_levels *levels)
 {
     for (int depth = 0; depth < TS_COUNT(levels->cuts); depth++)
-        ts_row_cuts_free(&levels->cuts[depth]);
+        ts_row_batches_free(&levels->cuts[depth]);
 }
 
 ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error)
 {
-    const ts_row_batch cut = ts_row_cuts_batch(&levels->cuts[depth], index);
+    const ts_row_batch cut = ts_row_batches_at(&levels->cuts[depth], index);
     if (list_runs(&levels->selected, cut.rows, spans, error) ||
         ts_ragged_descend_spans(levels->ragged, 0, depth, spans->data, cut.rows.count, error))
         return TS_FAILED;

@@ -21,12 +21,12 @@
 typedef struct {
     int64_t first, step, count;
     const int64_t *list; /* borrowed; in any order, repeats allowed */
-} ts_chosen_sequences;
+} ts_selected_sequences;
 
 /* All zero asks for every level of every sequence, in the forms that the input has. */
 typedef struct {
-    const ts_chosen_sequences *selected; /* NULL for all */
-    bool drops_innermost;                /* the output has a row for each innermost sequence, not for each value */
+    const ts_selected_sequences *selected; /* NULL for all */
+    bool drops_innermost;                  /* the output has a row for each innermost sequence, not for each value */
     int64_t row_cost; /* bytes read and written for each row of the values, for cutting them into batches */
     unsigned forms;   /* if not 0, bit 1 << form for each form to write */
 } ts_levels_request;
@@ -40,14 +40,14 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     const ts_ragged *ragged; /* borrowed */
-    ts_chosen_sequences selected;
+    ts_selected_sequences selected;
     int count;                         /* levels that are written */
     int64_t things[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
     int64_t batches;                   /* of the levels */
     bool bags;                         /* write the level under the names that bags have; set it before declaring */
     bool follows;                      /* the columns have begun with another input's batches */
     ts_level_columns written[TS_MAX_LEVELS];
-    ts_row_cuts cuts[TS_MAX_LEVELS + 1];
+    ts_row_batches cuts[TS_MAX_LEVELS + 1];
 } ts_levels;
 
 /* Finds what is selected at each depth, and cuts it into batches of run->batch_bytes. */

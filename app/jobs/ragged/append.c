@@ -1,7 +1,7 @@
 #include "app/jobs/ragged/copy.h"
 
-#include "io/hdf5/attribute.h"
 #include "io/array/checksum.h"
+#include "io/hdf5/attribute.h"
 
 #include <limits.h>
 
@@ -55,8 +55,8 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
 {
     appending *self = state;
     if (run->input_count > MOST_INPUTS)
-        return ts_usage(error, "there are %d inputs, but one run takes at most %d; append them in stages",
-                        run->input_count, MOST_INPUTS);
+        return ts_invalid(error, "there are %d inputs, but one run takes at most %d; append them in stages",
+                          run->input_count, MOST_INPUTS);
     for (int i = 0; i < run->input_count; i++) {
         ts_node node = {0};
         const bool failed = ts_node_find(&node, run->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||

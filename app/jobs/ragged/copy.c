@@ -74,8 +74,8 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
     if (opened)
         *opened = ragged;
     if (ts_ragged_open(ragged, node, error) ||
-        ts_ragged_open_beside(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
-        ts_ragged_open_beside(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
+        ts_ragged_open_sibling(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
+        ts_ragged_open_sibling(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
         return TS_FAILED;
     return ts_node_walk(node, note_member, source, error);
 }
@@ -164,7 +164,7 @@ static ts_status find_model(ts_ragged_copy *copy, int which, const ts_array **mo
     return TS_OK;
 }
 
-static ts_status cut_source(ts_copy_source *source, const ts_chosen_sequences *selected, unsigned forms, ts_run *run,
+static ts_status cut_source(ts_copy_source *source, const ts_selected_sequences *selected, unsigned forms, ts_run *run,
                             ts_error *error)
 {
     ts_levels_request request = {.selected = selected, .forms = forms};
@@ -235,7 +235,7 @@ static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output
     return TS_OK;
 }
 
-ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_chosen_sequences *selected, unsigned forms, ts_run *run,
+ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_selected_sequences *selected, unsigned forms, ts_run *run,
                               ts_error *error)
 {
     set_empty_sources_aside(copy);
@@ -260,7 +260,7 @@ ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_chosen_sequences *s
     return declare_time_unit(copy, run->output, error) ? TS_FAILED : declare_levels(copy, bags, run->output, error);
 }
 
-static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buffer *elements, ts_buffer *parcel,
+static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buffer *elements, ts_buffer *raw,
                             ts_error *error)
 {
     const int64_t count = rows->size / (int64_t)sizeof(ts_span);
@@ -271,7 +271,7 @@ static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buf
     ts_span *span = elements->data;
     for (int64_t i = 0; i < count; i++)
         span[i] = (ts_span){row[i].first * width, row[i].count * width};
-    return ts_array_fetch(array, span, count, parcel, error);
+    return ts_array_gather(array, span, count, raw, error);
 }
 
 static ts_status read_carried(const ts_ragged_copy *copy, const ts_copy_source *source, bool users, int64_t index,
@@ -315,7 +315,7 @@ ts_status ts_ragged_copy_compute(const void *copy, ts_batch *batch, ts_error *er
         if (batch->note[which] < 0)
             continue;
         const ts_type type = batch->note[NOTE_WIDENS] >> which & 1 ? TS_INT64 : TS_AS_STORED;
-        if (ts_parcel_open(&batch->in[which], type, &batch->scratch[0], error))
+        if (ts_raw_decode(&batch->in[which], type, &batch->scratch[0], error))
             return TS_FAILED;
         ts_buffer_swap(&batch->in[which], &batch->out[batch->note[which]]);
     }

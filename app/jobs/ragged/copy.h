@@ -21,7 +21,7 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
 
 /* Ends a job's open step: checks that the inputs agree, cuts the work and declares the output. `selected` and `forms`
  * are as in ts_levels_request. */
-ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_chosen_sequences *selected, unsigned forms, ts_run *run,
+ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_selected_sequences *selected, unsigned forms, ts_run *run,
                               ts_error *error);
 
 /* Steps for a job whose state starts with a ts_ragged_copy. Compute does not look at it. */

@@ -1,6 +1,6 @@
-#include "app/jobs/input/items.h"
 #include "app/cli/tensor_options.h"
 #include "app/cli/tree_options.h"
+#include "app/jobs/input/items.h"
 #include "core/sample/negatives.h"
 #include "core/sample/weighted.h"
 
@@ -70,7 +70,7 @@ static ts_status parse_negatives(const sample *self, ts_negatives *negatives, ts
         return error->status;
     for (int i = 0; i < negatives->count; i++)
         if (negatives->asked[i] < 0)
-            return ts_usage(error, "--negatives has %" PRId64 ", but a count is at least 0", negatives->asked[i]);
+            return ts_invalid(error, "--negatives has %" PRId64 ", but a count is at least 0", negatives->asked[i]);
     return TS_OK;
 }
 
@@ -101,7 +101,7 @@ static ts_status load_tree(void *state, ts_run *run, ts_error *error)
     sampling->first_layer = (int)self->start_layer - 1;
     if (check_tree(self, &tree, error) || ts_negatives_fit(sampling, &negatives, &tree, error))
         return error->status;
-    return self->weighted ? ts_odds_pack(&run->shared[ODDS], &tree, error) : TS_OK;
+    return self->weighted ? ts_weighted_pack(&run->shared[ODDS], &tree, error) : TS_OK;
 }
 
 static void view_tree(sample *self, const ts_run *run)
@@ -134,10 +134,10 @@ static void declare(sample *self, ts_output *output)
     ts_output_vector(output, "column_layer", TS_INT32, sampler->width, self->column_layer.data);
     ts_output_vector(output, "column_label", TS_UINT8, sampler->width, self->column_label.data);
     ts_output_kind(output, "", "samples");
-    ts_output_unsigned(output, "", "seed", sampler->is.seed);
-    ts_output_integer(output, "", "epoch", sampler->is.epoch);
-    ts_output_integer(output, "", "first_position", sampler->is.first_position);
-    ts_output_integers(output, "", "negatives", sampler->is.negatives, sampler->tree.layers);
+    ts_output_unsigned(output, "", "seed", sampler->spec.seed);
+    ts_output_integer(output, "", "epoch", sampler->spec.epoch);
+    ts_output_integer(output, "", "first_position", sampler->spec.first_position);
+    ts_output_integers(output, "", "negatives", sampler->spec.negatives, sampler->tree.layers);
     ts_output_integer(output, "", "start_layer", self->start_layer);
     ts_output_flag(output, "", "weighted", self->weighted);
     ts_output_integer(output, "", "tree_fingerprint", sampler->tree.fingerprint);
@@ -192,7 +192,7 @@ static ts_status draw(const sample *self, const ts_item_batch *found, ts_batch *
     ts_buffer *out = batch->out, *rows = &batch->scratch[SCRATCH_ROWS];
     const int64_t slots = found->count * self->sampler.width;
     const int id_width = id_type(self).width, flag_width = flag_type(self).width;
-    if (found->positions[found->count - 1] > INT64_MAX - self->sampler.is.first_position)
+    if (found->positions[found->count - 1] > INT64_MAX - self->sampler.spec.first_position)
         return ts_fail(error, "%s: --first-position puts its last entries past 2^63 - 1", self->plan.items.name);
     if (ts_items_rows(&self->plan.items, found, &self->sampler.tree, rows, error) ||
         ts_buffer_resize(&out[OUT], slots, id_width, error) ||

@@ -34,20 +34,20 @@ static int choose_block_axis(const ts_selection *selection, int64_t width, int64
 
 void ts_slice_dense_plan(ts_slice *slice, const ts_selection *selection, ts_run *run)
 {
-    const ts_tensor_shape *is = &slice->tensor.is;
+    const ts_tensor_spec *spec = &slice->tensor.spec;
     ts_run_fit_batches(run, ts_size_multiply(16, ts_tensor_chunk_bytes(&slice->tensor)));
     slice->common.kind = TS_SLICE_DENSE;
-    slice->common.plan = (ts_entries_plan){.is = *is, .selection = *selection};
-    slice->common.block_axis = choose_block_axis(selection, is->value_type.width, run->batch_bytes);
-    slice->target.is.nnz = ts_axes_selected((ts_axes){selection->axis, selection->rank});
+    slice->common.plan = (ts_entries_plan){.spec = *spec, .selection = *selection};
+    slice->common.block_axis = choose_block_axis(selection, spec->value_type.width, run->batch_bytes);
+    slice->target.spec.nnz = ts_axes_selected((ts_axes){selection->axis, selection->rank});
 
     const ts_axes leading = {selection->axis, slice->common.block_axis};
-    int64_t cost = block_cost(ts_slice_block_axes(slice), is->value_type.width);
+    int64_t cost = block_cost(ts_slice_block_axes(slice), spec->value_type.width);
     if (leading.count > 0) {
         const ts_axis *last = leading.axis + leading.count - 1;
         cost = ts_size_add(cost, SPAN_COST / (last->listed || last->step > 1 ? 1 : ts_max(1, last->count)));
     }
-    slice->blocks = ts_cut_evenly(slice->target.is.nnz > 0 ? ts_axes_selected(leading) : 0, cost, run->batch_bytes);
+    slice->blocks = ts_batch_evenly(slice->target.spec.nnz > 0 ? ts_axes_selected(leading) : 0, cost, run->batch_bytes);
     run->batches = slice->blocks.batches;
 }
 
@@ -65,16 +65,16 @@ ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *
         done += run.count;
     }
     batch->note[NOTE_BLOCKS] = blocks.count;
-    return ts_tensor_fetch_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span),
-                                  &batch->in[TS_IN_VALUES], error);
+    return ts_tensor_gather_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span),
+                                   &batch->in[TS_IN_VALUES], error);
 }
 
 ts_status ts_slice_dense_compute(const ts_slice *slice, ts_batch *batch, ts_error *error)
 {
     ts_buffer *values = &batch->in[TS_IN_VALUES];
-    if (ts_parcel_open(values, TS_AS_STORED, batch->scratch, error) ||
+    if (ts_raw_decode(values, TS_AS_STORED, batch->scratch, error) ||
         ts_cut_blocks(values, batch->note[NOTE_BLOCKS], ts_slice_block_axes(slice),
-                      slice->common.plan.is.value_type.width, batch->scratch, error))
+                      slice->common.plan.spec.value_type.width, batch->scratch, error))
         return TS_FAILED;
     ts_buffer_swap(values, &batch->out[slice->common.columns.values]);
     return TS_OK;

@@ -15,12 +15,12 @@ static ts_status open_ragged(ts_slice *slice, const ts_node *node, ts_run *run, 
 {
     slice->common.kind = TS_SLICE_RAGGED;
     if (slice->layout > TS_PLAIN)
-        return ts_usage(error, "--layout: %s is ragged, and only the plain layout holds that", node->name);
+        return ts_invalid(error, "--layout: %s is ragged, and only the plain layout holds that", node->name);
     const ts_ragged *ragged;
     if (ts_ragged_copy_add(&slice->ragged, node, &ragged, error))
         return error->status;
-    ts_chosen_sequences sequences;
-    if (ts_choose_sequences(&sequences, &slice->options, ragged, TS_LISTS_ARRANGE, &slice->ragged_list, error))
+    ts_selected_sequences sequences;
+    if (ts_choose_sequences(&sequences, &slice->options, ragged, TS_LISTS_REORDER, &slice->ragged_list, error))
         return error->status;
     return ts_ragged_copy_plan(&slice->ragged, &sequences, 0, run, error);
 }
@@ -45,8 +45,8 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
     ts_selection selection;
     tensor->assumed = ts_assumed_format(slice->assume);
     if (ts_tensor_open(tensor, node, error) ||
-        ts_selection_open(&selection, &slice->options, tensor->is.rank, tensor->is.shape, TS_LISTS_ARRANGE, run->shared,
-                          error))
+        ts_selection_open(&selection, &slice->options, tensor->spec.rank, tensor->spec.shape, TS_LISTS_REORDER,
+                          run->shared, error))
         return error->status;
     int64_t shape[TS_MAX_RANK] = {0};
     for (int axis = 0; axis < selection.rank; axis++) {
@@ -57,13 +57,13 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
     if (ts_tensor_choose_layout(tensor, shape, run->output, slice->layout, &target->layout, error))
         return error->status;
 
-    target->is = tensor->is;
-    memcpy(target->is.shape, shape, sizeof shape);
+    target->spec = tensor->spec;
+    memcpy(target->spec.shape, shape, sizeof shape);
     target->coalesced = tensor->coalesced;
     target->source = tensor;
     target->position = source_position;
     target->context = &slice->common.plan.selection;
-    if (tensor->is.format == TS_DENSE)
+    if (tensor->spec.format == TS_DENSE)
         ts_slice_dense_plan(slice, &selection, run);
     else if (ts_slice_sparse_plan(slice, &selection, run, error))
         return error->status;
@@ -120,7 +120,7 @@ static ts_status finish(void *state, ts_run *run, ts_error *error)
         return TS_OK;
     ts_buffer left = {0};
     const bool failed = ts_tensor_finish(run->output, &slice->target, &slice->common.columns, error) ||
-                        ts_tensor_left_behind(run->output, &slice->target, &left, error);
+                        ts_tensor_list_dropped(run->output, &slice->target, &left, error);
     if (!failed && *(const char *)left.data)
         ts_run_say(run, "not carried over: %s", (const char *)left.data);
     ts_buffer_free(&left);

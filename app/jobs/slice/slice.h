@@ -1,9 +1,9 @@
 /* The slice command's state, and its steps for each kind of input. Private to app/slice*.c. */
 #pragma once
 
+#include "app/cli/selection_options.h"
 #include "app/jobs/input/entries.h"
 #include "app/jobs/ragged/copy.h"
-#include "app/cli/selection_options.h"
 
 typedef struct {
     struct {
@@ -20,7 +20,7 @@ typedef struct {
     ts_tensor tensor;
     ts_tensor_target target;
     ts_entries entries;
-    ts_even_cuts blocks; /* of a dense input */
+    ts_even_batches blocks; /* of a dense input */
     ts_ragged_copy ragged;
     ts_buffer ragged_list;
 } ts_slice;

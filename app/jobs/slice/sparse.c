@@ -1,8 +1,8 @@
 /* Slicing COO, CSR and CSC. Entries are packed within the buffers that they were read into. */
 #include "app/jobs/slice/slice.h"
 
-#include "core/slice/reorder.h"
 #include "core/algo/offsets.h"
+#include "core/slice/reorder.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,14 +11,14 @@
 static ts_status settle_order(ts_slice *slice, const ts_selection *selection, ts_error *error)
 {
     ts_tensor_target *target = &slice->target;
-    for (int axis = 0; target->is.format == TS_COO && axis < target->is.sparse_dim; axis++) {
+    for (int axis = 0; target->spec.format == TS_COO && axis < target->spec.sparse_dim; axis++) {
         if (selection->axis[axis].increasing)
             continue;
         if (slice->layout == TS_BINSPARSE)
             return ts_fail(error,
                            "%s: Binsparse needs sorted entries, but the list for axis %d does not strictly increase, "
                            "so COO would come out unsorted; sort the list, or use --layout plain",
-                           target->is.name, axis);
+                           target->spec.name, axis);
         target->layout = target->layout == TS_BINSPARSE ? TS_PLAIN : target->layout;
         target->coalesced = target->coalesced < 0 ? -1 : 0;
     }
@@ -28,28 +28,29 @@ static ts_status settle_order(ts_slice *slice, const ts_selection *selection, ts
 
 ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, ts_run *run, ts_error *error)
 {
-    ts_tensor_shape *is = &slice->target.is;
-    const bool coo = is->format == TS_COO;
+    ts_tensor_spec *spec = &slice->target.spec;
+    const bool coo = spec->format == TS_COO;
     if (settle_order(slice, selection, error))
         return error->status;
     slice->common.kind = TS_SLICE_SPARSE;
-    slice->common.block_axis = ts_entry_axes(is);
-    const int64_t scalars = ts_size_product(is->shape + slice->common.block_axis, is->rank - slice->common.block_axis);
-    ts_entries_request request = {.cost = ts_size_multiply(scalars, is->value_type.width),
+    slice->common.block_axis = ts_entry_axes(spec);
+    const int64_t scalars =
+        ts_size_product(spec->shape + slice->common.block_axis, spec->rank - slice->common.block_axis);
+    ts_entries_request request = {.cost = ts_size_multiply(scalars, spec->value_type.width),
                                   .values = true,
                                   .whole_rows = slice->common.sorted,
                                   .overlaps = slice->common.sorted && coo};
     for (int axis = 0; axis < slice->common.block_axis; axis++) {
-        if (!coo && axis != ts_inner_axis(is))
+        if (!coo && axis != ts_inner_axis(spec))
             continue;
         if (selection->axis[axis].listed)
-            is->index_type[axis] = ts_type_holding(is->index_type[axis], is->shape[axis] - 1);
-        request.cost = ts_size_add(request.cost, is->index_type[axis].width);
+            spec->index_type[axis] = ts_type_holding(spec->index_type[axis], spec->shape[axis] - 1);
+        request.cost = ts_size_add(request.cost, spec->index_type[axis].width);
     }
     if (ts_entries_open(&slice->entries, &slice->common.plan, &slice->tensor, selection, &request, run->shared, run,
                         error))
         return error->status;
-    is->nnz = slice->entries.most;
+    spec->nnz = slice->entries.most;
     slice->target.exact = slice->entries.exact;
     return TS_OK;
 }
@@ -59,7 +60,7 @@ static ts_status check_sorted(const ts_entries_plan *plan, const ts_batch *batch
 {
     ts_integers keys[TS_MAX_RANK] = {{0}};
     for (int key = 0; key < plan->axes; key++) {
-        const int axis = plan->is.order[key];
+        const int axis = plan->spec.order[key];
         keys[key] = (ts_integers){batch->in[axis].data, batch->note[TS_NOTE_ENTRIES], plan->working[axis].width};
     }
     const int64_t entry = ts_first_unsorted(keys, plan->axes);
@@ -69,7 +70,7 @@ static ts_status check_sorted(const ts_entries_plan *plan, const ts_batch *batch
     for (int key = 0; key < plan->axes; key++)
         same = same && ts_integers_at(keys[key], entry) == ts_integers_at(keys[key], entry - 1);
     return ts_fail(error, "%s: entry %" PRId64 " %s, but Binsparse needs sorted, unique entries; use --layout plain",
-                   plan->is.index_name, ts_entries_position(batch, entry),
+                   plan->spec.index_name, ts_entries_position(batch, entry),
                    same ? "is a duplicate of the one before it" : "comes before the one before it, so COO is unsorted");
 }
 
@@ -82,7 +83,7 @@ static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, t
         return TS_OK;
     const int64_t row = ts_offsets_find((ts_offsets){kept->offsets, kept->rows}, duplicate);
     const int64_t place = ts_integers_at((ts_integers){kept->array[0]->data, 0, (int)kept->width[0]}, duplicate);
-    ts_error_set(error, TS_FAILED, "%s: has duplicate entries at (", plan->is.index_name);
+    ts_error_set(error, TS_FAILED, "%s: has duplicate entries at (", plan->spec.index_name);
     for (int axis = 0; axis < plan->axes; axis++)
         ts_error_append(error, "%s%" PRId64, axis > 0 ? ", " : "",
                         ts_entries_stores(plan, axis) ? ts_axis_at(&plan->selection.axis[axis], place)
@@ -91,7 +92,7 @@ static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, t
 }
 
 /* Leaves the kept entries' places on each stored axis, then their values, in the batch's output columns. */
-static ts_status pack_entries(const ts_slice *slice, const ts_sieve *sieve, ts_batch *batch, ts_entry_arrays *kept,
+static ts_status pack_entries(const ts_slice *slice, const ts_filter *sieve, ts_batch *batch, ts_entry_arrays *kept,
                               ts_error *error)
 {
     const ts_entries_plan *plan = &slice->common.plan;
@@ -101,22 +102,23 @@ static ts_status pack_entries(const ts_slice *slice, const ts_sieve *sieve, ts_b
             continue;
         ts_buffer *places = &batch->out[columns->index[axis]];
         ts_buffer_swap(places, &batch->in[axis]);
-        ts_sieve_pack_places(sieve, &plan->selection.axis[axis], places->data, places->data, plan->working[axis].width);
+        ts_filter_pack_places(sieve, &plan->selection.axis[axis], places->data, places->data,
+                              plan->working[axis].width);
         places->size = sieve->kept * plan->working[axis].width;
         if (ts_convert_buffer(places, columns->index_type[axis], plan->working[axis], error))
             return TS_FAILED;
         kept->array[kept->arrays] = places;
         kept->width[kept->arrays++] = columns->index_type[axis].width;
     }
-    ts_sieve_offsets(sieve, kept->offsets, kept->rows + 1);
+    ts_filter_offsets(sieve, kept->offsets, kept->rows + 1);
 
     const ts_axes block = ts_slice_block_axes(slice);
-    const int64_t width = plan->is.value_type.width;
+    const int64_t width = plan->spec.value_type.width;
     ts_buffer *values = &batch->out[columns->values];
-    if (ts_parcel_open(&batch->in[TS_IN_VALUES], TS_AS_STORED, &batch->scratch[1], error))
+    if (ts_raw_decode(&batch->in[TS_IN_VALUES], TS_AS_STORED, &batch->scratch[1], error))
         return TS_FAILED;
     ts_buffer_swap(values, &batch->in[TS_IN_VALUES]);
-    ts_sieve_pack(sieve, values->data, values->data, ts_size_multiply(ts_axes_length(block), width));
+    ts_filter_pack(sieve, values->data, values->data, ts_size_multiply(ts_axes_length(block), width));
     values->size = sieve->kept * ts_axes_length(block) * width;
     kept->array[kept->arrays] = values;
     kept->width[kept->arrays++] = ts_size_multiply(ts_axes_selected(block), width);
@@ -128,9 +130,9 @@ static ts_status write_pointers(const ts_slice *slice, const ts_entry_arrays *ke
 {
     const ts_entries_plan *plan = &slice->common.plan;
     const bool restart = slice->common.columns.pointers_restart;
-    const int64_t period = restart ? plan->selection.axis[ts_compressed_axis(&plan->is)].count : INT64_MAX;
+    const int64_t period = restart ? plan->selection.axis[ts_compressed_axis(&plan->spec)].count : INT64_MAX;
     ts_buffer *out = &batch->out[slice->common.columns.pointers];
-    ts_carry *carry = &batch->carry[slice->common.columns.pointers];
+    ts_rebase *carry = &batch->carry[slice->common.columns.pointers];
     if (kept->rows == 0) {
         if (ts_buffer_resize(out, restart ? plan->selection.axis[0].count : 1, sizeof(int64_t), error))
             return TS_FAILED;
@@ -164,9 +166,9 @@ static ts_status write_pointers(const ts_slice *slice, const ts_entry_arrays *ke
 ts_status ts_slice_sparse_compute(const ts_slice *slice, ts_batch *batch, ts_error *error)
 {
     const ts_entries_plan *plan = &slice->common.plan;
-    const bool coo = plan->is.format == TS_COO;
-    ts_sieve sieve;
-    if (ts_entries_sift(plan, batch, &sieve, error) ||
+    const bool coo = plan->spec.format == TS_COO;
+    ts_filter sieve;
+    if (ts_entries_filter(plan, batch, &sieve, error) ||
         (coo && slice->common.sorted && check_sorted(plan, batch, error)))
         return TS_FAILED;
     const ts_buffer *offsets = &batch->in[TS_IN_OFFSETS];

@@ -10,7 +10,7 @@ typedef struct {
     int64_t branch;
     const char *ids, *counts, *embeddings;
 
-    ts_catalogue items;
+    ts_item_table items;
     ts_buffer block, travel;
     double spread[TS_MAX_BALANCED_LAYERS + 1];
 } build_state;
@@ -31,21 +31,21 @@ static ts_status read_items(build_state *self, const char *input, ts_error *erro
 {
     const bool kmeans = self->method == TS_BY_KMEANS;
     if (kmeans && self->embeddings)
-        return ts_usage(error, "--embeddings is for --method category; k-means takes its embeddings as INPUT");
+        return ts_invalid(error, "--embeddings is for --method category; k-means takes its embeddings as INPUT");
     if (!kmeans && self->ids && !self->embeddings)
-        return ts_usage(error, "--ids names the rows of --embeddings, which is not given");
-    ts_catalogue vectors = {0};
-    ts_catalogue events = {0};
-    bool failed = kmeans ? ts_catalogue_read_vectors(&self->items, input, self->ids, error)
-                         : ts_catalogue_read_events(&self->items, input, error);
+        return ts_invalid(error, "--ids names the rows of --embeddings, which is not given");
+    ts_item_table vectors = {0};
+    ts_item_table events = {0};
+    bool failed = kmeans ? ts_item_table_read_vectors(&self->items, input, self->ids, error)
+                         : ts_item_table_read_events(&self->items, input, error);
     if (!failed && self->embeddings)
-        failed = ts_catalogue_read_vectors(&vectors, self->embeddings, self->ids, error) ||
-                 ts_catalogue_take_vectors(&self->items, &vectors, error);
+        failed = ts_item_table_read_vectors(&vectors, self->embeddings, self->ids, error) ||
+                 ts_item_table_take_vectors(&self->items, &vectors, error);
     if (!failed && self->counts)
-        failed = ts_catalogue_read_events(&events, self->counts, error) ||
-                 ts_catalogue_take_counts(&self->items, &events, error);
-    ts_catalogue_free(&vectors);
-    ts_catalogue_free(&events);
+        failed = ts_item_table_read_events(&events, self->counts, error) ||
+                 ts_item_table_take_counts(&self->items, &events, error);
+    ts_item_table_free(&vectors);
+    ts_item_table_free(&events);
     return failed ? error->status : TS_OK;
 }
 
@@ -91,7 +91,7 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
 static void close_job(void *state)
 {
     build_state *self = state;
-    ts_catalogue_free(&self->items);
+    ts_item_table_free(&self->items);
     ts_buffer_free(&self->block);
     ts_buffer_free(&self->travel);
 }

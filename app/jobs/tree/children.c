@@ -1,5 +1,5 @@
-#include "app/jobs/input/items.h"
 #include "app/cli/tree_options.h"
+#include "app/jobs/input/items.h"
 #include "core/tree/queries.h"
 
 #include <inttypes.h>
@@ -12,14 +12,14 @@ typedef struct {
 
     ts_tree_options source;
     ts_items nodes;
-    ts_family family;
+    ts_tree_index family;
 } children_state;
 
-static ts_family view_family(const ts_run *run)
+static ts_tree_index view_family(const ts_run *run)
 {
     const ts_tree tree = ts_tree_view(&run->shared[TREE]);
-    return (ts_family){tree, ts_links_view(&run->shared[LINKS], &tree),
-                       ts_node_lookup_view(&run->shared[NODES], &tree)};
+    return (ts_tree_index){tree, ts_topology_view(&run->shared[LINKS], &tree),
+                           ts_node_map_view(&run->shared[NODES], &tree)};
 }
 
 static ts_status load(void *state, ts_run *run, ts_error *error)
@@ -29,14 +29,14 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
         ts_tree_options_link(&self->source, &run->shared[TREE], &run->shared[LINKS], error))
         return error->status;
     const ts_tree tree = ts_tree_view(&run->shared[TREE]);
-    return ts_node_lookup_pack(&run->shared[NODES], &tree, error);
+    return ts_node_map_pack(&run->shared[NODES], &tree, error);
 }
 
 static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     children_state *self = state;
-    const ts_family family = view_family(run);
-    const int64_t width = ts_links_width(&family.links, &family.tree);
+    const ts_tree_index family = view_family(run);
+    const int64_t width = ts_topology_width(&family.topology, &family.tree);
     /* A matrix is refused below, whichever format it has. */
     const ts_items_request request = {.assumed = TS_CSR, .cost = width * (TS_INT64.width + TS_UINT8.width)};
     if (ts_items_open(&self->nodes, &self->plan, &request, run, error))
@@ -69,14 +69,14 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const children_state *self = state;
-    const int64_t width = ts_links_width(&self->family.links, &self->family.tree);
+    const int64_t width = ts_topology_width(&self->family.topology, &self->family.tree);
     ts_item_batch found;
     if (ts_items_unpack(&self->plan, batch, &found, error) ||
         ts_buffer_resize(&batch->out[CHILDREN], found.count * width, sizeof(int64_t), error) ||
         ts_buffer_resize(&batch->out[LEAF_MASK], found.count * width, sizeof(uint8_t), error))
         return TS_FAILED;
-    const int64_t stray = ts_family_children(&self->family, found.items, found.count, batch->out[CHILDREN].data,
-                                             batch->out[LEAF_MASK].data);
+    const int64_t stray = ts_tree_children(&self->family, found.items, found.count, batch->out[CHILDREN].data,
+                                           batch->out[LEAF_MASK].data);
     if (stray >= 0)
         return ts_fail(error, "%s: entry %" PRId64 " has node %" PRId64 ", which is not in the tree", self->plan.name,
                        found.positions[stray], found.items[stray]);

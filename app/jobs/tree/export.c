@@ -1,5 +1,5 @@
-#include "app/jobs/job.h"
 #include "app/cli/tree_options.h"
+#include "app/jobs/job.h"
 #include "io/tree/paddle_write.h"
 #include "io/tree/pb.h"
 
@@ -18,22 +18,22 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_links *links, ts_error *error)
+static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_topology *topology, ts_error *error)
 {
     if (!ts_tree_is_dense(tree))
         ts_run_say(run, "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
     if (run->dry_run)
-        return ts_folder_check(run->output_name, ts_paddle_members, run->force, error)
+        return ts_atomic_dir_check(run->output_name, ts_paddle_members, run->force, error)
                    ? error->status
-                   : ts_staging_check_folder(run->output_name, error);
-    ts_folder folder = {0};
-    const bool failed = ts_folder_open(&folder, run->output_name, ts_paddle_members, run->force, error) ||
-                        ts_tree_write_paddle(&folder, tree, links, error) || ts_folder_commit(&folder, error);
-    ts_folder_close(&folder);
+                   : ts_atomic_file_check_folder(run->output_name, error);
+    ts_atomic_dir folder = {0};
+    const bool failed = ts_atomic_dir_open(&folder, run->output_name, ts_paddle_members, run->force, error) ||
+                        ts_tree_write_paddle(&folder, tree, topology, error) || ts_atomic_dir_commit(&folder, error);
+    ts_atomic_dir_close(&folder);
     return failed ? error->status : TS_OK;
 }
 
-static ts_status write_records(const void *coded, ts_staging *file, ts_error *error)
+static ts_status write_records(const void *coded, ts_atomic_file *file, ts_error *error)
 {
     return ts_pb_tree_write(coded, file, error);
 }
@@ -47,14 +47,14 @@ static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_e
     return ts_run_write_file(run, write_records, coded, error);
 }
 
-static ts_status export_tree(const export_state *self, const ts_run *run, const ts_tree *tree, const ts_links *links,
-                             ts_error *error)
+static ts_status export_tree(const export_state *self, const ts_run *run, const ts_tree *tree,
+                             const ts_topology *topology, ts_error *error)
 {
     if (self->format == PADDLE)
-        return export_arrays(run, tree, links, error);
+        return export_arrays(run, tree, topology, error);
     ts_pb_tree coded = {0};
     const ts_status status =
-        ts_pb_tree_init(&coded, tree, links, self->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
+        ts_pb_tree_init(&coded, tree, topology, self->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
             ? ts_error_at(error, "%s", ts_tree_options_name(&self->source))
             : export_records(run, &coded, error);
     ts_pb_tree_free(&coded);
@@ -71,8 +71,8 @@ static ts_status run_export(void *state, ts_run *run, ts_error *error)
     ts_status status = failed ? error->status : TS_OK;
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&tree_block);
-        const ts_links links = ts_links_view(&links_block, &tree);
-        status = export_tree(self, run, &tree, &links, error);
+        const ts_topology topology = ts_topology_view(&links_block, &tree);
+        status = export_tree(self, run, &tree, &topology, error);
         if (status == TS_OK)
             ts_run_say(run, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
                        run->output_name, tree.items, tree.layers);

@@ -1,5 +1,5 @@
-#include "app/jobs/job.h"
 #include "app/cli/tree_options.h"
+#include "app/jobs/job.h"
 #include "io/tree/item_table.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-#include "app/jobs/input/items.h"
 #include "app/cli/tensor_options.h"
 #include "app/cli/tree_options.h"
+#include "app/jobs/input/items.h"
 #include "core/tree/queries.h"
 
 #include <inttypes.h>

@@ -1,10 +1,10 @@
-#include "app/jobs/job.h"
 #include "app/cli/tree_options.h"
-#include "core/tree/beam.h"
+#include "app/jobs/job.h"
 #include "core/algo/vector.h"
-#include "io/tree/item_table.h"
+#include "core/tree/beam.h"
 #include "io/array/matrix.h"
 #include "io/ragged/truth.h"
+#include "io/tree/item_table.h"
 #include "partition/plan/batching.h"
 
 #include <inttypes.h>
@@ -29,9 +29,9 @@ typedef struct {
 
     ts_matrix queries;
     ts_truth truth;
-    ts_even_cuts cuts;
+    ts_even_batches cuts;
     ts_tree tree;
-    ts_links links;
+    ts_topology topology;
 } retrieve_state;
 
 static const ts_option options[] = {
@@ -118,7 +118,7 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
     const int64_t visits = ts_min(ts_size_multiply(beam_of(self), 2 * tree.layers), tree.nodes);
     const int64_t truth_items = self->truth.items / ts_max(queries->rows, 1);
     const int64_t cost = tree.dim * 4 + self->top * 12 + ts_size_multiply(truth_items, 8) + visits * tree.dim / 4;
-    self->cuts = ts_cut_evenly(queries->rows, cost, run->batch_bytes);
+    self->cuts = ts_batch_evenly(queries->rows, cost, run->batch_bytes);
     run->batches = self->cuts.batches;
     declare(self, run->output);
     return TS_OK;
@@ -129,7 +129,7 @@ static ts_status prepare(void *state, ts_run *run, ts_error *error)
     (void)error;
     retrieve_state *self = state;
     self->tree = view_tree(run);
-    self->links = ts_links_view(&run->shared[LINKS], &self->tree);
+    self->topology = ts_topology_view(&run->shared[LINKS], &self->tree);
     return TS_OK;
 }
 
@@ -141,16 +141,16 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     batch->note[FIRST] = rows.first;
     batch->note[COUNT] = rows.count;
     if (self->truth_input &&
-        ts_truth_fetch(&self->truth, rows, &batch->in[TRUTH_OFFSETS], &batch->in[TRUTH_ITEMS], error))
+        ts_truth_gather(&self->truth, rows, &batch->in[TRUTH_OFFSETS], &batch->in[TRUTH_ITEMS], error))
         return TS_FAILED;
-    return ts_matrix_fetch(&self->queries, &elements, 1, &batch->in[QUERIES], error);
+    return ts_matrix_gather(&self->queries, &elements, 1, &batch->in[QUERIES], error);
 }
 
 /* The columns' totals are the hits, the recalls, and the number of queries that have any relevant item. */
 static ts_status judge(const retrieve_state *self, ts_batch *batch, ts_error *error)
 {
     const int64_t count = batch->note[COUNT];
-    if (ts_parcel_open(&batch->in[TRUTH_ITEMS], TS_INT64, batch->scratch, error))
+    if (ts_raw_decode(&batch->in[TRUTH_ITEMS], TS_INT64, batch->scratch, error))
         return TS_FAILED;
     for (int column = HITS; column <= PRECISION; column++)
         if (ts_buffer_resize(&batch->out[column], count, 8, error))
@@ -181,7 +181,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     const retrieve_state *self = state;
     const int64_t count = batch->note[COUNT];
     const int64_t dim = self->tree.dim;
-    if (ts_parcel_open(&batch->in[QUERIES], TS_FLOAT32, batch->scratch, error) ||
+    if (ts_raw_decode(&batch->in[QUERIES], TS_FLOAT32, batch->scratch, error) ||
         ts_buffer_resize(&batch->out[ITEMS], count * self->top, sizeof(int64_t), error) ||
         ts_buffer_resize(&batch->out[SCORES], count * self->top, sizeof(float), error))
         return TS_FAILED;
@@ -190,7 +190,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     if (bad >= 0)
         return ts_fail(error, "%s: query %" PRId64 " has %s in column %" PRId64, self->queries_name,
                        batch->note[FIRST] + bad / dim, ts_not_finite_name(queries[bad]), bad % dim);
-    const ts_search search = {&self->tree, &self->links, (ts_metric)self->metric, beam_of(self), self->top};
+    const ts_search search = {&self->tree, &self->topology, (ts_metric)self->metric, beam_of(self), self->top};
     if (ts_search_run(&search, queries, count, batch->out[ITEMS].data, batch->out[SCORES].data, batch->scratch, error))
         return TS_FAILED;
     return self->truth_input ? judge(self, batch, error) : TS_OK;

@@ -1,9 +1,9 @@
 /* Which checks a node gets. */
 #include "app/jobs/verify/verify.h"
 
+#include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
 #include "io/ragged/events.h"
-#include "io/embedding/table.h"
 #include "io/tensor/tensor.h"
 #include "io/tree/tree_file.h"
 
@@ -22,7 +22,7 @@ static ts_status verify_table(const ts_node *node, ts_error *error)
     ts_table_file table = {0};
     ts_buffer mapping = {0};
     const bool failed = ts_table_open_node(&table, node, error) ||
-                        (table.mapped && ts_mapping_load(&table.mapping, table.is.rows, &mapping, error));
+                        (table.mapped && ts_mapping_load(&table.mapping, table.spec.rows, &mapping, error));
     ts_buffer_free(&mapping);
     ts_table_close(&table);
     return failed ? TS_FAILED : TS_OK;
@@ -56,7 +56,7 @@ static ts_status verify_children(const ts_node *node, ts_error *error)
 
 typedef struct {
     const char *name; /* as in `treeslice_kind` */
-    ts_recogniser *fits;
+    ts_node_predicate *fits;
     ts_status (*check)(const ts_node *node, ts_error *error); /* NULL for samples, which take the tree */
 } object_kind;
 

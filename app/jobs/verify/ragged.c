@@ -53,7 +53,7 @@ static ts_status check_times(void *context, ts_span users, ts_buffer *work, ts_e
 
 typedef struct {
     const ts_events *events;
-    ts_lookup items;
+    ts_id_map items;
 } item_search;
 
 static ts_status find_items(void *context, ts_span block, ts_buffer *work, ts_error *error)
@@ -64,13 +64,13 @@ static ts_status find_items(void *context, ts_span block, ts_buffer *work, ts_er
         return TS_FAILED;
     const int64_t *item = work[0].data;
     for (int64_t i = 0; i < block.count; i++)
-        if (search->items.ids.count == 0 || ts_lookup_find(&search->items, item[i]) < 0)
+        if (search->items.ids.count == 0 || ts_id_map_find(&search->items, item[i]) < 0)
             return ts_fail(error, "%s: event %" PRId64 " has item %" PRId64 ", which is not in %s", values->name,
                            block.first + i, item[i], search->events->item_ids.name);
     return TS_OK;
 }
 
-static ts_status index_items(const ts_array *item_ids, ts_buffer *ids, ts_buffer *slots, ts_lookup *items,
+static ts_status index_items(const ts_array *item_ids, ts_buffer *ids, ts_buffer *slots, ts_id_map *items,
                              ts_error *error)
 {
     if (item_ids->count == 0)
@@ -80,11 +80,11 @@ static ts_status index_items(const ts_array *item_ids, ts_buffer *ids, ts_buffer
     if (ts_array_load(item_ids, TS_INT64, ids, error))
         return TS_FAILED;
     items->ids = (ts_integers){ids->data, item_ids->count, sizeof(int64_t)};
-    items->plan = ts_lookup_choose(items->ids);
+    items->plan = ts_id_map_choose(items->ids);
     if (ts_buffer_resize(slots, items->plan.slots, sizeof(int32_t), error))
         return TS_FAILED;
     items->slots = slots->data;
-    const int64_t repeat = ts_lookup_fill(items->plan, items->ids, slots->data);
+    const int64_t repeat = ts_id_map_fill(items->plan, items->ids, slots->data);
     if (repeat >= 0)
         return ts_fail(error, "%s: entry %" PRId64 " repeats item %" PRId64, item_ids->name, repeat,
                        ts_integers_at(items->ids, repeat));
@@ -99,7 +99,7 @@ static ts_status check_items(const ts_events *events, ts_error *error)
     ts_buffer slots = {0};
     const bool failed =
         index_items(&events->item_ids, &ids, &slots, &search.items, error) ||
-        ts_scan(values->count, ts_verify_block(values->chunk_bytes, values->type), find_items, &search, error);
+        ts_parallel_try(values->count, ts_verify_block(values->chunk_bytes, values->type), find_items, &search, error);
     ts_buffer_free(&slots);
     ts_buffer_free(&ids);
     return failed ? TS_FAILED : TS_OK;
@@ -112,7 +112,7 @@ ts_status ts_verify_events(const ts_node *node, ts_error *error)
     if (!failed && events.times.storage) {
         const ts_rows *users = &events.ragged.level[0].rows;
         const int64_t block = ts_verify_block(events.times.chunk_bytes, events.times.type);
-        failed = ts_scan(users->count, ts_verify_rows(users, block), check_times, &events, error);
+        failed = ts_parallel_try(users->count, ts_verify_rows(users, block), check_times, &events, error);
     }
     if (!failed && events.item_ids.storage)
         failed = check_items(&events, error);
@@ -149,8 +149,8 @@ ts_status ts_verify_examples(const ts_node *node, ts_error *error)
     ts_array target = {0};
     ts_array user = {0};
     const bool failed = open_group(&history, node, "history", error) ||
-                        ts_ragged_open_beside(&target, &history, node, "target", 0, error) ||
-                        ts_ragged_open_beside(&user, &history, node, "user", 0, error) ||
+                        ts_ragged_open_sibling(&target, &history, node, "target", 0, error) ||
+                        ts_ragged_open_sibling(&user, &history, node, "user", 0, error) ||
                         (ts_node_has(node, "truth") && check_truth(node, &history, error));
     ts_array_close(&user);
     ts_array_close(&target);

@@ -130,7 +130,8 @@ static ts_status check_samples(samples *file, ts_error *error)
     if (check_counts(file, error))
         return TS_FAILED;
     const int64_t slots = ts_verify_block(file->out.chunk_bytes, file->out.type);
-    return ts_scan(file->out.shape[0], ts_divide_up(slots, ts_max(file->rules.width, 1)), check_rows, file, error);
+    return ts_parallel_try(file->out.shape[0], ts_divide_up(slots, ts_max(file->rules.width, 1)), check_rows, file,
+                           error);
 }
 
 ts_status ts_verify_samples(const ts_node *node, const ts_tree *tree, ts_error *error)

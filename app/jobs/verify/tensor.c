@@ -18,20 +18,20 @@ static ts_status refuse_order(const ts_tensor *tensor, int64_t entry, ts_error *
     return ts_fail(error,
                    "%s: entry %" PRId64 " does not sort after the one before, but the file says that entries "
                    "are sorted and unique",
-                   tensor->is.index_name, entry);
+                   tensor->spec.index_name, entry);
 }
 
 /* Leaves the coordinates in work[COORDINATES], as int64. */
 static ts_status check_axis(const ts_tensor *tensor, int axis, ts_span entries, ts_buffer *work, ts_error *error)
 {
-    if (ts_tensor_fetch_index(tensor, axis, &entries, 1, &work[COORDINATES], error) ||
-        ts_parcel_open(&work[COORDINATES], TS_INT64, &work[SCRATCH], error))
+    if (ts_tensor_gather_index(tensor, axis, &entries, 1, &work[COORDINATES], error) ||
+        ts_raw_decode(&work[COORDINATES], TS_INT64, &work[SCRATCH], error))
         return TS_FAILED;
     const int64_t *coordinate = work[COORDINATES].data;
-    const int64_t length = tensor->is.shape[axis];
+    const int64_t length = tensor->spec.shape[axis];
     for (int64_t i = 0; i < entries.count; i++)
         if ((uint64_t)coordinate[i] >= (uint64_t)length)
-            return ts_tensor_refuse_coordinate(&tensor->is, axis, entries.first + i, coordinate[i], error);
+            return ts_tensor_refuse_coordinate(&tensor->spec, axis, entries.first + i, coordinate[i], error);
     return TS_OK;
 }
 
@@ -46,7 +46,7 @@ static ts_status check_compressed(void *context, ts_span rows, ts_buffer *work, 
     const int64_t end = offsets.at[rows.count];
     for (int64_t first = offsets.at[0]; first < end; first += block) {
         const ts_span entries = {first, ts_min(block + 1, end - first)};
-        if (check_axis(tensor, ts_inner_axis(&tensor->is), entries, work, error))
+        if (check_axis(tensor, ts_inner_axis(&tensor->spec), entries, work, error))
             return TS_FAILED;
         const int64_t wrong =
             tensor->coalesced == 1 ? ts_find_disorder(offsets, entries, work[COORDINATES].data, true) : -1;
@@ -61,12 +61,12 @@ static ts_status check_coordinates(void *context, ts_span block, ts_buffer *work
 {
     const ts_tensor *tensor = context;
     const bool ordered = tensor->coalesced == 1;
-    const ts_span entries = {block.first, ts_min(block.count + 1, tensor->is.nnz - block.first)};
+    const ts_span entries = {block.first, ts_min(block.count + 1, tensor->spec.nnz - block.first)};
     if (ts_buffer_resize(&work[ASCENDS], entries.count, sizeof(bool), error))
         return TS_FAILED;
     bool *ascends = memset(work[ASCENDS].data, false, (size_t)entries.count);
-    for (int key = tensor->is.sparse_dim - 1; key >= 0; key--) {
-        if (check_axis(tensor, tensor->is.order[key], entries, work, error))
+    for (int key = tensor->spec.sparse_dim - 1; key >= 0; key--) {
+        if (check_axis(tensor, tensor->spec.order[key], entries, work, error))
             return TS_FAILED;
         const int64_t *coordinate = work[COORDINATES].data;
         for (int64_t i = 1; i < entries.count && ordered; i++)
@@ -78,12 +78,12 @@ static ts_status check_coordinates(void *context, ts_span block, ts_buffer *work
 
 static ts_status check_entries(ts_tensor *tensor, ts_error *error)
 {
-    if (tensor->is.format == TS_DENSE)
+    if (tensor->spec.format == TS_DENSE)
         return TS_OK;
-    if (tensor->is.format == TS_COO)
-        return ts_scan(tensor->is.nnz, block_of(tensor), check_coordinates, tensor, error);
+    if (tensor->spec.format == TS_COO)
+        return ts_parallel_try(tensor->spec.nnz, block_of(tensor), check_coordinates, tensor, error);
     const int64_t rows = ts_verify_rows(&tensor->rows, block_of(tensor));
-    return ts_scan(tensor->rows.count, rows, check_compressed, tensor, error);
+    return ts_parallel_try(tensor->rows.count, rows, check_compressed, tensor, error);
 }
 
 ts_status ts_verify_tensor(const ts_node *node, ts_error *error)

@@ -1,10 +1,10 @@
 /* Checksums come first, because damage explains a broken structure better than the structure does. */
 #include "app/jobs/verify/verify.h"
 
-#include "app/jobs/job.h"
 #include "app/cli/tree_options.h"
-#include "io/hdf5/attribute.h"
+#include "app/jobs/job.h"
 #include "io/array/checksum.h"
+#include "io/hdf5/attribute.h"
 
 #include <inttypes.h>
 #include <jansson.h>

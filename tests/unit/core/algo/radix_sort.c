@@ -51,7 +51,7 @@ TS_TEST(pairs, sorting_is_stable_on_any_threads)
                 pairs[i] = expected[i] = (ts_pair){draw_key(shape, i, &random), i};
             qsort(expected, (size_t)count, sizeof *expected, by_key_then_place);
             omp_set_num_threads(1 + (shape + size) % 3);
-            TS_ASSERT_OK(ts_pairs_sort(pairs, spare, count, &error), error);
+            TS_ASSERT_OK(ts_radix_sort(pairs, spare, count, &error), error);
             CU_ASSERT(memcmp(pairs, expected, (size_t)count * sizeof *pairs) == 0);
         }
     omp_set_num_threads(threads);

@@ -10,7 +10,7 @@ enum { LONGEST = 20, MOST = 6000, AT_ONCE = 500 };
 typedef struct {
     int count;
     char text[MOST][LONGEST + 1];
-    ts_name list[MOST];
+    ts_dict_entry list[MOST];
 } sample;
 
 /* Two letters make many names repeat, or start one another. */
@@ -23,58 +23,58 @@ static void draw_names(sample *drawn, int count)
         for (int at = 0; at < length; at++)
             drawn->text[i][at] = ts_random_below(&random, 4) > 0 ? 'a' : '\xe9';
         drawn->text[i][length] = '\0';
-        drawn->list[i] = (ts_name){.text = drawn->text[i], .length = length};
+        drawn->list[i] = (ts_dict_entry){.text = drawn->text[i], .length = length};
     }
 }
 
 static int by_text(const void *a, const void *b)
 {
-    return strcmp(((const ts_name *)a)->text, ((const ts_name *)b)->text);
+    return strcmp(((const ts_dict_entry *)a)->text, ((const ts_dict_entry *)b)->text);
 }
 
 TS_TEST(names, are_numbered_in_byte_order_whoever_enters_them)
 {
     static sample drawn;
     draw_names(&drawn, MOST);
-    ts_names names = {0};
+    ts_string_dict names = {0};
     ts_error error;
-    TS_ASSERT_OK(ts_names_init(&names, &error), error);
+    TS_ASSERT_OK(ts_string_dict_init(&names, &error), error);
     int failures = 0;
 #pragma omp parallel for num_threads(3) schedule(static, 1) reduction(+ : failures)
     for (int first = 0; first < MOST; first += AT_ONCE) {
         ts_buffer scratch = {0};
         ts_error own;
-        failures += ts_names_enter(&names, drawn.list + first, AT_ONCE, &scratch, &own) != TS_OK;
+        failures += ts_string_dict_enter(&names, drawn.list + first, AT_ONCE, &scratch, &own) != TS_OK;
         ts_buffer_free(&scratch);
     }
     CU_ASSERT_EQUAL(failures, 0);
-    TS_ASSERT_OK(ts_names_number(&names, &error), error);
+    TS_ASSERT_OK(ts_string_dict_number(&names, &error), error);
 
     qsort(drawn.list, MOST, sizeof *drawn.list, by_text);
     ts_buffer texts = {0};
     int64_t number = 0;
-    for (const ts_name *name = drawn.list; name < drawn.list + MOST; name++) {
+    for (const ts_dict_entry *name = drawn.list; name < drawn.list + MOST; name++) {
         number += name == drawn.list || by_text(name - 1, name) != 0;
-        CU_ASSERT_FATAL(ts_names_number_of(&names, name->code) == number);
-        CU_ASSERT_FATAL(ts_names_find(&names, name->text, name->length) == name->code);
-        TS_ASSERT_OK(ts_names_list(&names, &number, 1, &texts, &error), error);
+        CU_ASSERT_FATAL(ts_string_dict_number_of(&names, name->code) == number);
+        CU_ASSERT_FATAL(ts_string_dict_find(&names, name->text, name->length) == name->code);
+        TS_ASSERT_OK(ts_string_dict_list(&names, &number, 1, &texts, &error), error);
         CU_ASSERT_FATAL(strcmp(*(const char **)texts.data, name->text) == 0);
     }
-    CU_ASSERT_EQUAL(ts_names_find(&names, "ab", 2), -1);
+    CU_ASSERT_EQUAL(ts_string_dict_find(&names, "ab", 2), -1);
     ts_buffer_free(&texts);
-    ts_names_free(&names);
+    ts_string_dict_free(&names);
 }
 
 static ts_status number_few(void *context, ts_error *error)
 {
     sample *drawn = context;
-    ts_names names = {0};
+    ts_string_dict names = {0};
     ts_buffer scratch = {0};
-    const bool failed = ts_names_init(&names, error) ||
-                        ts_names_enter(&names, drawn->list, drawn->count, &scratch, error) ||
-                        ts_names_number(&names, error) || ts_names_list(&names, NULL, 2, &scratch, error);
+    const bool failed = ts_string_dict_init(&names, error) ||
+                        ts_string_dict_enter(&names, drawn->list, drawn->count, &scratch, error) ||
+                        ts_string_dict_number(&names, error) || ts_string_dict_list(&names, NULL, 2, &scratch, error);
     ts_buffer_free(&scratch);
-    ts_names_free(&names);
+    ts_string_dict_free(&names);
     return failed ? TS_FAILED : TS_OK;
 }
 

@@ -27,7 +27,7 @@ TS_TEST(ranking, selection_moves_the_lowest_keys_to_the_front)
             bool seen[MOST] = {false};
             for (int i = 0; i < count; i++)
                 keys[i] = before[i] = ts_key((float)ts_random_below(&random, 1 + wanted), i);
-            ts_keys_select(keys, count, wanted);
+            ts_top_k(keys, count, wanted);
             for (int i = 0; i < count; i++) {
                 const int64_t tag = ts_key_tag(keys[i]);
                 int rank = 0;

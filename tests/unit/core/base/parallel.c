@@ -20,7 +20,7 @@ TS_TEST(scan, visits_everything_once)
     for (int64_t size = 1; size < 2 * (int64_t)TOTAL; size *= 3) {
         ts_error error;
         int visits[TOTAL + 1] = {0};
-        TS_ASSERT_OK(ts_scan(TOTAL, size, mark, visits, &error), error);
+        TS_ASSERT_OK(ts_parallel_try(TOTAL, size, mark, visits, &error), error);
         for (int i = 0; i <= TOTAL; i++)
             CU_ASSERT_EQUAL(visits[i], i < TOTAL);
     }
@@ -37,6 +37,6 @@ TS_TEST(scan, reports_the_earliest_failure)
     int64_t first_bad = 495;
     for (int attempt = 0; attempt < 50; attempt++) {
         ts_error error;
-        TS_ASSERT_FAILS(ts_scan(TOTAL, 10, fail_from, &first_bad, &error), error, "block at 500.");
+        TS_ASSERT_FAILS(ts_parallel_try(TOTAL, 10, fail_from, &first_bad, &error), error, "block at 500.");
     }
 }

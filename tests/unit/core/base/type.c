@@ -1,7 +1,7 @@
 #include "core/base/type.h"
 #include "check.h"
-#include "core/base/half.h"
 #include "core/algo/random.h"
+#include "core/base/half.h"
 
 enum { COUNT = 301 };
 

@@ -6,7 +6,7 @@
 
 enum { BAGS = 100 };
 
-static const ts_bags_recipe recipe = {.seed = 5, .bags = BAGS, .rows = 1000, .average_length = 6};
+static const ts_bags_spec recipe = {.seed = 5, .bags = BAGS, .rows = 1000, .average_length = 6};
 
 /* Joins the shares of batches of `size` bags as the engine does, and compares them with one running sum. */
 static void check_offsets_in_batches(const int64_t *lengths, int64_t size)
@@ -16,7 +16,7 @@ static void check_offsets_in_batches(const int64_t *lengths, int64_t size)
     ts_place place = {0};
     int64_t expected = 0;
     for (int64_t first = 0; first < BAGS; first += size) {
-        ts_carry carry;
+        ts_rebase carry;
         const int64_t count = ts_min(size, BAGS - first);
         TS_ASSERT_OK(ts_offsets_from_lengths(lengths + first, count, first == 0, &share, &carry, &error), error);
         for (int64_t i = 0; i < carry.rebased; i++) {
@@ -41,7 +41,7 @@ TS_TEST(ragged, offsets_join_across_any_cut)
 TS_TEST(ragged, random_entries_depend_on_their_position_alone)
 {
     enum { ENTRIES = 64 };
-    ts_bags_recipe faulty = recipe;
+    ts_bags_spec faulty = recipe;
     faulty.corner_case = TS_CORNER_OUT_OF_BOUND;
     int64_t indices[ENTRIES];
     float weights[ENTRIES];

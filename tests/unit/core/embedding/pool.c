@@ -17,7 +17,7 @@ typedef struct {
     float weights[MOST], positional[LONGEST];
 } problem;
 
-static void fill_table(problem *p, ts_table_shape shape, ts_random *random)
+static void fill_table(problem *p, ts_table_spec shape, ts_random *random)
 {
     ts_error error;
     const int64_t row_bytes = ts_table_row_bytes(shape);
@@ -34,11 +34,11 @@ static void fill_table(problem *p, ts_table_shape shape, ts_random *random)
             memcpy(at + i, width == 4 ? (const void *)&value : &half, (size_t)width);
         }
     }
-    p->pooling.table = (ts_table){.is = shape, .data = p->table.data};
+    p->pooling.table = (ts_table){.spec = shape, .data = p->table.data};
 }
 
 /* `variant` counts through the weightings, index widths, mappings and modes. */
-static void draw_problem(problem *p, ts_table_shape shape, int variant)
+static void draw_problem(problem *p, ts_table_spec shape, int variant)
 {
     ts_random random = ts_random_at((uint64_t)variant, (uint32_t)shape.bits, (uint64_t)shape.dim);
     const int weighting = variant % WEIGHTINGS;
@@ -71,15 +71,15 @@ static void draw_problem(problem *p, ts_table_shape shape, int variant)
 
 static float add_value(const ts_table *table, int64_t row, int64_t column, float weight, float sum)
 {
-    const int bits = table->is.bits;
-    const uint8_t *at = table->data + row * ts_table_row_bytes(table->is);
+    const int bits = table->spec.bits;
+    const uint8_t *at = table->data + row * ts_table_row_bytes(table->spec);
     if (bits == 32)
         return fmaf(weight, ((const float *)at)[column], sum);
     if (bits == 16)
         return fmaf(weight, ts_half_to_float(((const uint16_t *)at)[column]), sum);
     const int per_byte = 8 / bits;
     const int code = (at[column / per_byte] >> (column % per_byte * bits)) % (1 << bits);
-    const ts_row_scale stored = ts_table_scale_at(at + (table->is.dim + per_byte - 1) / per_byte, bits);
+    const ts_row_scale stored = ts_table_scale_at(at + (table->spec.dim + per_byte - 1) / per_byte, bits);
     return fmaf(weight * stored.scale, (float)code, sum + weight * stored.bias);
 }
 
@@ -102,7 +102,7 @@ static float expected_at(const problem *p, int bag, int64_t column)
 static ts_status pool_into(const problem *p, ts_buffer *out, ts_error *error)
 {
     ts_buffer scratch[TS_POOL_SCRATCHES] = {0};
-    const bool failed = ts_buffer_resize(out, BAGS * p->pooling.table.is.dim, sizeof(float), error) ||
+    const bool failed = ts_buffer_resize(out, BAGS * p->pooling.table.spec.dim, sizeof(float), error) ||
                         ts_pool(&p->pooling, p->bags, memset(out->data, 0x55, (size_t)out->size), scratch, error);
     for (int i = 0; i < TS_POOL_SCRATCHES; i++)
         ts_buffer_free(&scratch[i]);
@@ -120,7 +120,7 @@ static ts_status try_pooling(void *context, ts_error *error)
 static void check_on_every_isa(problem *p)
 {
     ts_error error;
-    const int64_t dim = p->pooling.table.is.dim;
+    const int64_t dim = p->pooling.table.spec.dim;
     float expected[BAGS * WIDEST];
     for (int64_t i = 0; i < BAGS * dim; i++)
         expected[i] = expected_at(p, (int)(i / dim), i % dim);
@@ -138,7 +138,7 @@ TS_TEST(pool, agrees_with_the_oracle_at_every_dimension)
     for (int bits = 32; bits >= 2; bits /= 2) {
         for (int dim = 1; dim <= 300; dim++) {
             for (int weighting = UNWEIGHTED; weighting <= PER_INDEX; weighting++) {
-                draw_problem(&p, (ts_table_shape){bits, STORED, dim}, dim * WEIGHTINGS + weighting);
+                draw_problem(&p, (ts_table_spec){bits, STORED, dim}, dim * WEIGHTINGS + weighting);
                 check_on_every_isa(&p);
             }
         }
@@ -151,7 +151,7 @@ TS_TEST(pool, agrees_with_the_oracle_under_every_option)
     problem p = {0};
     for (int bits = 32; bits >= 2; bits /= 2) {
         for (int variant = 0; variant < 2 * 8 * WEIGHTINGS; variant++) {
-            draw_problem(&p, (ts_table_shape){bits, STORED, variant < 8 * WEIGHTINGS ? 20 : WIDEST}, variant);
+            draw_problem(&p, (ts_table_spec){bits, STORED, variant < 8 * WEIGHTINGS ? 20 : WIDEST}, variant);
             check_on_every_isa(&p);
         }
     }
@@ -165,10 +165,10 @@ TS_TEST(pool, agrees_with_the_oracle_on_a_table_beyond_the_cache)
     problem p = {0};
     for (int bits = 32; bits >= 2; bits /= 2) {
         for (int i = 0; i < 7 * 2; i++) {
-            draw_problem(&p, (ts_table_shape){bits, STORED, dims[i / 2]}, i % 2 ? PER_INDEX : UNWEIGHTED);
+            draw_problem(&p, (ts_table_spec){bits, STORED, dims[i / 2]}, i % 2 ? PER_INDEX : UNWEIGHTED);
             ts_table *table = &p.pooling.table;
-            table->is.rows = 3 * TS_MIB / ts_table_row_bytes(table->is); /* the bags use only the first few */
-            TS_ASSERT_OK(ts_buffer_resize(&p.table, table->is.rows, ts_table_row_bytes(table->is), &error), error);
+            table->spec.rows = 3 * TS_MIB / ts_table_row_bytes(table->spec); /* the bags use only the first few */
+            TS_ASSERT_OK(ts_buffer_resize(&p.table, table->spec.rows, ts_table_row_bytes(table->spec), &error), error);
             table->data = p.table.data;
             check_on_every_isa(&p);
         }
@@ -181,8 +181,8 @@ TS_TEST(pool, every_nan_comes_out_the_same)
     const float odd[] = {NAN, -NAN, INFINITY, -INFINITY, -0.0F, 1e-45F, 3e38F};
     problem p = {0};
     for (int variant = 0; variant < 8 * WEIGHTINGS; variant++) {
-        draw_problem(&p, (ts_table_shape){32, STORED, 37 - variant % 2 * 5}, variant);
-        for (int i = 0; i < STORED * p.pooling.table.is.dim; i += 5)
+        draw_problem(&p, (ts_table_spec){32, STORED, 37 - variant % 2 * 5}, variant);
+        for (int i = 0; i < STORED * p.pooling.table.spec.dim; i += 5)
             ((float *)p.table.data)[i] = odd[i % 7];
         check_on_every_isa(&p);
     }
@@ -191,7 +191,7 @@ TS_TEST(pool, every_nan_comes_out_the_same)
 
 static void fix_bags(problem *p, int variant)
 {
-    draw_problem(p, (ts_table_shape){32, STORED, 4}, variant);
+    draw_problem(p, (ts_table_spec){32, STORED, 4}, variant);
     memcpy(p->offsets, (int64_t[BAGS + 1]){1000, 1003, 1003, 1003, 1040, 1041, 1041}, sizeof p->offsets);
     p->bags.indices.count = 41;
 }
@@ -207,7 +207,7 @@ TS_TEST(pool, names_the_bag_of_an_index_outside_the_table)
                         "bag 74 has index 23 at entry 1040, but the table's rows are 0..22");
         p.wide[3] = p.narrow[3] = INT32_MIN;
         TS_ASSERT_FAILS(try_pooling(&p, &error), error, "bag 73 has index -2147483648 at entry 1003");
-        p.pooling.table.is.rows = 0;
+        p.pooling.table.spec.rows = 0;
         TS_ASSERT_FAILS(try_pooling(&p, &error), error, "at entry 1000, but the table has no rows");
     }
     fix_bags(&p, 6 * WEIGHTINGS);

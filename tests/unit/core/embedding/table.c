@@ -47,7 +47,7 @@ TS_TEST(table, quantising_agrees_with_the_oracle)
                 row[i] = row[i] * spreads[round % 6] + centres[round / 6 % 3];
             uint8_t fused[MOST + 8];
             uint8_t expected[MOST + 8];
-            const ts_table_shape shape = {bits, 1, dim};
+            const ts_table_spec shape = {bits, 1, dim};
             quantize_plainly(row, dim, bits, expected);
             for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
                 memset(fused, 0x55, sizeof fused);
@@ -63,7 +63,7 @@ TS_TEST(table, ties_go_to_the_even_code)
     ts_error error;
     uint8_t fused[6];
     const float row[] = {0, 0.5F, 1.5F, 2.5F, 3, 3, 0, 1};
-    TS_ASSERT_OK(ts_quantize(ts_isa_best(), (ts_table_shape){2, 1, 8}, row, 0, fused, &error), error);
+    TS_ASSERT_OK(ts_quantize(ts_isa_best(), (ts_table_spec){2, 1, 8}, row, 0, fused, &error), error);
     CU_ASSERT(memcmp(fused, (uint8_t[]){0xa0, 0x4f, 0x00, 0x3c, 0, 0}, sizeof fused) == 0);
 }
 
@@ -71,8 +71,8 @@ TS_TEST(table, refuses_what_cannot_be_quantised)
 {
     ts_error error;
     uint8_t fused[2 * 10];
-    const ts_table_shape bytes = {8, 2, 2};
-    const ts_table_shape nibbles = {4, 2, 2};
+    const ts_table_spec bytes = {8, 2, 2};
+    const ts_table_spec nibbles = {4, 2, 2};
     TS_ASSERT_FAILS(ts_quantize(ts_isa_best(), bytes, (float[]){1, 2, 3, NAN}, 10, fused, &error), error,
                     "row 11 has NaN in column 1");
     TS_ASSERT_FAILS(ts_quantize(ts_isa_best(), nibbles, (float[]){-INFINITY, 2, 3, 4}, 0, fused, &error), error,
@@ -81,8 +81,8 @@ TS_TEST(table, refuses_what_cannot_be_quantised)
                     "float32 scale");
     TS_ASSERT_FAILS(ts_quantize(ts_isa_best(), nibbles, (float[]){1, 2, -70000, 0}, 0, fused, &error), error,
                     "row 1 runs from -70000 to 0");
-    TS_ASSERT_FAILS(ts_quantize_check((ts_table_shape){2, 1, 6}, &error), error, "must be a multiple of 4");
-    TS_ASSERT_OK(ts_quantize_check((ts_table_shape){4, 1, 6}, &error), error);
+    TS_ASSERT_FAILS(ts_quantize_check((ts_table_spec){2, 1, 6}, &error), error, "must be a multiple of 4");
+    TS_ASSERT_OK(ts_quantize_check((ts_table_spec){4, 1, 6}, &error), error);
 }
 
 TS_TEST(table, a_mapping_stays_within_the_stored_rows)

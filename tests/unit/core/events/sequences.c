@@ -1,8 +1,8 @@
 #include "core/events/sequences.h"
 
 #include "check.h"
-#include "core/events/counts.h"
 #include "core/algo/random.h"
+#include "core/events/counts.h"
 
 #include <stdlib.h>
 
@@ -64,7 +64,7 @@ static void check_sequences(const plain_log *log, const ts_sequences *sequences)
         CU_ASSERT(((const int64_t *)sequences->offsets.data)[user] == kept);
     }
     CU_ASSERT(user > 0 && user == sequences->users && kept == sequences->events);
-    const ts_inventory *items = &sequences->items;
+    const ts_item_list *items = &sequences->items;
     int64_t listed = 0;
     for (int64_t item = 1; item < TS_COUNT(counts); item++)
         if (counts[item] > 0) {

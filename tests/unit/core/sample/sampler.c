@@ -1,10 +1,10 @@
 #include "core/sample/sampler.h"
 #include "check.h"
-#include "core/sample/negatives.h"
-#include "core/sample/weighted.h"
-#include "core/algo/random.h"
-#include "core/sample/random_stream.h"
 #include "core/algo/fisher_yates.h"
+#include "core/algo/random.h"
+#include "core/sample/negatives.h"
+#include "core/sample/random_stream.h"
+#include "core/sample/weighted.h"
 
 #include <stdlib.h>
 
@@ -182,15 +182,15 @@ static int64_t check_sampling(const ts_tree *tree, const ts_sampling *sampling, 
         positions[i] = ts_random_below(random, (int64_t)1 << 40);
         plain_row(&plain, rows[i], positions[i], out + i * width, labels + i * width);
     }
-    ts_buffer odds = {0};
+    ts_buffer cumulative = {0};
     if (tree->weights)
-        TS_ASSERT_OK(ts_odds_pack(&odds, tree, &error), error);
+        TS_ASSERT_OK(ts_weighted_pack(&cumulative, tree, &error), error);
     for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
         ts_sampler sampler;
-        ts_sampler_init(&sampler, sampling, tree, tree->weights ? &odds : NULL, isa);
+        ts_sampler_init(&sampler, sampling, tree, tree->weights ? &cumulative : NULL, isa);
         check_isa(&sampler, (ts_positives){entries, rows, positions}, out, labels, random);
     }
-    ts_buffer_free(&odds);
+    ts_buffer_free(&cumulative);
     free(plain.pool);
     free(out);
     return plain.rejected;
@@ -329,10 +329,10 @@ TS_TEST(sample, only_the_surplus_word_is_rejected)
 TS_TEST(sample, a_shuffle_survives_picks_that_all_collide)
 {
     enum { STEPS = 40, SIZE = 100000 };
-    uint32_t picks[STEPS], *space = malloc((size_t)ts_shuffle_space(SIZE, STEPS) * sizeof *space);
+    uint32_t picks[STEPS], *space = malloc((size_t)ts_fisher_yates_space(SIZE, STEPS) * sizeof *space);
     for (uint32_t j = 0; j < STEPS; j++)
         picks[j] = j % 2 ? 65535 : 32767;
-    ts_shuffle(picks, STEPS, SIZE, space);
+    ts_fisher_yates(picks, STEPS, SIZE, space);
     CU_ASSERT(picks[0] == 32767 && picks[1] == 65535);
     for (uint32_t j = 2; j < STEPS; j++)
         CU_ASSERT_EQUAL(picks[j], j - 2);
@@ -358,22 +358,22 @@ static ts_status pack_and_draw(void *context, ts_error *error)
                                    {(const int32_t[]){7, 2, 90}, 3, 4},
                                    {(const int32_t[]){2}, 1, 4},
                                    .weights = (const double[]){1, 0, 0, 1}};
-    ts_buffer block = {0}, odds = {0}, scratch = {0};
+    ts_buffer block = {0}, cumulative = {0}, scratch = {0};
     ts_status status = ts_tree_pack(&block, &arrays, error);
     if (!status) {
         const ts_tree tree = ts_tree_view(&block);
         ts_sampler sampler;
-        ts_sampler_init(&sampler, &(ts_sampling){.positives = true, .negatives = {1}}, &tree, &odds, TS_PORTABLE);
+        ts_sampler_init(&sampler, &(ts_sampling){.positives = true, .negatives = {1}}, &tree, &cumulative, TS_PORTABLE);
         int32_t out[2];
         const ts_positives one = {1, (const int32_t[]){0}, (const int64_t[]){0}};
-        if (ts_odds_pack(&odds, &tree, error) ||
+        if (ts_weighted_pack(&cumulative, &tree, error) ||
             ts_sample_rows(&sampler, one, &(ts_samples){out, .id_width = 4}, &scratch, error))
             status = TS_FAILED;
         else
             CU_ASSERT(out[0] == 2 && out[1] == 90);
     }
     ts_buffer_free(&block);
-    ts_buffer_free(&odds);
+    ts_buffer_free(&cumulative);
     ts_buffer_free(&scratch);
     return status;
 }

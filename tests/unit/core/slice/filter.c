@@ -79,16 +79,16 @@ static void draw_example(example *drawn, ts_random *random)
 }
 
 /* Packs a copy that has no more room than the contract promises: in place, or into another block. */
-static void *packed(const ts_sieve *sieve, const ts_axis *axis, const void *from, int64_t width, bool in_place)
+static void *packed(const ts_filter *sieve, const ts_axis *axis, const void *from, int64_t width, bool in_place)
 {
     ts_error error;
     void *to = ts_allocate(in_place ? sieve->count : sieve->kept, width, &error);
     if (in_place)
         from = memcpy(to, from, (size_t)(sieve->count * width));
     if (axis)
-        ts_sieve_pack_places(sieve, axis, to, from, (int)width);
+        ts_filter_pack_places(sieve, axis, to, from, (int)width);
     else
-        ts_sieve_pack(sieve, to, from, width);
+        ts_filter_pack(sieve, to, from, width);
     return to;
 }
 
@@ -97,12 +97,12 @@ static int64_t sift(const example *drawn, ts_isa isa, bool in_place)
 {
     ts_error error;
     ts_buffer room = {0};
-    ts_sieve sieve;
-    TS_ASSERT_OK(ts_sieve_start(&sieve, isa, drawn->count, &room, &error), error);
+    ts_filter sieve;
+    TS_ASSERT_OK(ts_filter_start(&sieve, isa, drawn->count, &room, &error), error);
     bool right = true;
     for (int k = 0; k < 2; k++)
-        right &= ts_sieve_mark(&sieve, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k]) == -1;
-    ts_sieve_count(&sieve);
+        right &= ts_filter_mark(&sieve, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k]) == -1;
+    ts_filter_count(&sieve);
     void *places[2];
     for (int k = 0; k < 2; k++)
         places[k] = packed(&sieve, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k], in_place);
@@ -112,7 +112,7 @@ static int64_t sift(const example *drawn, ts_isa isa, bool in_place)
     int64_t kept = 0;
     for (int64_t i = 0; i <= drawn->count && right; i++) {
         int64_t offset = i;
-        ts_sieve_offsets(&sieve, &offset, 1);
+        ts_filter_offsets(&sieve, &offset, 1);
         right = offset == kept;
         int64_t place[2] = {-1, -1};
         for (int k = 0; k < 2 && i < drawn->count; k++)
@@ -162,9 +162,9 @@ static void check_outside(ts_isa isa, int width, int64_t length, int64_t coordin
     for (int64_t entry = 0; entry < COUNT; entry++) {
         int64_t coordinates[COUNT] = {0};
         ts_integers_set(coordinates, width, entry, coordinate);
-        ts_sieve sieve;
-        TS_ASSERT_OK(ts_sieve_start(&sieve, isa, COUNT, &room, &error), error);
-        CU_ASSERT_EQUAL(ts_sieve_mark(&sieve, selection.axis, coordinates, width), length > 0 ? entry : 0);
+        ts_filter sieve;
+        TS_ASSERT_OK(ts_filter_start(&sieve, isa, COUNT, &room, &error), error);
+        CU_ASSERT_EQUAL(ts_filter_mark(&sieve, selection.axis, coordinates, width), length > 0 ? entry : 0);
     }
     ts_buffer_free(&room);
 }

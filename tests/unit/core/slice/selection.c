@@ -81,7 +81,7 @@ static ts_status take_three_lists(void *unused, ts_error *error)
     if (!failed) {
         const ts_axis *axis = selection.axis;
         CU_ASSERT(axis[0].count == 5 && axis[0].repeats == 3 && !axis[0].increasing);
-        CU_ASSERT(ts_axis_at(&axis[0], 1) == 9 && ts_lookup_find(&axis[0].places, 7) == 0);
+        CU_ASSERT(ts_axis_at(&axis[0], 1) == 9 && ts_id_map_find(&axis[0].places, 7) == 0);
         CU_ASSERT(axis[0].next[0] == 2 && axis[0].next[2] == 4 && axis[0].next[4] == -1);
         CU_ASSERT(axis[1].count == 3 && axis[1].increasing && ts_axis_at(&axis[1], 2) == 19);
         CU_ASSERT(is_range(&axis[2], 2, 3, 3));

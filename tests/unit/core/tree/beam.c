@@ -2,8 +2,8 @@
 #include "core/tree/beam.h"
 
 #include "check.h"
-#include "core/tree/item_table.h"
 #include "core/algo/random.h"
+#include "core/tree/item_table.h"
 
 #include <math.h>
 
@@ -12,7 +12,7 @@ enum { DIM = 9, MOST = 90, TOP = 12 };
 typedef struct {
     ts_buffer tree_block, links_block, scratch;
     ts_tree tree;
-    ts_links links;
+    ts_topology topology;
     float vectors[MOST * DIM];
 } fixture;
 
@@ -37,18 +37,18 @@ static ts_status set_up(fixture *made, int64_t items, int64_t branch, ts_error *
     for (int64_t row = 0; row < items; row++)
         ids[row] = id_of(row);
     fill(made->vectors, items * DIM, (uint64_t)items);
-    ts_catalogue catalogue = {.items = items, .dim = DIM};
+    ts_item_table catalogue = {.items = items, .dim = DIM};
     const bool failed = ts_buffer_append(&catalogue.ids, ids, items * TS_INT64.width, error) ||
                         ts_buffer_append(&catalogue.vectors, made->vectors, items * DIM * TS_FLOAT32.width, error) ||
-                        ts_catalogue_check(&catalogue, error) ||
+                        ts_item_table_check(&catalogue, error) ||
                         ts_tree_build(&made->tree_block, &catalogue, TS_BY_KMEANS, branch, spread, error);
-    ts_catalogue_free(&catalogue);
+    ts_item_table_free(&catalogue);
     if (failed)
         return TS_FAILED;
     made->tree = ts_tree_view(&made->tree_block);
-    if (ts_links_pack(&made->links_block, &made->tree, error))
+    if (ts_topology_pack(&made->links_block, &made->tree, error))
         return TS_FAILED;
-    made->links = ts_links_view(&made->links_block, &made->tree);
+    made->topology = ts_topology_view(&made->links_block, &made->tree);
     return TS_OK;
 }
 
@@ -75,7 +75,7 @@ static void check_against_brute_force(fixture *made, ts_metric metric)
     int64_t items[TOP];
     ts_error error;
     fill(query, DIM, (uint64_t)count + MOST);
-    const ts_search search = {&made->tree, &made->links, metric, count, TOP};
+    const ts_search search = {&made->tree, &made->topology, metric, count, TOP};
     TS_ASSERT_OK(ts_search_run(&search, query, 1, items, scores, &made->scratch, &error), error);
     for (int64_t row = 0; row < count; row++) {
         const float cost = plain_cost(query, made->vectors + row * DIM, metric);
@@ -114,12 +114,12 @@ TS_TEST(beam, links_give_a_built_tree_the_codes_it_was_built_with)
         TS_ASSERT_OK(set_up(&made, MOST, branch, &error), error);
         ts_tree bare = made.tree;
         bare.codes = NULL;
-        TS_ASSERT_OK(ts_links_codes(&made.links, &bare, branch, codes, &error), error);
+        TS_ASSERT_OK(ts_topology_codes(&made.topology, &bare, branch, codes, &error), error);
         for (int64_t node = 1; node <= bare.nodes; node++) {
             CU_ASSERT_EQUAL(codes[node], made.tree.codes[node]);
-            CU_ASSERT_EQUAL(codes[made.links.parent[node]], (codes[node] - 1) / branch);
+            CU_ASSERT_EQUAL(codes[made.topology.parent[node]], (codes[node] - 1) / branch);
         }
-        TS_ASSERT_FAILS(ts_links_codes(&made.links, &bare, INT64_MAX / 2, codes, &error), error, "too deep");
+        TS_ASSERT_FAILS(ts_topology_codes(&made.topology, &bare, INT64_MAX / 2, codes, &error), error, "too deep");
         tear_down(&made);
     }
 }
@@ -135,7 +135,7 @@ static ts_status build_and_search(void *context, ts_error *error)
 {
     (void)context;
     fixture made = {0};
-    const ts_search search = {&made.tree, &made.links, TS_INNER_PRODUCT, 2, 1};
+    const ts_search search = {&made.tree, &made.topology, TS_INNER_PRODUCT, 2, 1};
     int64_t item;
     float score;
     const bool failed =

@@ -25,10 +25,10 @@ static ts_status cluster(int64_t items, int64_t branch, int64_t clusters, ts_err
         for (int64_t i = 0; i < DIM; i++)
             vectors[row * DIM + i] = coordinate(row, i, clusters);
     }
-    ts_balanced shape = {0};
+    ts_tree_shape shape = {0};
     const bool failed =
-        ts_balanced_init(&shape, items, branch, error) || ts_kmeans_order(&shape, vectors, DIM, rows, error);
-    ts_balanced_free(&shape);
+        ts_tree_shape_init(&shape, items, branch, error) || ts_kmeans_order(&shape, vectors, DIM, rows, error);
+    ts_tree_shape_free(&shape);
     return failed ? TS_FAILED : TS_OK;
 }
 
@@ -37,8 +37,8 @@ TS_TEST(kmeans, siblings_differ_by_at_most_one_item)
     ts_error error;
     for (int64_t branch = 2; branch <= 7; branch++) {
         for (int64_t items = 1; items <= 130; items++) {
-            ts_balanced shape = {0};
-            TS_ASSERT_OK(ts_balanced_init(&shape, items, branch, &error), error);
+            ts_tree_shape shape = {0};
+            TS_ASSERT_OK(ts_tree_shape_init(&shape, items, branch, &error), error);
             for (int layer = 0; layer < shape.layers; layer++) {
                 const int64_t least = items / (shape.first[layer + 1] - shape.first[layer]);
                 int64_t next = 0;
@@ -50,7 +50,7 @@ TS_TEST(kmeans, siblings_differ_by_at_most_one_item)
                 }
                 CU_ASSERT_EQUAL(next, items);
             }
-            ts_balanced_free(&shape);
+            ts_tree_shape_free(&shape);
         }
     }
 }

@@ -61,22 +61,22 @@ typedef struct {
 static ts_status fetch_and_check(void *context, ts_error *error)
 {
     request *asked = context;
-    ts_buffer parcel = {0};
+    ts_buffer raw = {0};
     ts_buffer scratch = {0};
-    bool failed = ts_array_fetch(asked->array, asked->spans, asked->count, &parcel, error);
+    bool failed = ts_array_gather(asked->array, asked->spans, asked->count, &raw, error);
     if (!failed) {
-        ts_parcel_label label;
-        memcpy(&label, (char *)parcel.data + parcel.size - sizeof label, sizeof label);
+        ts_raw_trailer label;
+        memcpy(&label, (char *)raw.data + raw.size - sizeof label, sizeof label);
         asked->travelled_packed = label.copies > 0;
-        failed = ts_parcel_open(&parcel, TS_INT64, &scratch, error);
+        failed = ts_raw_decode(&raw, TS_INT64, &scratch, error);
     }
     int64_t at = 0;
     int64_t wrong = 0;
     for (int i = 0; i < asked->count && !failed; i++)
         for (int64_t j = 0; j < asked->spans[i].count; j++)
-            wrong += ((const int64_t *)parcel.data)[at++] != asked->spans[i].first + j;
-    CU_ASSERT(failed || (wrong == 0 && parcel.size == 8 * at));
-    ts_buffer_free(&parcel);
+            wrong += ((const int64_t *)raw.data)[at++] != asked->spans[i].first + j;
+    CU_ASSERT(failed || (wrong == 0 && raw.size == 8 * at));
+    ts_buffer_free(&raw);
     ts_buffer_free(&scratch);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -1,7 +1,7 @@
 #include "io/fs/atomic_file.h"
 #include "check.h"
-#include "io/output/checkpoint.h"
 #include "io/hdf5/node.h"
+#include "io/output/checkpoint.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -13,64 +13,64 @@ static int64_t size_of(const char *name)
     return stat(ts_test_path(name), &found) == 0 ? found.st_size : -1;
 }
 
-static void stage(ts_staging *staging, const char *name, int64_t size)
+static void stage(ts_atomic_file *atomic, const char *name, int64_t size)
 {
     ts_error error;
-    TS_ASSERT_OK(ts_staging_open(staging, ts_test_path(name), true, &error), error);
-    TS_ASSERT_OK(ts_staging_clear(staging, &error), error);
-    TS_ASSERT_OK(ts_staging_write(staging, "0123456789", size, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_open(atomic, ts_test_path(name), true, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_clear(atomic, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_write(atomic, "0123456789", size, &error), error);
 }
 
 static void commit(const char *name, int64_t size)
 {
-    ts_staging staging;
+    ts_atomic_file atomic;
     ts_error error;
-    stage(&staging, name, size);
-    TS_ASSERT_OK(ts_staging_commit(&staging, &error), error);
-    ts_staging_close(&staging);
+    stage(&atomic, name, size);
+    TS_ASSERT_OK(ts_atomic_file_commit(&atomic, &error), error);
+    ts_atomic_file_close(&atomic);
 }
 
-TS_TEST(staging, an_older_output_stays_until_a_commit)
+TS_TEST(atomic, an_older_output_stays_until_a_commit)
 {
-    ts_staging staging;
+    ts_atomic_file atomic;
     ts_error error;
     commit("kept", 3);
-    TS_ASSERT_FAILS(ts_staging_open(&staging, ts_test_path("kept"), false, &error), error, "--force");
-    stage(&staging, "kept", 8);
+    TS_ASSERT_FAILS(ts_atomic_file_open(&atomic, ts_test_path("kept"), false, &error), error, "--force");
+    stage(&atomic, "kept", 8);
     CU_ASSERT(size_of("kept") == 3 && size_of("kept.partial") == 8);
-    ts_staging_close(&staging);
+    ts_atomic_file_close(&atomic);
     CU_ASSERT(size_of("kept") == 3 && size_of("kept.partial") == -1);
     commit("kept", 5);
     CU_ASSERT(size_of("kept") == 5 && size_of("kept.partial") == -1);
 }
 
-TS_TEST(staging, a_second_job_is_refused_and_harms_nothing)
+TS_TEST(atomic, a_second_job_is_refused_and_harms_nothing)
 {
-    ts_staging first;
-    ts_staging second;
+    ts_atomic_file first;
+    ts_atomic_file second;
     ts_error error;
     stage(&first, "contested", 4);
-    TS_ASSERT_FAILS(ts_staging_open(&second, ts_test_path("contested"), true, &error), error, "another job");
-    ts_staging_close(&second);
-    TS_ASSERT_OK(ts_staging_commit(&first, &error), error);
-    ts_staging_close(&first);
+    TS_ASSERT_FAILS(ts_atomic_file_open(&second, ts_test_path("contested"), true, &error), error, "another job");
+    ts_atomic_file_close(&second);
+    TS_ASSERT_OK(ts_atomic_file_commit(&first, &error), error);
+    ts_atomic_file_close(&first);
     CU_ASSERT_EQUAL(size_of("contested"), 4);
 }
 
-TS_TEST(staging, an_input_is_refused_under_any_name)
+TS_TEST(atomic, an_input_is_refused_under_any_name)
 {
     ts_error error;
     commit("input", 2);
     TS_ASSERT_OK(ts_input_remember(ts_test_path("input"), &error), error);
     CU_ASSERT(link(ts_test_path("input"), ts_test_path("hard")) == 0 && symlink("input", ts_test_path("soft")) == 0);
-    TS_ASSERT_FAILS(ts_staging_check(ts_test_path("hard"), true, &error), error, "is an input");
-    TS_ASSERT_FAILS(ts_staging_check(ts_test_path("soft"), true, &error), error, "is an input");
+    TS_ASSERT_FAILS(ts_atomic_file_check(ts_test_path("hard"), true, &error), error, "is an input");
+    TS_ASSERT_FAILS(ts_atomic_file_check(ts_test_path("soft"), true, &error), error, "is an input");
 }
 
 TS_TEST(checkpoint, comes_back_whole_or_is_refused)
 {
-    ts_staging output;
-    ts_staging staged;
+    ts_atomic_file output;
+    ts_atomic_file staged;
     ts_buffer pending[TS_MAX_PARTS] = {[2] = {"abc", 3}};
     ts_buffer loaded[TS_MAX_PARTS] = {0};
     ts_checkpoint checkpoint = {.batches = 9, .cursor = {.batches = 4}};
@@ -78,8 +78,8 @@ TS_TEST(checkpoint, comes_back_whole_or_is_refused)
     stage(&output, "stopped", 1);
     TS_ASSERT_OK(ts_checkpoint_stage(&output, checkpoint, pending, &staged, &error), error);
     CU_ASSERT_FALSE(ts_checkpoint_exists(&output));
-    TS_ASSERT_OK(ts_staging_commit(&staged, &error), error);
-    ts_staging_close(&staged);
+    TS_ASSERT_OK(ts_atomic_file_commit(&staged, &error), error);
+    ts_atomic_file_close(&staged);
 
     checkpoint = (ts_checkpoint){0};
     TS_ASSERT_OK(ts_checkpoint_load(&output, &checkpoint, loaded, &error), error);
@@ -90,5 +90,5 @@ TS_TEST(checkpoint, comes_back_whole_or_is_refused)
     TS_ASSERT_FAILS(ts_checkpoint_load(&output, &checkpoint, loaded, &error), error, "is damaged");
     for (int column = 0; column < TS_MAX_PARTS; column++)
         ts_buffer_free(&loaded[column]);
-    ts_staging_close(&output);
+    ts_atomic_file_close(&output);
 }

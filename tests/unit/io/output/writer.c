@@ -1,8 +1,8 @@
 /* Columns go through encoding and the writer in pieces of any size, and come back through HDF5's own filters. */
 #include "io/output/writer.h"
 #include "check.h"
-#include "core/batch/codec.h"
 #include "core/algo/random.h"
+#include "core/batch/codec.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/h5.h"
 
@@ -39,10 +39,10 @@ static ts_status write_piece(trial *self, int column, int64_t count, ts_error *e
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++)
         ((int64_t *)self->share.data)[i] = element(column, place.count + i);
-    if (ts_column_encode(&encoding, place, (ts_carry){0}, &self->share, &self->scratch, error))
+    if (ts_column_encode(&encoding, place, (ts_rebase){0}, &self->share, &self->scratch, error))
         return TS_FAILED;
     cursor->end[column].count += count;
-    cursor->crc[column] = ts_crc32_join(cursor->crc[column], ts_piece_of(&self->share).crc, count * 4);
+    cursor->crc[column] = ts_crc32_join(cursor->crc[column], ts_encoded_of(&self->share).crc, count * 4);
     return ts_writer_extend(&self->writer, cursor, error) ||
            ts_writer_write(&self->writer, column, place.count, &self->share, error);
 }

@@ -1,30 +1,30 @@
 /* A made-up job, run in every flow and compared with one plain loop. These tests also run under mpirun. */
 #include "partition/mpi/engine.h"
 #include "check.h"
-#include "core/batch/codec.h"
 #include "core/algo/random.h"
+#include "core/batch/codec.h"
 
 #include <stdlib.h>
 
 enum { VALUES, OFFSETS, COLUMNS };
 enum { BATCHES = 150, LONGEST = 3000, NEVER = -1 };
 
-static ts_team team;
+static ts_comm comm;
 
 static void stop_team(void)
 {
-    ts_team_stop(&team);
+    ts_comm_stop(&comm);
 }
 
-static const ts_team *team_of(int threads)
+static const ts_comm *team_of(int threads)
 {
     ts_error error;
-    if (team.ranks == 0) {
-        TS_ASSERT_OK(ts_team_start(&team, &error), error);
+    if (comm.ranks == 0) {
+        TS_ASSERT_OK(ts_comm_start(&comm, &error), error);
         atexit(stop_team);
     }
-    ts_team_choose_threads(&team, threads);
-    return &team;
+    ts_comm_choose_threads(&comm, threads);
+    return &comm;
 }
 
 /* Batch i is one row of a ragged tensor. A third of the rows are empty, and every 40th restarts the offsets. */
@@ -86,7 +86,7 @@ static ts_status compute_row(const void *state, ts_batch *batch, ts_error *error
         return ts_fail(error, "cannot compute batch %d.", (int)batch->index);
     const bool restarts = restarts_at(batch->index);
     ts_buffer_swap(&batch->in[1], &batch->out[VALUES]);
-    batch->carry[OFFSETS] = (ts_carry){1, restarts ? 0 : batch->note[0], restarts};
+    batch->carry[OFFSETS] = (ts_rebase){1, restarts ? 0 : batch->note[0], restarts};
     return ts_buffer_append(&batch->out[OFFSETS], batch->note, sizeof(int64_t), error);
 }
 
@@ -102,7 +102,7 @@ static ts_status extend(void *sink, const ts_cursor *end, ts_error *error)
 static ts_status compare(void *sink, int column, int64_t first, const ts_buffer *share, ts_error *error)
 {
     job *self = sink;
-    const ts_piece piece = ts_piece_of(share);
+    const ts_encoded piece = ts_encoded_of(share);
     if (column == OFFSETS && first == self->bad_write)
         return ts_fail(error, "cannot write batch %d.", (int)first);
     if (first + piece.count > self->room[column] ||
@@ -123,7 +123,7 @@ static void flush(void *sink)
 
 static bool should_pause(void *sink)
 {
-    return team.rank == ((const job *)sink)->pausing_rank;
+    return comm.rank == ((const job *)sink)->pausing_rank;
 }
 
 static ts_work work_of(job *self, ts_flow flow, int64_t batches)
@@ -156,8 +156,8 @@ TS_TEST(engine, gives_the_plain_loop_s_result_on_any_threads)
             const ts_work work = work_of(self, flow, BATCHES);
             ts_cursor cursor = {0};
             ts_error error;
-            const int uneven = threads + team.rank % 2;
-            TS_ASSERT_OK(ts_engine_run(team_of(uneven), &work, &cursor, &(ts_effort){0}, &error), error);
+            const int uneven = threads + comm.rank % 2;
+            TS_ASSERT_OK(ts_engine_run(team_of(uneven), &work, &cursor, &(ts_timings){0}, &error), error);
             assert_whole(self, &cursor);
         }
     free(self);
@@ -171,7 +171,7 @@ TS_TEST(engine, runs_fewer_batches_than_it_has_ranks_and_threads)
             const ts_work work = work_of(self, flow, batches);
             ts_cursor cursor = {0};
             ts_error error;
-            TS_ASSERT_OK(ts_engine_run(team_of(3), &work, &cursor, &(ts_effort){0}, &error), error);
+            TS_ASSERT_OK(ts_engine_run(team_of(3), &work, &cursor, &(ts_timings){0}, &error), error);
             CU_ASSERT_EQUAL(cursor.end[OFFSETS].count, batches);
         }
     CU_ASSERT_FALSE(self->wrong);
@@ -182,13 +182,13 @@ TS_TEST(engine, goes_on_after_a_pause_that_any_rank_asked_for)
 {
     job *self = new_job();
     for (ts_flow flow = 0; flow <= last_flow(); flow++)
-        for (self->pausing_rank = 0; self->pausing_rank < ts_min(team.ranks, 2); self->pausing_rank++) {
+        for (self->pausing_rank = 0; self->pausing_rank < ts_min(comm.ranks, 2); self->pausing_rank++) {
             const ts_work work = work_of(self, flow, BATCHES);
             ts_cursor cursor = {0};
             ts_error error;
             int stretches = 0;
             for (; cursor.batches < BATCHES; stretches++)
-                TS_ASSERT_OK(ts_engine_run(team_of(2), &work, &cursor, &(ts_effort){0}, &error), error);
+                TS_ASSERT_OK(ts_engine_run(team_of(2), &work, &cursor, &(ts_timings){0}, &error), error);
             CU_ASSERT(stretches > 1);
             assert_whole(self, &cursor);
         }
@@ -205,7 +205,7 @@ TS_TEST(engine, reports_the_first_failure_in_batch_order_on_every_rank)
             const ts_work work = work_of(self, flow, BATCHES);
             ts_error error = {0};
             *steps[step] = 77;
-            TS_ASSERT_FAILS(ts_engine_run(team_of(3), &work, &(ts_cursor){0}, &(ts_effort){0}, &error), error,
+            TS_ASSERT_FAILS(ts_engine_run(team_of(3), &work, &(ts_cursor){0}, &(ts_timings){0}, &error), error,
                             messages[step]);
             *steps[step] = NEVER;
         }
@@ -214,9 +214,9 @@ TS_TEST(engine, reports_the_first_failure_in_batch_order_on_every_rank)
 
 static ts_status run_few(void *context, ts_error *error)
 {
-    const ts_team alone = {.ranks = 1, .threads = 1, .most_threads = 1};
+    const ts_comm alone = {.ranks = 1, .threads = 1, .most_threads = 1};
     const ts_work work = work_of(context, TS_ROOT_READS_AND_WRITES, 6);
-    return ts_engine_run(&alone, &work, &(ts_cursor){0}, &(ts_effort){0}, error);
+    return ts_engine_run(&alone, &work, &(ts_cursor){0}, &(ts_timings){0}, error);
 }
 
 TS_TEST(engine, reports_each_failed_allocation)
@@ -226,7 +226,7 @@ TS_TEST(engine, reports_each_failed_allocation)
     free(self);
 }
 
-TS_TEST(team, shares_the_root_s_block)
+TS_TEST(comm, shares_the_root_s_block)
 {
     enum { COUNT = 100003 };
     ts_buffer block = {0};
@@ -236,12 +236,12 @@ TS_TEST(team, shares_the_root_s_block)
         TS_ASSERT_OK(ts_buffer_resize(&block, COUNT, sizeof(int32_t), &error), error);
     for (int32_t i = 0; i < block.size / 4; i++)
         ((int32_t *)block.data)[i] = 7 * i;
-    TS_ASSERT_OK(ts_team_share(&team, &block, &copied, &error), error);
+    TS_ASSERT_OK(ts_comm_share(&comm, &block, &copied, &error), error);
     CU_ASSERT_EQUAL_FATAL(block.size, COUNT * 4);
     CU_ASSERT_EQUAL((uintptr_t)block.data % 64, 0);
     int wrong = 0;
     for (int32_t i = 0; i < COUNT; i++)
         wrong += ((const int32_t *)block.data)[i] != 7 * i;
     CU_ASSERT_EQUAL(wrong, 0);
-    ts_team_release(&team, &block);
+    ts_comm_release(&comm, &block);
 }

@@ -8,7 +8,7 @@ TS_TEST(cuts, even_batches_cover_everything_once)
 {
     const int64_t totals[] = {0, 1, 63, 64, 65, ((int64_t)1 << 33) + 5};
     for (int i = 0; i < TS_COUNT(totals); i++) {
-        const ts_even_cuts cuts = ts_cut_evenly(totals[i], 8, totals[i] > 100 ? TS_GIB : 512);
+        const ts_even_batches cuts = ts_batch_evenly(totals[i], 8, totals[i] > 100 ? TS_GIB : 512);
         int64_t next = 0;
         CU_ASSERT(cuts.batches >= 1);
         for (int64_t index = 0; index < cuts.batches; index++) {
@@ -20,12 +20,12 @@ TS_TEST(cuts, even_batches_cover_everything_once)
     }
 }
 
-static void check_batches(const ts_row_cuts *cuts, const int64_t *offsets)
+static void check_batches(const ts_row_batches *cuts, const int64_t *offsets)
 {
     int64_t row = 0;
     int64_t entry = 0;
     for (int64_t index = 0; index < cuts->batches; index++) {
-        const ts_row_batch batch = ts_row_cuts_batch(cuts, index);
+        const ts_row_batch batch = ts_row_batches_at(cuts, index);
         CU_ASSERT(batch.rows.first == row && batch.entries.first == entry);
         CU_ASSERT_EQUAL(batch.skipped, entry - offsets[row]);
         row += batch.rows.count - batch.open_ended;
@@ -49,22 +49,22 @@ TS_TEST(cuts, row_batches_cover_everything_once_and_spread_a_huge_row)
             rows[i].count = ts_random_below(&random, ts_random_below(&random, 50) == 0 ? 5000 : 4);
             offsets[i + 1] = offsets[i] + rows[i].count;
         }
-        ts_row_cuts cuts = {1 + ts_random_below(&random, 2000), 8, 1 + ts_random_below(&random, 16), seed % 3 == 0};
+        ts_row_batches cuts = {1 + ts_random_below(&random, 2000), 8, 1 + ts_random_below(&random, 16), seed % 3 == 0};
         const int64_t split = ts_random_below(&random, ROWS);
         ts_error error;
-        TS_ASSERT_OK(ts_row_cuts_add(&cuts, rows, split, &error), error);
-        TS_ASSERT_OK(ts_row_cuts_add(&cuts, rows + split, ROWS - split, &error), error);
-        TS_ASSERT_OK(ts_row_cuts_finish(&cuts, &error), error);
+        TS_ASSERT_OK(ts_row_batches_add(&cuts, rows, split, &error), error);
+        TS_ASSERT_OK(ts_row_batches_add(&cuts, rows + split, ROWS - split, &error), error);
+        TS_ASSERT_OK(ts_row_batches_finish(&cuts, &error), error);
         check_batches(&cuts, offsets);
-        ts_row_cuts_free(&cuts);
+        ts_row_batches_free(&cuts);
     }
 }
 
 TS_TEST(cuts, no_rows_make_one_empty_batch)
 {
-    ts_row_cuts cuts = {1024, 8, 8};
+    ts_row_batches cuts = {1024, 8, 8};
     ts_error error;
-    TS_ASSERT_OK(ts_row_cuts_finish(&cuts, &error), error);
-    CU_ASSERT(cuts.batches == 1 && ts_row_cuts_batch(&cuts, 0).rows.count == 0);
-    ts_row_cuts_free(&cuts);
+    TS_ASSERT_OK(ts_row_batches_finish(&cuts, &error), error);
+    CU_ASSERT(cuts.batches == 1 && ts_row_batches_at(&cuts, 0).rows.count == 0);
+    ts_row_batches_free(&cuts);
 }
