@@ -5,13 +5,14 @@ source "$(dirname "$0")/common.sh"
 need_packages "${TEST_PACKAGES[@]}" "${CLANG_PACKAGES[@]}" clang-format clang-tidy shellcheck
 need_environment tools
 
+status=0
 if (($#)); then
     files=("$@")
 else
     mapfile -t files < <(find run .ci app core io partition examples packaging scripts slurm tests -type f | sort)
+    say "Layout of the sources"
+    "$TOOLS/python" scripts/check_includes.py || status=1
 fi
-
-status=0
 
 # check PATTERN COMMAND... runs the command on the files whose names match, if there are any.
 check() {
@@ -34,6 +35,6 @@ check '\.[ch]$' clang-format --dry-run --Werror
 check '(^|/)(run|treeslice-slurm)$|\.(sh|bash|sbatch)$' shellcheck --external-sources
 check '\.py$' "$TOOLS/ruff" format --check --quiet
 check '\.py$' "$TOOLS/ruff" check --quiet
-check '^(examples|tests/bench)/.*\.py$' "$TOOLS/mypy"
+check '^(examples|scripts|tests/bench)/.*\.py$' "$TOOLS/mypy"
 check '\.c$' tidy
 exit "$status"
