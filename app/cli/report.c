@@ -100,7 +100,8 @@ ts_status ts_report_dry_run(const ts_task *task, ts_error *error)
 {
     const ts_output *output = &task->output;
     const bool prints = !task->run->json;
-    if (ts_atomic_file_check(output->file, true, error) || ts_atomic_file_check_folder(output->file, error))
+    if (ts_atomic_file_check(task->run->inputs, output->file, true, error) ||
+        ts_atomic_file_check_folder(output->file, error))
         return error->status;
     task->run->runner->batches += task->plan.batches;
     if (prints)

@@ -94,8 +94,8 @@ static ts_status read_indices(const ts_list *list, int axis, int64_t length, ts_
     return TS_OK;
 }
 
-static ts_status apply_list(ts_selection *selection, const char *text, ts_list_use use, bool claimed[TS_MAX_RANK],
-                            ts_buffer *lists, ts_error *error)
+static ts_status apply_list(ts_selection *selection, ts_inputs *inputs, const char *text, ts_list_use use,
+                            bool claimed[TS_MAX_RANK], ts_buffer *lists, ts_error *error)
 {
     char *rest;
     const int64_t number = strtoll(text, &rest, 10);
@@ -105,7 +105,7 @@ static ts_status apply_list(ts_selection *selection, const char *text, ts_list_u
     ts_list list = {0};
     ts_buffer indices = {0};
     bool failed = claim_axis(selection, "take", number, claimed, &axis, error) ||
-                  ts_list_open(&list, rest + 1, error) ||
+                  ts_list_open(&list, inputs, rest + 1, error) ||
                   read_indices(&list, axis, selection->axis[axis].length, &indices, error);
     if (!failed && ts_selection_take(selection, axis, &indices, use == TS_LISTS_FILTER, lists, error))
         failed = ts_error_at(error, "%s", list.name);
@@ -114,7 +114,7 @@ static ts_status apply_list(ts_selection *selection, const char *text, ts_list_u
     return failed ? error->status : TS_OK;
 }
 
-ts_status ts_selection_open(ts_selection *selection, const ts_selection_options *options, int rank,
+ts_status ts_selection_open(ts_selection *selection, ts_inputs *inputs, const ts_selection_options *options, int rank,
                             const int64_t *shape, ts_list_use use, ts_buffer *lists, ts_error *error)
 {
     bool claimed[TS_MAX_RANK] = {false};
@@ -124,17 +124,17 @@ ts_status ts_selection_open(ts_selection *selection, const ts_selection_options 
     if ((options->axes || options->starts || options->ends) && apply_bounds(selection, options, claimed, error))
         return TS_INVALID;
     for (int i = 0; i < options->take.count; i++)
-        if (apply_list(selection, options->take.text[i], use, claimed, lists, error))
+        if (apply_list(selection, inputs, options->take.text[i], use, claimed, lists, error))
             return error->status;
     return TS_OK;
 }
 
-ts_status ts_choose_sequences(ts_selected_sequences *sequences, const ts_selection_options *options,
+ts_status ts_choose_sequences(ts_selected_sequences *sequences, ts_inputs *inputs, const ts_selection_options *options,
                               const ts_ragged *ragged, ts_list_use use, ts_buffer *lists, ts_error *error)
 {
     const int64_t count = ts_ragged_count(ragged, 0);
     ts_selection selection;
-    if (ts_selection_open(&selection, options, 1, &count, use, lists, error))
+    if (ts_selection_open(&selection, inputs, options, 1, &count, use, lists, error))
         return error->status == TS_INVALID
                    ? ts_error_append(error, "; %s is ragged, so its one axis is its outermost level", ragged->name)
                    : error->status;

@@ -18,9 +18,9 @@ typedef enum {
 
 /* Resolves the options against a shape, reading the lists into the empty block `lists`. For a job's open step.
  * A block among ts_run.shared moves afterwards, so prepare calls ts_selection_attach. */
-ts_status ts_selection_open(ts_selection *selection, const ts_selection_options *options, int rank,
+ts_status ts_selection_open(ts_selection *selection, ts_inputs *inputs, const ts_selection_options *options, int rank,
                             const int64_t *shape, ts_list_use use, ts_buffer *lists, ts_error *error);
 
 /* The same for a ragged input, of which only the outermost level can be selected. `sequences` borrows from `lists`. */
-ts_status ts_choose_sequences(ts_selected_sequences *sequences, const ts_selection_options *options,
+ts_status ts_choose_sequences(ts_selected_sequences *sequences, ts_inputs *inputs, const ts_selection_options *options,
                               const ts_ragged *ragged, ts_list_use use, ts_buffer *lists, ts_error *error);

@@ -12,7 +12,8 @@ typedef struct {
 extern const ts_option ts_tree_option_table[];
 
 /* Reads the tree into a block, usually one of ts_run.shared; `parts` is as for ts_tree_read. For a job's load step. */
-ts_status ts_tree_options_load(const ts_tree_options *options, int parts, ts_buffer *block, ts_error *error);
+ts_status ts_tree_options_load(ts_inputs *inputs, const ts_tree_options *options, int parts, ts_buffer *block,
+                               ts_error *error);
 
 /* As ts_tree_options_load, with the command's argument, if it has one, in place of --tree. */
 ts_status ts_tree_argument_load(ts_tree_options *options, const ts_run *run, int parts, ts_buffer *block,

@@ -118,7 +118,8 @@ static ts_status run_info(void *state, ts_run *run, ts_error *error)
 {
     json_t *report = json_pack("{s[]}", "objects");
     json_t *objects = json_object_get(report, "objects");
-    const ts_status status = ts_list_objects(objects, run->inputs[0], ts_assumed_format(*(int *)state), error);
+    const ts_status status =
+        ts_list_objects(objects, run->inputs, run->arguments[0], ts_assumed_format(*(int *)state), error);
 
     /* One object that cannot be read does not hide the others. */
     const bool prints = status == TS_OK || json_array_size(objects) > 1;
@@ -129,7 +130,7 @@ static ts_status run_info(void *state, ts_run *run, ts_error *error)
     for (size_t i = 0; prints && !run->json && i < json_array_size(objects); i++)
         print_object(json_array_get(objects, i));
     if (status == TS_OK && json_array_size(objects) == 0)
-        ts_run_say(run, "%s holds no datasets", run->inputs[0]);
+        ts_run_say(run, "%s holds no datasets", run->arguments[0]);
     json_decref(report);
     return status;
 }

@@ -1,7 +1,7 @@
 /* Finds the command, parses its options and runs it. Every rank does the same; only the root speaks. */
 #include "app/cli/report.h"
 #include "app/run/signals.h"
-#include "io/hdf5/node.h"
+#include "io/hdf5/library.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -102,8 +102,10 @@ static ts_status run_command(const ts_command *command, void *state, ts_runner *
     ts_comm *comm = runner->comm;
     const ts_settings *settings = &runner->parsed.settings;
     const int idle = ts_comm_choose_threads(comm, settings->threads == TS_UNSET ? 0 : (int)settings->threads);
-    ts_run run = {.inputs = (const char *const *)runner->parsed.inputs,
-                  .input_count = runner->parsed.input_count,
+    ts_inputs inputs = {0};
+    ts_run run = {.arguments = (const char *const *)runner->parsed.inputs,
+                  .argument_count = runner->parsed.input_count,
+                  .inputs = &inputs,
                   .output_name = settings->output,
                   .threads = comm->threads,
                   .dry_run = settings->dry_run,
@@ -131,6 +133,7 @@ static ts_status run_command(const ts_command *command, void *state, ts_runner *
         status = ts_run_job(&run, &command->job, state, settings->output, error);
     }
     ts_report_json(&run, comm->rank == 0 && settings->json && !command->prints && status == TS_OK);
+    ts_inputs_free(&inputs);
     return status;
 }
 

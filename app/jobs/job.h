@@ -11,8 +11,9 @@ enum { TS_MAX_SHARED = 4, TS_MAX_OPTION_GROUPS = 4 };
 
 /* What the runner and a job tell each other. */
 typedef struct {
-    const char *const *inputs; /* the command's arguments */
-    int input_count;
+    const char *const *arguments;
+    int argument_count;
+    ts_inputs *inputs;       /* the files that this rank has opened for reading */
     const char *output_name; /* -o as typed */
     ts_isa isa;
     int threads; /* this rank's; OpenMP's default is set to it */

@@ -16,14 +16,14 @@ static uint32_t options_fingerprint(const ts_task *task)
  * run of a job may copy its inputs to another. */
 static uint32_t inputs_fingerprint(const ts_run *run)
 {
-    uint32_t crc = ts_inputs_fingerprint();
-    for (int i = 0; i < run->input_count; i++) {
+    uint32_t crc = ts_inputs_fingerprint(run->inputs);
+    for (int i = 0; i < run->argument_count; i++) {
         char file[TS_MAX_NAME] = "";
         const char *path;
         ts_error unused; /* the input has been opened by this name */
-        ts_input_split(run->inputs[i], file, &path, &unused);
+        ts_input_split(run->arguments[i], file, &path, &unused);
         const char *slash = strrchr(file, '/');
-        const char *name = run->inputs[i] + (slash ? slash + 1 - file : 0);
+        const char *name = run->arguments[i] + (slash ? slash + 1 - file : 0);
         crc = ts_crc32(crc, name, (int64_t)strlen(name) + 1);
     }
     return crc;

@@ -26,15 +26,15 @@ void ts_run_fit_batches(ts_run *run, int64_t bytes)
 static ts_status check_output(const ts_run *run, const ts_output *output, ts_error *error)
 {
     /* The arguments are known to be inputs before any is opened. Whoever opens one reports what is wrong with it. */
-    for (int i = 0; i < run->input_count; i++) {
+    for (int i = 0; i < run->argument_count; i++) {
         char file[TS_MAX_NAME];
         const char *path;
-        if (ts_input_split(run->inputs[i], file, &path, error) == TS_OK)
-            ts_input_remember(file, error);
+        if (ts_input_split(run->arguments[i], file, &path, error) == TS_OK)
+            ts_inputs_add(run->inputs, file, error);
     }
-    if (ts_atomic_file_check(output->file, true, error) || ts_writer_check_group(output, error))
+    if (ts_atomic_file_check(run->inputs, output->file, true, error) || ts_writer_check_group(output, error))
         return error->status;
-    return ts_atomic_file_check(output->file, run->force, error);
+    return ts_atomic_file_check(run->inputs, output->file, run->force, error);
 }
 
 ts_status ts_run_check_output(ts_run *run, const char *output_name, ts_error *error)
@@ -52,10 +52,12 @@ ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void
 {
     const char *name = run->output_name;
     if (run->dry_run)
-        return ts_atomic_file_check(name, run->force, error) ? error->status : ts_atomic_file_check_folder(name, error);
+        return ts_atomic_file_check(run->inputs, name, run->force, error) ? error->status
+                                                                          : ts_atomic_file_check_folder(name, error);
     ts_atomic_file file = {0};
-    const bool failed = ts_atomic_file_open(&file, name, run->force, error) || ts_atomic_file_clear(&file, error) ||
-                        write(context, &file, error) || ts_atomic_file_commit(&file, error);
+    const bool failed = ts_atomic_file_open(&file, run->inputs, name, run->force, error) ||
+                        ts_atomic_file_clear(&file, error) || write(context, &file, error) ||
+                        ts_atomic_file_commit(&file, error);
     ts_atomic_file_close(&file);
     return failed ? error->status : TS_OK;
 }
@@ -76,7 +78,7 @@ static ts_status claim_output(ts_task *task, ts_error *error)
         return error->status;
     if (run->dry_run)
         return TS_OK;
-    if (ts_atomic_file_open(&task->atomic, task->output.file, run->force, error) ||
+    if (ts_atomic_file_open(&task->atomic, task->run->inputs, task->output.file, run->force, error) ||
         (task->plan.flow == TS_RANKS_READ_AND_WRITE && ts_writer_check_parallel(task->atomic.partial, error)))
         return error->status;
     memcpy(task->partial, task->atomic.partial, sizeof task->partial);

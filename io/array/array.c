@@ -1,4 +1,6 @@
-/* Opening arrays, and reading one span of them. */
+#include "io/array/array.h"
+
+#include "io/array/sources.h"
 #include "io/array/storage.h"
 
 #include <errno.h>
@@ -16,9 +18,9 @@
 #define LARGEST_CACHE (64 * TS_MIB)
 enum { FILTER_LZF = 32000, SHORTEST_DIRECT_RUN = 64, LARGEST_ELEMENT = 1 << 24 };
 
-static ts_status create_storage(ts_array *array, const char *name, ts_error *error)
+static ts_status create_storage(ts_array *array, ts_inputs *inputs, const char *name, ts_error *error)
 {
-    *array = (ts_array){.storage = ts_allocate(1, sizeof(ts_storage), error)};
+    *array = (ts_array){.inputs = inputs, .storage = ts_allocate(1, sizeof(ts_storage), error)};
     if (!array->storage)
         return TS_FAILED;
     array->storage->descriptor = -1;
@@ -53,10 +55,10 @@ static ts_status open_run(ts_array *array, const char *file, int64_t offset, ts_
     return TS_OK;
 }
 
-ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
-                            const int64_t *shape, ts_error *error)
+ts_status ts_array_open_raw(ts_array *array, ts_inputs *inputs, const char *file, int64_t offset, ts_type type,
+                            int rank, const int64_t *shape, ts_error *error)
 {
-    if (create_storage(array, file, error))
+    if (create_storage(array, inputs, file, error))
         return TS_FAILED;
     array->type = type;
     array->rank = rank;
@@ -184,7 +186,7 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
     ts_storage *storage = array->storage;
     char file[4096] = ""; /* not the node's own, if an external link led here */
     H5Fget_name(storage->dataset, file, sizeof file);
-    if (ts_input_remember(file, error))
+    if (ts_inputs_add(array->inputs, file, error))
         return TS_FAILED;
     hid_t creation = H5Dget_create_plist(storage->dataset);
     const H5D_layout_t layout = H5Pget_layout(creation);
@@ -193,7 +195,7 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
         status = inspect_chunks(array, creation, cache, error);
     } else if (layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0) {
         storage->stored = true;
-        if (ts_storage_check_sources(creation, file, error))
+        if (ts_storage_check_sources(creation, array->inputs, file, error))
             status = ts_error_at(error, "%s: takes its data from elsewhere", array->name);
     } else {
         storage->stored = (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
@@ -222,7 +224,7 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
 {
     ts_node node = {0};
     if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
-        create_storage(array, node.name, error)) {
+        create_storage(array, parent->inputs, node.name, error)) {
         ts_node_close(&node);
         return TS_FAILED;
     }
@@ -285,35 +287,4 @@ ts_status ts_array_check_stored(const ts_array *array, ts_error *error)
         return ts_fail(error, "%s: declares %" PRId64 " elements, but the file does not hold them", array->name,
                        array->count);
     return TS_OK;
-}
-
-static ts_status read_run(const ts_array *array, ts_span span, char *to, ts_error *error)
-{
-    int64_t at = array->storage->offset + span.first * array->type.width;
-    for (int64_t left = span.count * array->type.width; left > 0;) {
-        const ssize_t got = pread(array->storage->descriptor, to, (size_t)left, at);
-        if (got < 0 && errno == EINTR)
-            continue;
-        if (got <= 0)
-            return ts_fail(error, "%s: cannot read byte %" PRId64 " of the file: %s", array->name, at,
-                           got < 0 ? strerror(errno) : "it is truncated");
-        to += got;
-        at += got;
-        left -= got;
-    }
-    return TS_OK;
-}
-
-ts_status ts_storage_read(const ts_array *array, ts_span span, void *to, ts_error *error)
-{
-    const ts_storage *storage = array->storage;
-    if (storage->descriptor >= 0)
-        return read_run(array, span, to, error);
-    ts_h5_lock();
-    ts_status status = ts_h5_read(storage->dataset, storage->type, span, to, array->name, error);
-    ts_h5_unlock();
-    if (status)
-        ts_error_append(error, " (elements %" PRId64 "..%" PRId64 "%s)", span.first, span.first + span.count - 1,
-                        array->chunk_bytes ? "; a chunk is damaged" : "");
-    return status;
 }

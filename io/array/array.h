@@ -1,4 +1,4 @@
-/* Reading a dataset as a flat array of fixed-width elements in row-major order. */
+/* A dataset, opened as a flat array of fixed-width elements in row-major order. */
 #pragma once
 
 #include "core/base/type.h"
@@ -15,6 +15,7 @@ typedef struct {
     int64_t count;       /* elements */
     int64_t chunk_bytes; /* of one chunk, inflated, if the dataset is compressed; otherwise 0 */
     int64_t band_bytes;  /* of the chunks that a pass in row-major order has open at once; likewise */
+    ts_inputs *inputs;   /* borrowed */
     ts_storage *storage;
 } ts_array;
 
@@ -29,8 +30,8 @@ ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const c
 ts_status ts_array_check_integers(ts_array *array, ts_error *error);
 
 /* Opens elements that lie uncompressed, in row-major order, from byte `offset` of a file that is not HDF5. */
-ts_status ts_array_open_raw(ts_array *array, const char *file, int64_t offset, ts_type type, int rank,
-                            const int64_t *shape, ts_error *error);
+ts_status ts_array_open_raw(ts_array *array, ts_inputs *inputs, const char *file, int64_t offset, ts_type type,
+                            int rank, const int64_t *shape, ts_error *error);
 
 void ts_array_close(ts_array *array);
 
@@ -43,26 +44,3 @@ bool ts_array_same_type(const ts_array *a, const ts_array *b);
 /* Refuses a large array for which the file has no storage. Such elements read as the fill value, so a small file can
  * declare any size: call this before allocating for a whole array. */
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error);
-
-/* Reads elements into `to`, converted as by ts_convert; pass array->type for the bytes as stored. Any thread. */
-ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void *to, ts_error *error);
-
-/* Reads the whole array into a buffer. Refuses one that is not stored. */
-ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error);
-
-/* A job's read step: fetches the elements of `spans`, which may come in any order and overlap, as a parcel. Chunks
- * of gzip and lzf stay compressed in it, for whichever thread computes the batch to inflate. Any thread. */
-ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error);
-
-/* A job's compute step: turns a parcel into its spans' elements, back to back, converted to `type`; a `type` of kind
- * TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
-ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_error *error);
-
-/* Makes a parcel of elements that are already in memory. */
-ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error);
-
-/* As ts_array_gather, for an array that is held in memory. */
-ts_status ts_raw_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
-                        ts_error *error);
-
-#define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})

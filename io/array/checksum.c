@@ -3,6 +3,7 @@
 #include "core/base/parallel.h"
 #include "core/batch/codec.h"
 #include "io/array/array.h"
+#include "io/array/read.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/strings.h"
 

@@ -2,6 +2,7 @@
 
 #include "io/array/npy.h"
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/find.h"
 #include "io/text/numbers.h"
 
 #include <inttypes.h>
@@ -43,10 +44,10 @@ ts_status ts_list_open_node(ts_list *list, const ts_node *parent, const char *pa
     return ts_array_open(&list->array, parent, path, error) ? TS_FAILED : describe_array(list, error);
 }
 
-static ts_status open_hdf5(ts_list *list, const char *input, ts_error *error)
+static ts_status open_hdf5(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
-    const bool failed = ts_node_find(&node, input, ts_is_list, "a dataset of integers", error) ||
+    const bool failed = ts_node_find(&node, inputs, input, ts_is_list, "a dataset of integers", error) ||
                         ts_list_open_node(list, &node, NULL, error);
     if (!failed && list->type.width == 1 && ts_attribute_is(&node, "MATLAB_class", "logical"))
         list->type.kind = TS_BOOL;
@@ -54,10 +55,10 @@ static ts_status open_hdf5(ts_list *list, const char *input, ts_error *error)
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status open_npy(ts_list *list, const char *file, ts_error *error)
+static ts_status open_npy(ts_list *list, ts_inputs *inputs, const char *file, ts_error *error)
 {
     ts_npy npy;
-    if (ts_npy_open(&npy, &list->array, file, error) || describe_array(list, error))
+    if (ts_npy_open(&npy, &list->array, inputs, file, error) || describe_array(list, error))
         return TS_FAILED;
     if (!npy.column_major)
         return TS_OK;
@@ -98,28 +99,19 @@ static ts_status read_lines(ts_list *list, ts_text *text, ts_error *error)
     return TS_OK;
 }
 
-static ts_status open_text(ts_list *list, const char *file, ts_error *error)
+static ts_status open_text(ts_list *list, ts_inputs *inputs, const char *file, ts_error *error)
 {
     ts_text text = {0};
-    const bool failed = ts_text_open(&text, file, error) || read_lines(list, &text, error);
+    const bool failed = ts_text_open(&text, inputs, file, error) || read_lines(list, &text, error);
     ts_text_close(&text);
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_list_open(ts_list *list, const char *input, ts_error *error)
+ts_status ts_list_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     if (ts_input_means_hdf5(input))
-        return open_hdf5(list, input, error);
-    return ts_is_npy(input) ? open_npy(list, input, error) : open_text(list, input, error);
-}
-
-bool ts_input_means_hdf5(const char *input)
-{
-    char file[TS_MAX_NAME];
-    const char *path, *dot = strrchr(input, '.');
-    ts_error ignored;
-    return ts_input_split(input, file, &path, &ignored) || path || ts_input_is_hdf5(input) ||
-           (dot && (strcmp(dot, ".h5") == 0 || strcmp(dot, ".hdf5") == 0 || strcmp(dot, ".h5ad") == 0));
+        return open_hdf5(list, inputs, input, error);
+    return ts_is_npy(input) ? open_npy(list, inputs, input, error) : open_text(list, inputs, input, error);
 }
 
 void ts_list_close(ts_list *list)

@@ -2,7 +2,7 @@
  * row-major order. Text and column-major .npy files are held in memory; the others stream. */
 #pragma once
 
-#include "io/array/array.h"
+#include "io/array/read.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -19,11 +19,8 @@ typedef struct {
 /* Whether a node is a dataset of integers or bools. */
 bool ts_is_list(const ts_node *node);
 
-/* Whether an input is HDF5, or by its name or path is meant to be, so that a damaged one is not read as text. */
-bool ts_input_means_hdf5(const char *input);
-
 /* Opens "FILE" or "FILE:/path". The file's contents tell its format. */
-ts_status ts_list_open(ts_list *list, const char *input, ts_error *error);
+ts_status ts_list_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Opens the dataset at `path` below `parent`, or `parent` itself if `path` is NULL. */
 ts_status ts_list_open_node(ts_list *list, const ts_node *parent, const char *path, ts_error *error);

@@ -2,6 +2,7 @@
 
 #include "core/base/parallel.h"
 #include "io/array/npy.h"
+#include "io/hdf5/find.h"
 
 #include <stddef.h>
 
@@ -28,27 +29,28 @@ static bool is_vector(const ts_node *node)
 }
 
 /* Leaves `npy` as it is for an HDF5 dataset. */
-static ts_status open_floats(ts_array *array, ts_npy *npy, const char *input, int rank, ts_error *error)
+static ts_status open_floats(ts_array *array, ts_npy *npy, ts_inputs *inputs, const char *input, int rank,
+                             ts_error *error)
 {
     const char *what = rank == 2 ? "a 2-D array of floats" : "a 1-D array of floats";
     if (ts_is_npy(input)) {
-        if (ts_npy_open(npy, array, input, error))
+        if (ts_npy_open(npy, array, inputs, input, error))
             return TS_FAILED;
         if (npy->rank != rank || npy->type.kind != TS_FLOAT)
             return ts_fail(error, "%s: is a %d-D array of %s, not %s", input, npy->rank, ts_type_name(npy->type), what);
         return TS_OK;
     }
     ts_node node = {0};
-    const bool failed = ts_node_find(&node, input, rank == 2 ? ts_is_matrix : is_vector, what, error) ||
+    const bool failed = ts_node_find(&node, inputs, input, rank == 2 ? ts_is_matrix : is_vector, what, error) ||
                         ts_array_open(array, &node, NULL, error);
     ts_node_close(&node);
     return failed ? error->status : TS_OK;
 }
 
-ts_status ts_matrix_open(ts_matrix *matrix, const char *input, ts_error *error)
+ts_status ts_matrix_open(ts_matrix *matrix, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_npy npy = {0};
-    if (open_floats(&matrix->array, &npy, input, 2, error))
+    if (open_floats(&matrix->array, &npy, inputs, input, 2, error))
         return error->status;
     const int64_t *shape = npy.column_major ? npy.shape : matrix->array.shape;
     matrix->rows = shape[0];
@@ -111,11 +113,12 @@ ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_
     return ts_raw_gather(&matrix->held, matrix->array.type, spans, count, raw, error);
 }
 
-ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error)
+ts_status ts_vector_load(ts_inputs *inputs, const char *input, ts_buffer *to, ts_error *error)
 {
     ts_array array = {0};
     ts_npy npy = {0};
-    const bool failed = open_floats(&array, &npy, input, 1, error) || ts_array_load(&array, TS_FLOAT32, to, error);
+    const bool failed =
+        open_floats(&array, &npy, inputs, input, 1, error) || ts_array_load(&array, TS_FLOAT32, to, error);
     ts_array_close(&array);
     return failed ? error->status : TS_OK;
 }

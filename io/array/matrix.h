@@ -1,7 +1,7 @@
 /* Matrices of floats (embeddings, queries) and vectors of them (weights), from an HDF5 dataset or a .npy file. */
 #pragma once
 
-#include "io/array/array.h"
+#include "io/array/read.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 bool ts_is_matrix(const ts_node *node);
 
 /* Opens "FILE" or "FILE:/path". The file's contents tell its format. */
-ts_status ts_matrix_open(ts_matrix *matrix, const char *input, ts_error *error);
+ts_status ts_matrix_open(ts_matrix *matrix, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Opens the 2-D dataset, of any type, at `path` below `parent`, or `parent` itself if `path` is NULL. */
 ts_status ts_matrix_open_node(ts_matrix *matrix, const ts_node *parent, const char *path, ts_error *error);
@@ -30,4 +30,4 @@ ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_
                            ts_error *error);
 
 /* Reads a 1-D array of floats as float32. */
-ts_status ts_vector_load(const char *input, ts_buffer *to, ts_error *error);
+ts_status ts_vector_load(ts_inputs *inputs, const char *input, ts_buffer *to, ts_error *error);

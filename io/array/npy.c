@@ -115,14 +115,14 @@ bool ts_is_npy(const char *file)
            (peek(file, start, MAGIC_BYTES) == MAGIC_BYTES && memcmp(start, MAGIC, MAGIC_BYTES) == 0);
 }
 
-ts_status ts_npy_open(ts_npy *npy, ts_array *array, const char *file, ts_error *error)
+ts_status ts_npy_open(ts_npy *npy, ts_array *array, ts_inputs *inputs, const char *file, ts_error *error)
 {
     char start[LONGEST_HEADER];
-    if (ts_input_remember(file, error))
+    if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     if (ts_npy_parse(npy, start, peek(file, start, sizeof start), error))
         return ts_error_at(error, "%s", file);
-    return ts_array_open_raw(array, file, npy->offset, npy->type, npy->rank, npy->shape, error);
+    return ts_array_open_raw(array, inputs, file, npy->offset, npy->type, npy->rank, npy->shape, error);
 }
 
 /* Gathers column-major elements into row-major order. */

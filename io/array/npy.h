@@ -1,7 +1,7 @@
 /* NumPy's .npy files of integers, bools and floats. */
 #pragma once
 
-#include "io/array/array.h"
+#include "io/array/read.h"
 #include "io/fs/atomic_file.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ bool ts_is_npy(const char *file);
 
 /* Parses a file's header, and opens its elements in the order in which they lie. Unless npy->column_major, that is
  * the array itself, ready to be streamed. */
-ts_status ts_npy_open(ts_npy *npy, ts_array *array, const char *file, ts_error *error);
+ts_status ts_npy_open(ts_npy *npy, ts_array *array, ts_inputs *inputs, const char *file, ts_error *error);
 
 /* Reads all of an opened file in row-major order, converted as by ts_convert. */
 ts_status ts_npy_load(const ts_npy *npy, const ts_array *array, ts_type type, ts_buffer *to, ts_error *error);

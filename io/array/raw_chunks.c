@@ -1,5 +1,4 @@
-/* Opening parcels, on whichever rank computes them. No file is touched here. */
-#include "io/array/storage.h"
+#include "io/array/raw_chunks.h"
 
 #include <inttypes.h>
 #include <string.h>

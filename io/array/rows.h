@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/algo/offsets.h"
-#include "io/array/array.h"
+#include "io/array/read.h"
 
 typedef enum {
     TS_ROWS_OFFSETS,     /* rows + 1 offsets, from 0 to `entries` */

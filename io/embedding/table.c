@@ -2,6 +2,7 @@
 
 #include "io/array/npy.h"
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/find.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -103,24 +104,24 @@ static bool is_table_or_its_rows(const ts_node *node)
 }
 
 /* A dataset `rows` stands for its group, whose mapping and attributes say what the rows mean. */
-static ts_status find_table(ts_node *node, const char *input, ts_error *error)
+static ts_status find_table(ts_node *node, ts_inputs *inputs, const char *input, ts_error *error)
 {
-    if (ts_node_find(node, input, is_table_or_its_rows, "a table", error))
+    if (ts_node_find(node, inputs, input, is_table_or_its_rows, "a table", error))
         return TS_FAILED;
     if (!is_named_rows(node))
         return TS_OK;
     char group[TS_MAX_NAME];
     snprintf(group, sizeof group, "%.*s", (int)(strlen(node->name) - strlen("rows")), node->name);
     ts_node_close(node);
-    return ts_node_find(node, group, ts_is_table_group, "a table", error);
+    return ts_node_find(node, inputs, group, ts_is_table_group, "a table", error);
 }
 
-ts_status ts_table_open(ts_table_file *table, const char *input, ts_error *error)
+ts_status ts_table_open(ts_table_file *table, ts_inputs *inputs, const char *input, ts_error *error)
 {
     if (ts_is_npy(input))
-        return ts_matrix_open(&table->rows, input, error) ? TS_FAILED : describe_floats(table, error);
+        return ts_matrix_open(&table->rows, inputs, input, error) ? TS_FAILED : describe_floats(table, error);
     ts_node node = {0};
-    const bool failed = find_table(&node, input, error) || ts_table_open_node(table, &node, error);
+    const bool failed = find_table(&node, inputs, input, error) || ts_table_open_node(table, &node, error);
     ts_node_close(&node);
     return failed ? error->status : TS_OK;
 }
@@ -142,14 +143,14 @@ ts_status ts_table_load_rows(ts_table_file *table, ts_buffer *rows, ts_error *er
     return TS_OK;
 }
 
-ts_status ts_mapping_open(ts_list *list, const char *input, ts_error *error)
+ts_status ts_mapping_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
     ts_error ignored;
     const bool grouped =
-        ts_input_is_hdf5(input) && !ts_node_open_input(&node, input, &ignored) && ts_node_has(&node, "mapping");
+        ts_input_is_hdf5(input) && !ts_node_open_input(&node, inputs, input, &ignored) && ts_node_has(&node, "mapping");
     const ts_status status =
-        grouped ? ts_list_open_node(list, &node, "mapping", error) : ts_list_open(list, input, error);
+        grouped ? ts_list_open_node(list, &node, "mapping", error) : ts_list_open(list, inputs, input, error);
     ts_node_close(&node);
     return status ? status : check_mapping_form(list, error);
 }

@@ -19,7 +19,7 @@ typedef struct {
 bool ts_is_table_group(const ts_node *node);
 
 /* Finds the table that "FILE" or "FILE:/path" names, and opens it. */
-ts_status ts_table_open(ts_table_file *table, const char *input, ts_error *error);
+ts_status ts_table_open(ts_table_file *table, ts_inputs *inputs, const char *input, ts_error *error);
 ts_status ts_table_open_node(ts_table_file *table, const ts_node *node, ts_error *error);
 void ts_table_close(ts_table_file *table);
 
@@ -27,7 +27,7 @@ void ts_table_close(ts_table_file *table);
 ts_status ts_table_load_rows(ts_table_file *table, ts_buffer *rows, ts_error *error);
 
 /* Opens a mapping by itself: a list, or the `mapping` of a group. */
-ts_status ts_mapping_open(ts_list *list, const char *input, ts_error *error);
+ts_status ts_mapping_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Reads a mapping as int32, and checks it against the number of stored rows. */
 ts_status ts_mapping_load(const ts_list *list, int64_t stored_rows, ts_buffer *mapping, ts_error *error);

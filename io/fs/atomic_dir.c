@@ -1,7 +1,5 @@
 #include "io/fs/atomic_dir.h"
 
-#include "io/hdf5/node.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +22,8 @@ static bool is_member(const char *file, const char *const *members)
     return false;
 }
 
-ts_status ts_atomic_dir_check(const char *name, const char *const *members, bool force, ts_error *error)
+ts_status ts_atomic_dir_check(ts_inputs *inputs, const char *name, const char *const *members, bool force,
+                              ts_error *error)
 {
     if (!*name)
         return ts_invalid(error, "the output's name is empty");
@@ -40,7 +39,7 @@ ts_status ts_atomic_dir_check(const char *name, const char *const *members, bool
         snprintf(path, sizeof path, "%s/%s", name, entry->d_name);
         empty = false;
         if (is_member(entry->d_name, members))
-            status = ts_atomic_file_check(path, true, error);
+            status = ts_atomic_file_check(inputs, path, true, error);
         else
             status = ts_fail(error, "%s: holds %s, which would be lost; choose a new folder", name, entry->d_name);
     }
@@ -61,11 +60,11 @@ static void remove_members(const char *name, const char *const *members)
     }
 }
 
-ts_status ts_atomic_dir_open(ts_atomic_dir *folder, const char *name, const char *const *members, bool force,
-                             ts_error *error)
+ts_status ts_atomic_dir_open(ts_atomic_dir *folder, ts_inputs *inputs, const char *name, const char *const *members,
+                             bool force, ts_error *error)
 {
-    *folder = (ts_atomic_dir){.members = members, .force = force};
-    if (ts_atomic_dir_check(name, members, force, error))
+    *folder = (ts_atomic_dir){.members = members, .inputs = inputs, .force = force};
+    if (ts_atomic_dir_check(inputs, name, members, force, error))
         return error->status;
     if (!realpath(name, folder->name))
         snprintf(folder->name, sizeof folder->name, "%s", name);
@@ -79,7 +78,7 @@ ts_status ts_atomic_dir_open(ts_atomic_dir *folder, const char *name, const char
     if (descriptor < 0)
         return ts_fail(error, "%s: cannot write in it: %s", folder->partial, strerror(errno));
     const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (taken || ts_atomic_dir_check(folder->partial, members, true, error)) {
+    if (taken || ts_atomic_dir_check(inputs, folder->partial, members, true, error)) {
         close(descriptor);
         return taken ? ts_fail(error, "%s: another job is writing it", name) : TS_FAILED;
     }
@@ -93,12 +92,13 @@ ts_status ts_atomic_dir_add(const ts_atomic_dir *folder, const char *member, ts_
 {
     char path[PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s", folder->partial, member);
-    return ts_atomic_file_open(atomic, path, false, error) ? error->status : ts_atomic_file_clear(atomic, error);
+    return ts_atomic_file_open(atomic, folder->inputs, path, false, error) ? error->status
+                                                                           : ts_atomic_file_clear(atomic, error);
 }
 
 ts_status ts_atomic_dir_commit(ts_atomic_dir *folder, ts_error *error)
 {
-    if (ts_atomic_dir_check(folder->name, folder->members, folder->force, error))
+    if (ts_atomic_dir_check(folder->inputs, folder->name, folder->members, folder->force, error))
         return error->status;
     /* A rename replaces only an empty folder, and cluster file systems cannot exchange two. So an earlier output steps
      * aside first, and at no moment does the name stand for a mixture of old and new. */

@@ -1,7 +1,5 @@
 #include "io/fs/atomic_file.h"
 
-#include "io/hdf5/node.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -19,14 +17,14 @@ static ts_status fail_to(const ts_atomic_file *atomic, const char *action, ts_er
     return ts_fail(error, "%s: cannot %s: %s", atomic->file, action, strerror(errno));
 }
 
-ts_status ts_atomic_file_check(const char *file, bool force, ts_error *error)
+ts_status ts_atomic_file_check(ts_inputs *inputs, const char *file, bool force, ts_error *error)
 {
     struct stat found;
     if (!*file)
         return ts_invalid(error, "the output's name is empty");
     if (stat(file, &found) != 0)
         return TS_OK;
-    if (ts_input_is_remembered(file))
+    if (ts_inputs_contain(inputs, file))
         return ts_fail(error, "%s: is an input, and an input is never overwritten; choose another output", file);
     if (!S_ISREG(found.st_mode))
         return ts_fail(error, "%s: is %s; the output must be a file", file,
@@ -43,12 +41,12 @@ ts_status ts_atomic_file_check_folder(const char *file, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *file, bool force, ts_error *error)
+ts_status ts_atomic_file_open(ts_atomic_file *atomic, ts_inputs *inputs, const char *file, bool force, ts_error *error)
 {
     struct stat named;
     struct stat locked;
-    *atomic = (ts_atomic_file){.force = force};
-    if (ts_atomic_file_check(file, force, error))
+    *atomic = (ts_atomic_file){.inputs = inputs, .force = force};
+    if (ts_atomic_file_check(inputs, file, force, error))
         return error->status;
     if (lstat(file, &named) != 0 || !S_ISLNK(named.st_mode) || !realpath(file, atomic->file))
         snprintf(atomic->file, sizeof atomic->file, "%s", file);
@@ -71,7 +69,8 @@ ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *file, bool for
 
 ts_status ts_atomic_file_clear(ts_atomic_file *atomic, ts_error *error)
 {
-    if (ts_atomic_file_check(atomic->file, atomic->force, error) || ts_atomic_file_check(atomic->partial, true, error))
+    if (ts_atomic_file_check(atomic->inputs, atomic->file, atomic->force, error) ||
+        ts_atomic_file_check(atomic->inputs, atomic->partial, true, error))
         return error->status;
     atomic->disposable = true;
     return ftruncate(atomic->descriptor, 0) == 0 ? TS_OK : fail_to(atomic, "write it", error);
@@ -108,7 +107,7 @@ ts_status ts_atomic_file_sync(const ts_atomic_file *atomic, ts_error *error)
 
 ts_status ts_atomic_file_commit(ts_atomic_file *atomic, ts_error *error)
 {
-    if (ts_atomic_file_sync(atomic, error) || ts_atomic_file_check(atomic->file, atomic->force, error))
+    if (ts_atomic_file_sync(atomic, error) || ts_atomic_file_check(atomic->inputs, atomic->file, atomic->force, error))
         return error->status;
     if (rename(atomic->partial, atomic->file) != 0)
         return fail_to(atomic, "rename its partial file", error);

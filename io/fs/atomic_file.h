@@ -2,26 +2,26 @@
  * file keeps two jobs from writing one output. */
 #pragma once
 
-#include "core/base/error.h"
-#include "core/base/sizes.h"
+#include "io/fs/inputs.h"
 
 /* Starts zeroed. */
 typedef struct {
     char file[4096];         /* where the output ends up, past any symbolic link */
     char partial[4096 + 16]; /* what to write to, by this name or through `descriptor` */
+    ts_inputs *inputs;       /* none of which it may replace; borrowed */
     int descriptor;
     bool open, force;
     bool disposable; /* the partial file holds no earlier run's work, so ts_atomic_file_close removes it */
 } ts_atomic_file;
 
 /* Refuses a `file` that is an input or not a regular file and, without `force`, one that exists. */
-ts_status ts_atomic_file_check(const char *file, bool force, ts_error *error);
+ts_status ts_atomic_file_check(ts_inputs *inputs, const char *file, bool force, ts_error *error);
 
 /* Refuses a `file` whose folder is missing or cannot be written, without creating anything. */
 ts_status ts_atomic_file_check_folder(const char *file, ts_error *error);
 
 /* Checks `file`, then creates and locks its partial file. One that an earlier run left is kept as it is. */
-ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *file, bool force, ts_error *error);
+ts_status ts_atomic_file_open(ts_atomic_file *atomic, ts_inputs *inputs, const char *file, bool force, ts_error *error);
 
 /* Empties the partial file. Call it before writing, once the inputs are open. */
 ts_status ts_atomic_file_clear(ts_atomic_file *atomic, ts_error *error);

@@ -1,14 +1,11 @@
-/* What io's own files share about HDF5. Other layers do not include this. */
+/* What io's own files share about HDF5. Call these under the lock. Other layers do not include this. */
 #pragma once
 
+#include "core/base/memory.h"
 #include "core/base/type.h"
-#include "io/hdf5/node.h"
+#include "io/hdf5/library.h"
 
 #include <hdf5.h>
-
-/* Held around every HDF5 call that may be made while batches run. */
-void ts_h5_lock(void);
-void ts_h5_unlock(void);
 
 /* Fails with "`name`: cannot `action`: " and the innermost cause on HDF5's error stack. Call it before any other HDF5
  * function, which would clear the stack. */
@@ -40,6 +37,6 @@ bool ts_h5_is_variable(hid_t type);
 /* How many chunks of a chunked dataset have been written, or -1. */
 int64_t ts_h5_count_chunks(hid_t dataset);
 
-/* Read and write a row-major span of a dataset's elements. `name` is for messages. The caller holds the lock. */
+/* Read and write a row-major span of a dataset's elements. `name` is for messages. */
 ts_status ts_h5_read(hid_t dataset, hid_t type, ts_span span, void *to, const char *name, ts_error *error);
 ts_status ts_h5_write(hid_t dataset, hid_t type, ts_span span, const void *from, const char *name, ts_error *error);

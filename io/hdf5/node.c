@@ -1,14 +1,10 @@
 #include "io/hdf5/node.h"
 
-#include "io/hdf5/attribute.h"
 #include "io/hdf5/h5.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-
-enum { CHOICES_SHOWN = 20 };
 
 static bool has_signature(const char *file)
 {
@@ -25,12 +21,13 @@ bool ts_input_is_hdf5(const char *input)
     return ts_input_split(input, file, &path, &ignored) == TS_OK && has_signature(file);
 }
 
-static ts_status open_root(ts_node *root, const char *file, ts_error *error)
+static ts_status open_root(ts_node *root, ts_inputs *inputs, const char *file, ts_error *error)
 {
-    if (ts_input_remember(file, error))
+    if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     if (!has_signature(file))
         return ts_fail(error, "%s: is not an HDF5 file", file);
+    root->inputs = inputs;
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, true, true);
     hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, access);
@@ -54,7 +51,7 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
     const bool absolute = path[0] == '/';
     const int kept = absolute ? parent->path_at : (int)strlen(parent->name);
     const char *joint = absolute || parent->name[kept - 1] == '/' ? "" : "/";
-    *node = (ts_node){.path_at = parent->path_at};
+    *node = (ts_node){.inputs = parent->inputs, .path_at = parent->path_at};
     int length = snprintf(node->name, sizeof node->name, "%.*s%s%s", kept, parent->name, joint, path);
     if (length >= TS_MAX_NAME)
         return ts_fail(error, "%.200s...: the name is longer than %d bytes", node->name, TS_MAX_NAME - 1);
@@ -83,17 +80,17 @@ ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, t
     if (path[0] != '/' || (H5Fget_name(parent->id, actual, sizeof actual) > 0 && strcmp(named, actual) == 0))
         return open_from(node, parent->id, parent, path, error);
     ts_node root = {0};
-    const bool failed = open_root(&root, named, error) || open_from(node, root.id, parent, path, error);
+    const bool failed = open_root(&root, parent->inputs, named, error) || open_from(node, root.id, parent, path, error);
     ts_node_close(&root);
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_node_open_input(ts_node *node, const char *input, ts_error *error)
+ts_status ts_node_open_input(ts_node *node, ts_inputs *inputs, const char *input, ts_error *error)
 {
     char file[TS_MAX_NAME];
     const char *path;
     ts_node root = {0};
-    const bool failed = ts_input_split(input, file, &path, error) || open_root(&root, file, error) ||
+    const bool failed = ts_input_split(input, file, &path, error) || open_root(&root, inputs, file, error) ||
                         ts_node_open(node, &root, path ? path : "/", error);
     ts_node_close(&root);
     return failed ? TS_FAILED : TS_OK;
@@ -139,17 +136,6 @@ bool ts_node_has(const ts_node *node, const char *path)
     return H5Iget_type(node->id) == H5I_GROUP && exists(node->id, path);
 }
 
-ts_status ts_node_check_format(const ts_node *node, ts_error *error)
-{
-    int64_t format = TS_FILE_FORMAT;
-    if (ts_attribute_integer(node, "treeslice_format", &format, error))
-        return TS_FAILED;
-    if (format > TS_FILE_FORMAT)
-        return ts_fail(error, "%s: has format %" PRId64 ", and this treeslice reads up to %d; use a newer one",
-                       node->name, format, TS_FILE_FORMAT);
-    return TS_OK;
-}
-
 typedef struct {
     const ts_node *top;
     ts_visitor *visit;
@@ -187,75 +173,4 @@ ts_status ts_node_walk(const ts_node *node, ts_visitor *visit, void *context, ts
     if (result < 0)
         return ts_h5_fail(error, node->name, "list its members");
     return result > 0 ? error->status : TS_OK;
-}
-
-typedef struct {
-    ts_node_predicate *fits;
-    int count;
-    char first[TS_MAX_NAME];
-    ts_error list;
-} choices;
-
-static bool holds_strings(const ts_node *node)
-{
-    return ts_node_is_dataset(node) && strcmp(ts_node_dataset_info(node).type_name, "string") == 0;
-}
-
-/* Strings beside an object are its names, so they are taken only when asked for by their path. */
-static ts_status collect_choice(const ts_node *node, void *context, bool *descend, ts_error *error)
-{
-    (void)error;
-    choices *found = context;
-    if (!found->fits(node) || holds_strings(node))
-        return TS_OK;
-    *descend = false;
-    if (found->count++ == 0)
-        snprintf(found->first, sizeof found->first, "%s", ts_node_path(node));
-    if (found->count <= CHOICES_SHOWN)
-        ts_error_append(&found->list, "\n  %s", node->name);
-    else if (found->count == CHOICES_SHOWN + 1)
-        ts_error_append(&found->list, "\n  ...");
-    return TS_OK;
-}
-
-bool ts_is_h5ad_name(const char *file)
-{
-    const char *extension = strrchr(file, '.');
-    return extension && strcasecmp(extension, ".h5ad") == 0;
-}
-
-static bool is_h5ad(const ts_node *root, const char *file)
-{
-    return ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata");
-}
-
-static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_node_predicate *fits, const char *what,
-                        ts_error *error)
-{
-    if (is_h5ad(root, file) && ts_node_has(root, "X"))
-        return ts_node_open(node, root, "X", error);
-    choices found = {.fits = fits};
-    if (ts_node_walk(root, collect_choice, &found, error))
-        return TS_FAILED;
-    if (found.count == 0)
-        return ts_fail(error, "%s: holds nothing that is %s; `treeslice info` lists what it holds", file, what);
-    if (found.count > 1)
-        return ts_fail(error, "%s: holds %d objects that could be %s; name one:%s", file, found.count, what,
-                       found.list.message);
-    return ts_node_open(node, root, found.first, error);
-}
-
-ts_status ts_node_find(ts_node *node, const char *input, ts_node_predicate *fits, const char *what, ts_error *error)
-{
-    char file[TS_MAX_NAME];
-    const char *path;
-    ts_node root = {0};
-    const bool failed =
-        ts_input_split(input, file, &path, error) || open_root(&root, file, error) ||
-        (path ? ts_node_open(node, &root, path, error) : choose(node, &root, file, fits, what, error)) ||
-        ts_node_check_format(node, error);
-    ts_node_close(&root);
-    if (failed)
-        return TS_FAILED;
-    return fits(node) ? TS_OK : ts_fail(error, "%s: is not %s", node->name, what);
 }

@@ -1,6 +1,8 @@
 #include "io/log/import.h"
 
 #include "io/array/array.h"
+#include "io/array/read.h"
+#include "io/hdf5/find.h"
 #include "io/hdf5/strings.h"
 
 #include <inttypes.h>
@@ -128,11 +130,11 @@ static ts_status reuse_items(ts_import *import, const ts_node *node, ts_error *e
     return reuse_names(&import->log, TS_CATEGORY, node, NULL, error);
 }
 
-ts_status ts_import_reuse_ids(ts_import *import, const char *input, ts_error *error)
+ts_status ts_import_reuse_ids(ts_import *import, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
     ts_buffer user_ids = {0};
-    const bool failed = ts_node_find(&node, input, lists_ids, "an import", error) ||
+    const bool failed = ts_node_find(&node, inputs, input, lists_ids, "an import", error) ||
                         reuse_items(import, &node, error) || load_list(&node, "user_ids", true, &user_ids, error) ||
                         reuse_names(&import->log, TS_USER, &node, &user_ids, error);
     import->log.ids[TS_ITEM].closed = input;

@@ -18,7 +18,7 @@ typedef struct {
 } ts_import;
 
 /* Takes over the items, the categories and the users' numbers of an earlier import. Before the logs are read. */
-ts_status ts_import_reuse_ids(ts_import *import, const char *input, ts_error *error);
+ts_status ts_import_reuse_ids(ts_import *import, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Turns the log's rows, at least one, into sequences, and keeps the users with `fewest` to `most` events. */
 ts_status ts_import_group(ts_import *import, int64_t fewest, int64_t most, ts_error *error);

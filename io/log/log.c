@@ -1,6 +1,5 @@
 /* Each thread reads the next block into a ring, parses it, and hands in whatever is parsed at the ring's old end. So
  * rows and errors come in file order, and a thread that is held up stalls the others only once the ring is full. */
-#include "io/hdf5/node.h"
 #include "io/log/columns.h"
 
 #include <inttypes.h>
@@ -130,12 +129,12 @@ static ts_status read_blocks(reading *job, ts_error *error)
     return error->status;
 }
 
-static ts_status read_file(reading *job, const char *name, const ts_log_options *options, bool catalogue,
-                           ts_error *error)
+static ts_status read_file(reading *job, ts_inputs *inputs, const char *name, const ts_log_options *options,
+                           bool catalogue, ts_error *error)
 {
     const ts_dialect_hints hints = {options->separator, options->header, ts_is_column_name, options};
     job->columns = (ts_log_columns){.file = &job->file, .options = options, .catalogue = catalogue};
-    ts_status status = ts_delimited_open(&job->file, name, &hints, error);
+    ts_status status = ts_delimited_open(&job->file, inputs, name, &hints, error);
     if (status == TS_OK && !ts_delimited_is_empty(&job->file)) {
         if (ts_log_columns_find(&job->columns, job->log, error) || read_blocks(job, error))
             status = error->status;
@@ -145,25 +144,26 @@ static ts_status read_file(reading *job, const char *name, const ts_log_options 
     return status;
 }
 
-ts_status ts_log_read(ts_log *log, const char *const *files, int count, const ts_log_options *options, ts_error *error)
+ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, int count,
+                      const ts_log_options *options, ts_error *error)
 {
     reading job = {.log = log, .rows = &log->rows};
     for (int i = 0; i < count; i++) {
-        if (ts_input_remember(files[i], error))
+        if (ts_inputs_add(inputs, files[i], error))
             return TS_FAILED;
         job.all_bytes += file_bytes(files[i]);
     }
     for (int i = 0; i < count; job.bytes_before += file_bytes(files[i++]))
-        if (read_file(&job, files[i], options, false, error))
+        if (read_file(&job, inputs, files[i], options, false, error))
             return error->status;
     return TS_OK;
 }
 
-ts_status ts_log_read_categories(ts_log *log, const char *file, const ts_log_options *options, ts_log_rows *rows,
-                                 ts_error *error)
+ts_status ts_log_read_categories(ts_log *log, ts_inputs *inputs, const char *file, const ts_log_options *options,
+                                 ts_log_rows *rows, ts_error *error)
 {
     reading job = {.log = log, .rows = rows, .all_bytes = file_bytes(file)};
-    return read_file(&job, file, options, true, error);
+    return read_file(&job, inputs, file, options, true, error);
 }
 
 void ts_log_free(ts_log *log)

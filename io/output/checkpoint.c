@@ -70,7 +70,7 @@ ts_status ts_checkpoint_stage(const ts_atomic_file *output, ts_checkpoint checkp
     snprintf(head.checkpoint.version, sizeof head.checkpoint.version, "%s", TS_VERSION);
     for (int column = 0; column < TS_MAX_PARTS; column++)
         head.pending[column] = pending[column].size;
-    if (ts_atomic_file_open(staged, name.text, true, error) || ts_atomic_file_clear(staged, error) ||
+    if (ts_atomic_file_open(staged, output->inputs, name.text, true, error) || ts_atomic_file_clear(staged, error) ||
         ts_atomic_file_write(staged, &head, sizeof head, error))
         return error->status;
     uint32_t crc = ts_crc32(0, &head, sizeof head);

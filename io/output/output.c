@@ -1,5 +1,6 @@
 #include "io/output/declared.h"
 
+#include "io/hdf5/find.h"
 #include "io/hdf5/node.h"
 
 #include <inttypes.h>

@@ -1,5 +1,7 @@
 #include "io/ragged/bags.h"
 
+#include "io/tensor/gather.h"
+
 #include <inttypes.h>
 
 static bool holds_bags(const ts_node *node)
@@ -53,10 +55,10 @@ static ts_status open_matrix(ts_bags_file *bags, const ts_node *node, bool use_w
     return use_weights ? check_weight_type(node->name, matrix->spec.value_type, error) : TS_OK;
 }
 
-ts_status ts_bags_open(ts_bags_file *bags, const char *input, bool use_weights, ts_error *error)
+ts_status ts_bags_open(ts_bags_file *bags, ts_inputs *inputs, const char *input, bool use_weights, ts_error *error)
 {
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, input, holds_bags, "bags, a ragged tensor or a CSR matrix", error);
+    ts_status status = ts_node_find(&node, inputs, input, holds_bags, "bags, a ragged tensor or a CSR matrix", error);
     if (status == TS_OK)
         status = (ts_is_sparse_tensor(&node) ? open_matrix : open_ragged)(bags, &node, use_weights, error);
     ts_node_close(&node);

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Finds the bags that "FILE" or "FILE:/path" names, and opens them. Their own weights are left aside unless
  * `use_weights`. */
-ts_status ts_bags_open(ts_bags_file *bags, const char *input, bool use_weights, ts_error *error);
+ts_status ts_bags_open(ts_bags_file *bags, ts_inputs *inputs, const char *input, bool use_weights, ts_error *error);
 void ts_bags_close(ts_bags_file *bags);
 
 /* Fetches a span of entries as parcels for ts_raw_decode; `weights` only if the bags are weighted. Any thread. */

@@ -48,10 +48,11 @@ ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error
     return TS_OK;
 }
 
-ts_status ts_events_open_input(ts_events *events, const char *input, ts_node_predicate *fits, ts_error *error)
+ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char *input, ts_node_predicate *fits,
+                               ts_error *error)
 {
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, input, fits, TS_EVENTS_KIND, error);
+    ts_status status = ts_node_find(&node, inputs, input, fits, TS_EVENTS_KIND, error);
     if (status == TS_OK)
         status = ts_events_open(events, &node, error);
     ts_node_close(&node);

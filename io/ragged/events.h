@@ -1,6 +1,7 @@
 /* Events in a file: each user's items in time order, as one ragged level, with a list of the users and the items. */
 #pragma once
 
+#include "io/hdf5/find.h"
 #include "io/ragged/ragged.h"
 
 /* Starts zeroed, and must not move once it is open. An array that the file lacks has a NULL `storage`. */
@@ -22,7 +23,8 @@ bool ts_is_events(const ts_node *node);
 ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error);
 
 /* Finds the object that `input` names and `fits` accepts (ts_is_events or ts_is_ragged), and opens it. */
-ts_status ts_events_open_input(ts_events *events, const char *input, ts_node_predicate *fits, ts_error *error);
+ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char *input, ts_node_predicate *fits,
+                               ts_error *error);
 
 void ts_events_close(ts_events *events);
 

@@ -1,4 +1,3 @@
-/* Following bounds down the levels of a ragged tensor, whatever form each has. */
 #include "io/ragged/levels.h"
 
 #include <inttypes.h>
@@ -138,7 +137,7 @@ static ts_status hold_nested(ts_ragged *ragged, int level, ts_error *error)
     return status;
 }
 
-ts_status ts_ragged_expect(ts_ragged *ragged, int64_t count, ts_error *error)
+ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, ts_error *error)
 {
     for (int k = ragged->depth - 1; k >= 0; k--) {
         ts_level *level = &ragged->level[k];

@@ -1,7 +1,4 @@
-/* Finding, opening and declaring the datasets of ragged tensors and bags. */
 #include "io/ragged/ragged.h"
-
-#include "io/ragged/levels.h"
 
 #include <inttypes.h>
 #include <stdio.h>

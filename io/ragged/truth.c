@@ -1,5 +1,7 @@
 #include "io/ragged/truth.h"
 
+#include "io/hdf5/find.h"
+
 #include <inttypes.h>
 #include <stddef.h>
 
@@ -20,11 +22,11 @@ static ts_status open_node(ts_truth *truth, const ts_node *node, ts_error *error
     return TS_OK;
 }
 
-static ts_status open_hdf5(ts_truth *truth, const char *input, ts_error *error)
+static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node found = {0};
     ts_node below = {0};
-    bool failed = ts_node_find(&found, input, holds_truth, "a ragged tensor or an array of items", error);
+    bool failed = ts_node_find(&found, inputs, input, holds_truth, "a ragged tensor or an array of items", error);
     if (!failed && ts_node_has(&found, "truth"))
         failed = ts_node_open(&below, &found, "truth", error) || open_node(truth, &below, error);
     else if (!failed)
@@ -34,9 +36,10 @@ static ts_status open_hdf5(ts_truth *truth, const char *input, ts_error *error)
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_truth_open(ts_truth *truth, const char *input, ts_error *error)
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error)
 {
-    if (ts_input_means_hdf5(input) ? open_hdf5(truth, input, error) : ts_list_open(&truth->list, input, error))
+    if (ts_input_means_hdf5(input) ? open_hdf5(truth, inputs, input, error)
+                                   : ts_list_open(&truth->list, inputs, input, error))
         return TS_FAILED;
     if (truth->ragged.depth > 0) {
         truth->name = truth->ragged.name;

@@ -13,7 +13,7 @@ typedef struct {
 } ts_truth;
 
 /* Opens "FILE" or "FILE:/path". In a file of test users, that is the group `truth`. */
-ts_status ts_truth_open(ts_truth *truth, const char *input, ts_error *error);
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error);
 
 void ts_truth_close(ts_truth *truth);
 

@@ -1,7 +1,9 @@
 /* Binsparse, the open standard: a JSON attribute that describes the arrays beside it. Private to io. */
 #pragma once
 
-#include "io/tensor/layout.h"
+#include "io/hdf5/node.h"
+#include "io/output/output.h"
+#include "io/tensor/description.h"
 
 bool ts_is_binsparse(const ts_node *node);
 ts_status ts_binsparse_describe(ts_description *description, const ts_node *node, ts_error *error);

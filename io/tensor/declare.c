@@ -1,4 +1,5 @@
-/* Declaring a tensor's datasets and attributes in each layout that is written. */
+#include "io/tensor/declare.h"
+
 #include "io/tensor/binsparse.h"
 #include "io/tensor/h5ad.h"
 

@@ -1,4 +1,5 @@
-/* Telling the user what a tensor's file holds about it that the output does not. */
+#include "io/tensor/dropped.h"
+
 #include "io/hdf5/attribute.h"
 #include "io/tensor/h5ad.h"
 

@@ -1,5 +1,4 @@
-/* Fetching a tensor's entries. However they are packed, the caller gets a coordinate and a value for each. */
-#include "io/tensor/tensor.h"
+#include "io/tensor/gather.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

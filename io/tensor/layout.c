@@ -1,6 +1,7 @@
 /* The layouts that need only names and a few attributes. */
 #include "io/tensor/layout.h"
 
+#include "io/array/read.h"
 #include "io/hdf5/attribute.h"
 #include "io/tensor/binsparse.h"
 

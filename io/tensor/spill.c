@@ -2,6 +2,7 @@
 
 #include "core/algo/top_k.h"
 #include "core/base/parallel.h"
+#include "io/tensor/gather.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -131,8 +132,8 @@ ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span 
     bool failed = false;
     if (ftruncate(work.descriptor, ts_size_multiply(total, index.width + value.width)) != 0)
         failed = ts_fail(error, "%s: %s", name, strerror(errno));
-    failed = failed || ts_array_open_raw(&spill->index, name, 0, index, 1, &total, error) ||
-             ts_array_open_raw(&spill->values, name, total * index.width, value, 1, &total, error);
+    failed = failed || ts_array_open_raw(&spill->index, NULL, name, 0, index, 1, &total, error) ||
+             ts_array_open_raw(&spill->values, NULL, name, total * index.width, value, 1, &total, error);
     unlink(name);
     failed = failed || fill(&work, error);
     if (close(work.descriptor) != 0 && !failed)

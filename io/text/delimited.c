@@ -1,7 +1,6 @@
 #include "io/text/delimited.h"
 
 #include "core/text/datetime.h"
-#include "io/hdf5/node.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -238,10 +237,11 @@ static void skip_to_rows(ts_delimited *file, const ts_dialect_hints *hints)
     }
 }
 
-ts_status ts_delimited_open(ts_delimited *file, const char *name, const ts_dialect_hints *hints, ts_error *error)
+ts_status ts_delimited_open(ts_delimited *file, ts_inputs *inputs, const char *name, const ts_dialect_hints *hints,
+                            ts_error *error)
 {
     file->name = name;
-    if (ts_input_remember(name, error))
+    if (ts_inputs_add(inputs, name, error))
         return TS_FAILED;
     file->stream = gzopen(name, "rbe");
     if (!file->stream)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/text/csv.h"
+#include "io/fs/inputs.h"
 
 /* The first records of a file, from which its dialect and the kinds of its columns are told. */
 enum { TS_SAMPLE_RECORDS = 1000 };
@@ -36,7 +37,8 @@ typedef struct {
 } ts_delimited;
 
 /* Opens a file, and skips a byte order mark, a title and the header. Refuses one that is not text. */
-ts_status ts_delimited_open(ts_delimited *file, const char *name, const ts_dialect_hints *hints, ts_error *error);
+ts_status ts_delimited_open(ts_delimited *file, ts_inputs *inputs, const char *name, const ts_dialect_hints *hints,
+                            ts_error *error);
 
 /* Whether a file that has just been opened has nothing but empty records below its header. */
 bool ts_delimited_is_empty(const ts_delimited *file);

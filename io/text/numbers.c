@@ -1,7 +1,5 @@
 #include "io/text/numbers.h"
 
-#include "io/hdf5/node.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -147,9 +145,9 @@ ts_status ts_text_next(ts_text *text, ts_error *error)
     }
 }
 
-ts_status ts_text_open(ts_text *text, const char *file, ts_error *error)
+ts_status ts_text_open(ts_text *text, ts_inputs *inputs, const char *file, ts_error *error)
 {
-    if (ts_input_remember(file, error))
+    if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     snprintf(text->name, sizeof text->name, "%s", file);
     text->stream = fopen(file, "r");

@@ -5,7 +5,7 @@
  * and a title or header above the first line of numbers are skipped. Lines end in LF, CRLF or CR. */
 #pragma once
 
-#include "core/base/memory.h"
+#include "io/fs/inputs.h"
 
 #include <stdio.h>
 
@@ -26,7 +26,7 @@ typedef struct {
 /* Opens a file and moves to its first line of numbers, so that a reader goes:
  *
  *     for (status = ts_text_open(...); !status && text.count > 0; status = ts_text_next(...)) */
-ts_status ts_text_open(ts_text *text, const char *file, ts_error *error);
+ts_status ts_text_open(ts_text *text, ts_inputs *inputs, const char *file, ts_error *error);
 
 ts_status ts_text_next(ts_text *text, ts_error *error);
 void ts_text_close(ts_text *text);

@@ -1,5 +1,6 @@
+#include "io/tree/hdf5.h"
+
 #include "io/hdf5/attribute.h"
-#include "io/tree/tree_file.h"
 
 #include <inttypes.h>
 

@@ -6,6 +6,7 @@
 #include "io/array/npy.h"
 #include "io/ragged/events.h"
 #include "io/text/numbers.h"
+#include "io/tree/hdf5.h"
 #include "io/tree/tree_file.h"
 
 #include <inttypes.h>
@@ -17,10 +18,10 @@ static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer 
     return array->storage ? ts_array_load(array, type, to, error) : TS_OK;
 }
 
-ts_status ts_item_table_read_events(ts_item_table *catalogue, const char *input, ts_error *error)
+ts_status ts_item_table_read_events(ts_item_table *catalogue, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_events events = {0};
-    ts_status status = ts_events_open_input(&events, input, ts_is_events, error);
+    ts_status status = ts_events_open_input(&events, inputs, input, ts_is_events, error);
     memcpy(catalogue->name, events.ragged.name, sizeof catalogue->name);
     catalogue->items = events.item_ids.count;
     if (status == TS_OK && !events.item_ids.storage)
@@ -104,10 +105,10 @@ static bool has_row_numbers(const ts_item_table *catalogue)
     return fractions && catalogue->items > 1;
 }
 
-static ts_status read_text(ts_item_table *catalogue, const char *file, ts_error *error)
+static ts_status read_text(ts_item_table *catalogue, ts_inputs *inputs, const char *file, ts_error *error)
 {
     ts_text text = {0};
-    ts_status status = ts_text_open(&text, file, error);
+    ts_status status = ts_text_open(&text, inputs, file, error);
     bool headed = text.headings > 0;
     for (int64_t line = 0; status == TS_OK && text.count > 0; line++) {
         if (line == 1 && follows_numeric_header(catalogue, &text)) {
@@ -132,15 +133,16 @@ static ts_status load_matrix(ts_matrix *matrix, ts_buffer *to, ts_error *error)
     return ts_matrix_load(matrix, TS_FLOAT32, to, error);
 }
 
-static ts_status read_matrix(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
+static ts_status read_matrix(ts_item_table *catalogue, ts_inputs *inputs, const char *input, const char *ids,
+                             ts_error *error)
 {
     ts_matrix matrix = {0};
     ts_list list = {0};
-    bool failed = ts_matrix_open(&matrix, input, error) || load_matrix(&matrix, &catalogue->vectors, error);
+    bool failed = ts_matrix_open(&matrix, inputs, input, error) || load_matrix(&matrix, &catalogue->vectors, error);
     catalogue->items = matrix.rows;
     catalogue->dim = matrix.columns;
     if (!failed && ids)
-        failed = ts_list_open(&list, ids, error) || load_ids(catalogue, &list, error);
+        failed = ts_list_open(&list, inputs, ids, error) || load_ids(catalogue, &list, error);
     ts_list_close(&list);
     ts_matrix_close(&matrix);
     return failed ? TS_FAILED : TS_OK;
@@ -153,7 +155,8 @@ static ts_status read_dataset(ts_item_table *catalogue, const ts_node *node, con
     snprintf(above, sizeof above, "%.*s", (int)(strrchr(path, '/') - path) + 1, path);
     ts_node group = {0};
     ts_list beside = {0};
-    bool failed = read_matrix(catalogue, node->name, ids, error) || ts_node_open(&group, node, above, error);
+    bool failed =
+        read_matrix(catalogue, node->inputs, node->name, ids, error) || ts_node_open(&group, node, above, error);
     if (!failed && !ids && ts_node_has(&group, "item_ids"))
         failed = ts_list_open_node(&beside, &group, "item_ids", error) || load_ids(catalogue, &beside, error);
     ts_list_close(&beside);
@@ -184,10 +187,10 @@ static ts_status take_leaves(ts_item_table *catalogue, const ts_tree *tree, ts_e
     return TS_OK;
 }
 
-static ts_status read_leaves(ts_item_table *catalogue, const char *input, ts_error *error)
+static ts_status read_leaves(ts_item_table *catalogue, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_buffer block = {0};
-    ts_status status = ts_tree_read(&block, input, TS_TREE_WEIGHTS | TS_TREE_EMBEDDINGS, error);
+    ts_status status = ts_tree_read(&block, inputs, input, TS_TREE_WEIGHTS | TS_TREE_EMBEDDINGS, error);
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&block);
         status = take_leaves(catalogue, &tree, error);
@@ -206,38 +209,41 @@ static bool holds_vectors(const ts_node *node)
     return ts_is_matrix(node) || ts_is_tree(node);
 }
 
-static ts_status read_hdf5(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
+static ts_status read_hdf5(ts_item_table *catalogue, ts_inputs *inputs, const char *input, const char *ids,
+                           ts_error *error)
 {
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, input, holds_vectors, "a 2-D dataset of floats, or a tree", error);
+    ts_status status = ts_node_find(&node, inputs, input, holds_vectors, "a 2-D dataset of floats, or a tree", error);
     memcpy(catalogue->name, node.name, sizeof node.name);
     if (status == TS_OK && ts_node_is_dataset(&node))
         status = read_dataset(catalogue, &node, ids, error);
     else if (status == TS_OK)
-        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, node.name, error);
+        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, inputs, node.name, error);
     ts_node_close(&node);
     return status;
 }
 
-ts_status ts_item_table_read_vectors(ts_item_table *catalogue, const char *input, const char *ids, ts_error *error)
+ts_status ts_item_table_read_vectors(ts_item_table *catalogue, ts_inputs *inputs, const char *input, const char *ids,
+                                     ts_error *error)
 {
     ts_status status;
     snprintf(catalogue->name, sizeof catalogue->name, "%s", input);
     if (ts_is_exported_tree(input))
-        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, input, error);
+        status = ids ? refuse_ids(input, error) : read_leaves(catalogue, inputs, input, error);
     else if (ts_input_means_hdf5(input))
-        status = read_hdf5(catalogue, input, ids, error);
+        status = read_hdf5(catalogue, inputs, input, ids, error);
     else if (ts_is_npy(input))
-        status = read_matrix(catalogue, input, ids, error);
+        status = read_matrix(catalogue, inputs, input, ids, error);
     else
-        status = ids ? refuse_ids(input, error) : read_text(catalogue, input, error);
+        status = ids ? refuse_ids(input, error) : read_text(catalogue, inputs, input, error);
     return status ? status : ts_item_table_check(catalogue, error);
 }
 
-ts_status ts_node_embeddings_read(ts_buffer *to, const ts_tree *tree, const char *input, ts_error *error)
+ts_status ts_node_embeddings_read(ts_buffer *to, const ts_tree *tree, ts_inputs *inputs, const char *input,
+                                  ts_error *error)
 {
     ts_matrix matrix = {0};
-    ts_status status = ts_matrix_open(&matrix, input, error);
+    ts_status status = ts_matrix_open(&matrix, inputs, input, error);
     if (status == TS_OK && matrix.rows != tree->nodes + 1)
         status = ts_fail(error, "%s: has %" PRId64 " rows, but the tree has %" PRId64 " nodes, counting its root",
                          matrix.array.name, matrix.rows, tree->nodes + 1);

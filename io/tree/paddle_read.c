@@ -1,6 +1,7 @@
+#include "io/tree/paddle_read.h"
+
 #include "io/array/npy.h"
 #include "io/text/numbers.h"
-#include "io/tree/tree_file.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -15,10 +16,10 @@ typedef struct {
     ts_buffer by_id, embeddings;
 } paddle_tree;
 
-static ts_status read_layers(paddle_tree *tree, const char *file, ts_error *error)
+static ts_status read_layers(paddle_tree *tree, ts_inputs *inputs, const char *file, ts_error *error)
 {
     int64_t nodes = 0;
-    if (ts_text_open(&tree->text, file, error) || ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error))
+    if (ts_text_open(&tree->text, inputs, file, error) || ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error))
         return TS_FAILED;
     while (tree->text.count > 0) {
         nodes += tree->text.count;
@@ -30,10 +31,11 @@ static ts_status read_layers(paddle_tree *tree, const char *file, ts_error *erro
 }
 
 /* Paddle's table has a row for each node id, and ours follow the layers. */
-static ts_status read_embeddings(paddle_tree *tree, const char *file, ts_tree_arrays *arrays, ts_error *error)
+static ts_status read_embeddings(paddle_tree *tree, ts_inputs *inputs, const char *file, ts_tree_arrays *arrays,
+                                 ts_error *error)
 {
     ts_npy npy;
-    if (ts_npy_open(&npy, &tree->table, file, error))
+    if (ts_npy_open(&npy, &tree->table, inputs, file, error))
         return TS_FAILED;
     if (npy.rank != 2 || npy.count == 0)
         return ts_fail(error, "%s: must be 2-D, with a row for each node id", file);
@@ -57,10 +59,11 @@ static ts_status read_embeddings(paddle_tree *tree, const char *file, ts_tree_ar
     return TS_OK;
 }
 
-static ts_status read_tree(paddle_tree *tree, ts_buffer *block, const ts_paddle_files *files, ts_error *error)
+static ts_status read_tree(paddle_tree *tree, ts_buffer *block, ts_inputs *inputs, const ts_paddle_files *files,
+                           ts_error *error)
 {
-    if (read_layers(tree, files->layers, error) || ts_list_open(&tree->travel, files->travel, error) ||
-        (files->item_ids && ts_list_open(&tree->item_ids, files->item_ids, error)))
+    if (read_layers(tree, inputs, files->layers, error) || ts_list_open(&tree->travel, inputs, files->travel, error) ||
+        (files->item_ids && ts_list_open(&tree->item_ids, inputs, files->item_ids, error)))
         return TS_FAILED;
     ts_tree_arrays arrays = {
         .layers = tree->offsets.size / 8 - 1,
@@ -68,15 +71,15 @@ static ts_status read_tree(paddle_tree *tree, ts_buffer *block, const ts_paddle_
         .layer = {tree->layer.data, tree->layer.size / 8, 8},
         .layer_name = files->layers,
     };
-    if (files->embeddings && read_embeddings(tree, files->embeddings, &arrays, error))
+    if (files->embeddings && read_embeddings(tree, inputs, files->embeddings, &arrays, error))
         return TS_FAILED;
     return ts_tree_pack_lists(block, arrays, &tree->travel, &tree->item_ids, error);
 }
 
-ts_status ts_tree_read_paddle(ts_buffer *block, const ts_paddle_files *files, ts_error *error)
+ts_status ts_tree_read_paddle(ts_buffer *block, ts_inputs *inputs, const ts_paddle_files *files, ts_error *error)
 {
     paddle_tree tree = {0};
-    const ts_status status = read_tree(&tree, block, files, error);
+    const ts_status status = read_tree(&tree, block, inputs, files, error);
     ts_text_close(&tree.text);
     ts_buffer_free(&tree.layer);
     ts_buffer_free(&tree.offsets);
@@ -95,7 +98,7 @@ static const char *find(char path[PATH_MAX], const char *folder, const char *nam
     return snprintf(path, PATH_MAX, "%s%s%s", folder, slash, name) < PATH_MAX && access(path, F_OK) == 0 ? path : NULL;
 }
 
-ts_status ts_tree_read_folder(ts_buffer *block, const char *folder, int parts, ts_error *error)
+ts_status ts_tree_read_folder(ts_buffer *block, ts_inputs *inputs, const char *folder, int parts, ts_error *error)
 {
     char layers[PATH_MAX], travel[PATH_MAX], item_ids[PATH_MAX], embeddings[PATH_MAX];
     ts_paddle_files files = {
@@ -109,5 +112,5 @@ ts_status ts_tree_read_folder(ts_buffer *block, const char *folder, int parts, t
     if (!files.layers || !files.travel)
         return ts_fail(error, "%s: has no %s; " TS_PARAM(layers) " and " TS_PARAM(travel) " name such files one by one",
                        folder, files.layers ? "travel_list.npy or travel_list.txt" : "layer_list.txt");
-    return ts_tree_read_paddle(block, &files, error);
+    return ts_tree_read_paddle(block, inputs, &files, error);
 }

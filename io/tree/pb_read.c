@@ -1,6 +1,7 @@
+#include "io/tree/pb_read.h"
+
 #include "core/algo/top_k.h"
 #include "io/tree/pb.h"
-#include "io/tree/tree_file.h"
 
 #include <ctype.h>
 #include <endian.h>
@@ -299,9 +300,9 @@ static ts_status pack(ts_buffer *block, const pb_reader *reader, ts_error *error
     return status;
 }
 
-ts_status ts_tree_read_pb(ts_buffer *block, const char *file, int parts, ts_error *error)
+ts_status ts_tree_read_pb(ts_buffer *block, ts_inputs *inputs, const char *file, int parts, ts_error *error)
 {
-    if (ts_input_remember(file, error))
+    if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     pb_reader reader = {.file = file, .parts = parts};
     const bool failed = read_records(&reader, error) || read_branch(&reader, error) || link_nodes(&reader, error) ||

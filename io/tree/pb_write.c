@@ -1,3 +1,5 @@
+#include "io/tree/pb_write.h"
+
 #include "io/tree/pb.h"
 
 #include <endian.h>

@@ -21,7 +21,7 @@ static ts_status load_integers(const char *input, const char *path, ts_type type
 {
     ts_node root = {0};
     ts_array array = {0};
-    const bool failed = ts_node_open_input(&root, input, error) ||
+    const bool failed = ts_node_open_input(&root, NULL, input, error) ||
                         ts_array_open_integers(&array, &root, path, 1, error) || ts_array_load(&array, type, to, error);
     ts_array_close(&array);
     ts_node_close(&root);
@@ -32,7 +32,7 @@ static ts_status load_repeated(workload *work, const char *input, int64_t rows, 
 {
     ts_table_file file = {0};
     ts_buffer once = {0};
-    const bool failed = ts_table_open(&file, input, error) || ts_table_load_rows(&file, &once, error) ||
+    const bool failed = ts_table_open(&file, NULL, input, error) || ts_table_load_rows(&file, &once, error) ||
                         ts_buffer_resize(&work->table, rows, ts_table_row_bytes(file.spec), error);
     if (!failed) {
 #pragma omp parallel for num_threads(omp_get_num_procs())

@@ -25,8 +25,8 @@ static ts_status set_up(timer *self, char **argv, ts_error *error)
     ts_isa isa;
     ts_list list = {0};
     const bool failed = ts_isa_choose(getenv("TREESLICE_ISA"), &isa, error) ||
-                        ts_tree_read(&self->tree, argv[1], 0, error) || ts_list_open(&list, argv[2], error) ||
-                        ts_list_load(&list, TS_INT64, &self->items, error);
+                        ts_tree_read(&self->tree, NULL, argv[1], 0, error) ||
+                        ts_list_open(&list, NULL, argv[2], error) || ts_list_load(&list, TS_INT64, &self->items, error);
     ts_list_close(&list);
     if (failed)
         return TS_FAILED;

@@ -38,7 +38,7 @@ static ts_status load(array *held, const char *file, ts_error *error)
     ts_npy npy;
     ts_array stored = {0};
     const bool failed =
-        ts_npy_open(&npy, &stored, file, error) || ts_array_load(&stored, npy.type, &held->bytes, error);
+        ts_npy_open(&npy, &stored, NULL, file, error) || ts_array_load(&stored, npy.type, &held->bytes, error);
     held->count = stored.count;
     held->width = stored.type.width;
     ts_array_close(&stored);

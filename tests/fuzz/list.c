@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     ts_error error = {0};
     ts_list list = {0};
     ts_buffer values = {0};
-    if (accepted(ts_list_open(&list, fill_file(&file, bytes, size), &error), &error) &&
+    if (accepted(ts_list_open(&list, NULL, fill_file(&file, bytes, size), &error), &error) &&
         accepted(ts_list_load(&list, TS_INT64, &values, &error), &error))
         REQUIRE(list.count == ts_size_product(list.shape, list.rank) && values.size == list.count * 8);
     ts_buffer_free(&values);

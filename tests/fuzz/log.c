@@ -17,7 +17,7 @@ static int64_t count_rows(const char *file, uint8_t choices, int64_t block_bytes
         .block_bytes = block_bytes};
     ts_error error = {0};
     ts_log log = {0};
-    const int64_t rows = accepted(ts_log_read(&log, &file, 1, &options, &error), &error) ? log.rows.count : -1;
+    const int64_t rows = accepted(ts_log_read(&log, NULL, &file, 1, &options, &error), &error) ? log.rows.count : -1;
     ts_log_free(&log);
     return rows;
 }

@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     ts_array array = {0};
     ts_buffer elements = {0};
-    if (accepted(ts_npy_open(&npy, &array, fill_file(&file, bytes, size), &error), &error)) {
+    if (accepted(ts_npy_open(&npy, &array, NULL, fill_file(&file, bytes, size), &error), &error)) {
         REQUIRE(npy.count == ts_size_product(npy.shape, npy.rank));
         REQUIRE(npy.offset + npy.count * npy.type.width <= (int64_t)size);
         if (accepted(ts_npy_load(&npy, &array, TS_INT64, &elements, &error), &error))

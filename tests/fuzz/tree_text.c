@@ -1,5 +1,6 @@
 /* Paddle's layer_list.txt and travel_list.txt, with an @ between them. */
 #include "fuzz.h"
+#include "io/tree/paddle_read.h"
 #include "io/tree/tree_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -12,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const ts_paddle_files files = {fill_file(&layers, bytes, first), fill_file(&travel, divide + 1, size - first - 1)};
     ts_error error = {0};
     ts_buffer block = {0};
-    if (accepted(ts_tree_read_paddle(&block, &files, &error), &error))
+    if (accepted(ts_tree_read_paddle(&block, NULL, &files, &error), &error))
         require_sound_tree(&block);
     ts_buffer_free(&block);
     return 0;

@@ -48,8 +48,8 @@ static ts_status load_table(void *state, ts_run *run, ts_error *error)
     pool_state *pool = state;
     ts_table_file table = {0};
     const bool failed =
-        (pool->positional && ts_vector_load(pool->positional, &run->shared[POSITIONAL], error)) ||
-        ts_table_open(&table, pool->table, error) ||
+        (pool->positional && ts_vector_load(run->inputs, pool->positional, &run->shared[POSITIONAL], error)) ||
+        ts_table_open(&table, run->inputs, pool->table, error) ||
         (table.mapped && ts_mapping_load(&table.mapping, table.spec.rows, &run->shared[MAPPING], error)) ||
         (!run->dry_run && ts_table_load_rows(&table, &run->shared[TABLE], error));
     pool->common.shape = table.spec;
@@ -85,7 +85,7 @@ static ts_status open_bags(void *state, ts_run *run, ts_error *error)
     pool_common *common = &pool->common;
     const ts_bags_file *bags = &pool->bags;
     pool->bags.matrix.assumed = ts_assumed_format(pool->assume);
-    if (ts_bags_open(&pool->bags, run->inputs[0], !pool->no_weights && !pool->positional, error))
+    if (ts_bags_open(&pool->bags, run->inputs, run->arguments[0], !pool->no_weights && !pool->positional, error))
         return error->status;
     common->weighted = bags->weighted;
     common->matrix = bags->matrix.spec;

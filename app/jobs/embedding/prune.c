@@ -18,13 +18,13 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_status read_mapping(prune_state *self, ts_error *error)
+static ts_status read_mapping(prune_state *self, ts_inputs *inputs, ts_error *error)
 {
     const ts_table_file *table = &self->table;
     ts_list *list = &self->list;
     if (table->mapped)
         return ts_fail(error, "%s: the table is already pruned; start from the whole one", table->mapping.name);
-    if (ts_mapping_open(list, self->mapping_input, error))
+    if (ts_mapping_open(list, inputs, self->mapping_input, error))
         return error->status;
     if (list->count != table->spec.rows)
         return ts_fail(error, "%s: maps %" PRId64 " rows, but %s has %" PRId64, list->name, list->count,
@@ -39,7 +39,7 @@ static ts_status read_mapping(prune_state *self, ts_error *error)
 static ts_status open_table(void *state, ts_run *run, ts_error *error)
 {
     prune_state *self = state;
-    if (ts_table_open(&self->table, run->inputs[0], error) || read_mapping(self, error))
+    if (ts_table_open(&self->table, run->inputs, run->arguments[0], error) || read_mapping(self, run->inputs, error))
         return error->status;
     const ts_matrix *rows = &self->table.rows;
     ts_table_spec pruned = self->table.spec;

@@ -29,7 +29,7 @@ static ts_status open_table(void *state, ts_run *run, ts_error *error)
 {
     quantize_state *self = state;
     ts_table_file *table = &self->table;
-    if (ts_table_open(table, run->inputs[0], error))
+    if (ts_table_open(table, run->inputs, run->arguments[0], error))
         return error->status;
     const ts_array *rows = &table->rows.array;
     if (ts_table_is_fused(table->spec.bits))

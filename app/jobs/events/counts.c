@@ -52,10 +52,10 @@ static ts_status load_counts(void *state, ts_run *run, ts_error *error)
     if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &spec->shape[USER_AXIS], error) ||
         measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &spec->shape[ITEM_AXIS], error) ||
         ts_count_events(sequences, length, &run->shared[COUNTS], error))
-        return ts_error_at(error, "%s", run->inputs[0]);
+        return ts_error_at(error, "%s", run->arguments[0]);
     spec->nnz = run->shared[COUNTS].size / (int64_t)sizeof(ts_count);
     if (measure_buckets(self, run->shared[COUNTS].data, error))
-        return ts_error_at(error, "%s", run->inputs[0]);
+        return ts_error_at(error, "%s", run->arguments[0]);
     doubt_early_times(self, run);
     spec->format = TS_COO;
     spec->rank = spec->sparse_dim = self->bucket ? 3 : 2;

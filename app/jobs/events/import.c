@@ -77,7 +77,7 @@ static ts_status read_files(ts_import_state *self, const ts_run *run, ts_error *
         ts_run_say(run, "the items keep the categories that they have in %s", self->ids_from);
     if (import->earlier_has_categories || self->categories)
         logs.column[TS_CATEGORY] = "none";
-    if (ts_log_read(&import->log, run->inputs, run->input_count, &logs, error))
+    if (ts_log_read(&import->log, run->inputs, run->arguments, run->argument_count, &logs, error))
         return error->status;
     import->has_category_file = self->categories && !import->earlier_has_categories;
     if (!import->has_category_file || import->log.rows.count == 0)
@@ -86,12 +86,14 @@ static ts_status read_files(ts_import_state *self, const ts_run *run, ts_error *
         .column = {[TS_ITEM] = self->categories_item, [TS_CATEGORY] = self->log.column[TS_CATEGORY]},
         .skip_bad_lines = logs.skip_bad_lines,
         .block_bytes = logs.block_bytes};
-    return ts_log_read_categories(&import->log, self->categories, &categories, &import->category_rows, error);
+    return ts_log_read_categories(&import->log, run->inputs, self->categories, &categories, &import->category_rows,
+                                  error);
 }
 
 static ts_status refuse_no_rows(const ts_log *log, const ts_run *run, ts_error *error)
 {
-    ts_error_set(error, TS_FAILED, "%s%s: has no rows", run->inputs[0], run->input_count > 1 ? " and the rest" : "");
+    ts_error_set(error, TS_FAILED, "%s%s: has no rows", run->arguments[0],
+                 run->argument_count > 1 ? " and the rest" : "");
     if (log->filtered > 0)
         ts_error_append(error, " that pass --where");
     if (log->skipped > 0)
@@ -138,7 +140,8 @@ ts_status ts_import_load(ts_import_state *self, ts_run *run, ts_error *error)
 {
     ts_import *import = &self->import;
     if (parse_text_roles(self->text, &import->log, error) ||
-        (self->ids_from && ts_import_reuse_ids(import, self->ids_from, error)) || read_files(self, run, error))
+        (self->ids_from && ts_import_reuse_ids(import, run->inputs, self->ids_from, error)) ||
+        read_files(self, run, error))
         return error->status;
     const int64_t rows = import->log.rows.count;
     if (rows == 0)
@@ -146,7 +149,7 @@ ts_status ts_import_load(ts_import_state *self, ts_run *run, ts_error *error)
     if (self->bucket && !import->log.has[TS_TIME])
         return ts_invalid(error, "--bucket needs a --time column");
     if (ts_import_group(import, self->min_events, self->max_events, error))
-        return ts_error_at(error, "%s", run->inputs[0]);
+        return ts_error_at(error, "%s", run->arguments[0]);
     if (check_categories(self, run, error))
         return TS_FAILED;
     report(self, run, rows);

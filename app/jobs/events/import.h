@@ -4,6 +4,7 @@
 #include "app/jobs/job.h"
 #include "core/events/counts.h"
 #include "io/log/import.h"
+#include "io/tensor/declare.h"
 #include "io/tensor/tensor.h"
 #include "partition/plan/batching.h"
 

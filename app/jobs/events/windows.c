@@ -27,7 +27,7 @@ static ts_status open_events(ts_windows_state *self, const ts_run *run, ts_error
 {
     if (self->users)
         return TS_OK;
-    if (ts_events_open_input(&self->events, run->inputs[0], ts_is_ragged, error))
+    if (ts_events_open_input(&self->events, run->inputs, run->arguments[0], ts_is_ragged, error))
         return TS_FAILED;
     self->users = &self->events.ragged.level[0].rows;
     return TS_OK;

@@ -3,6 +3,7 @@
 
 #include "app/cli/tensor_options.h"
 #include "core/generate/tensor.h"
+#include "io/tensor/declare.h"
 #include "partition/plan/batching.h"
 
 #include <inttypes.h>

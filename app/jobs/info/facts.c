@@ -4,6 +4,7 @@
 #include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
 #include "io/ragged/events.h"
+#include "io/tree/hdf5.h"
 #include "io/tree/tree_file.h"
 
 #include <inttypes.h>

@@ -9,7 +9,7 @@
 
 /* Appends to `objects` what lies in an HDF5 file or below a path in it, or describes a tree's folder, a .pb or a .npy.
  * An object that cannot be read gets an `error` in place of its facts; the first such error is returned at the end. */
-ts_status ts_list_objects(json_t *objects, const char *input, ts_format assumed, ts_error *error);
+ts_status ts_list_objects(json_t *objects, ts_inputs *inputs, const char *input, ts_format assumed, ts_error *error);
 
 /* That list while it is made. */
 typedef struct {

@@ -60,18 +60,18 @@ static ts_status visit(const ts_node *node, void *context, bool *descend, ts_err
     return ts_node_walk(node, add_dataset, &group, error);
 }
 
-static ts_status describe_hdf5(ts_listing *list, const char *input, ts_error *error)
+static ts_status describe_hdf5(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
-    const bool failed = ts_node_open_input(&node, input, error) || ts_node_walk(&node, visit, list, error);
+    const bool failed = ts_node_open_input(&node, inputs, input, error) || ts_node_walk(&node, visit, list, error);
     ts_node_close(&node);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status describe_tree(ts_listing *list, const char *input, ts_error *error)
+static ts_status describe_tree(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_buffer block = {0};
-    const ts_status status = ts_tree_read(&block, input, 0, error);
+    const ts_status status = ts_tree_read(&block, inputs, input, 0, error);
     if (status == TS_OK) {
         begin_object(list, input, "tree");
         ts_put_tree(list, &block);
@@ -80,11 +80,11 @@ static ts_status describe_tree(ts_listing *list, const char *input, ts_error *er
     return status;
 }
 
-static ts_status describe_npy(ts_listing *list, const char *input, ts_error *error)
+static ts_status describe_npy(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_npy npy;
     ts_array array = {0};
-    const ts_status status = ts_npy_open(&npy, &array, input, error);
+    const ts_status status = ts_npy_open(&npy, &array, inputs, input, error);
     if (status == TS_OK) {
         ts_tensor_spec spec = {.format = TS_DENSE, .rank = npy.rank, .nnz = npy.count, .value_type = npy.type};
         memcpy(spec.shape, npy.shape, sizeof spec.shape);
@@ -95,13 +95,13 @@ static ts_status describe_npy(ts_listing *list, const char *input, ts_error *err
     return status;
 }
 
-ts_status ts_list_objects(json_t *objects, const char *input, ts_format assumed, ts_error *error)
+ts_status ts_list_objects(json_t *objects, ts_inputs *inputs, const char *input, ts_format assumed, ts_error *error)
 {
     ts_listing list = {.objects = objects, .assumed = assumed};
     const bool other = !ts_input_is_hdf5(input);
     if ((other && ts_is_exported_tree(input) ? describe_tree
          : other && ts_is_npy(input)         ? describe_npy
-                                             : describe_hdf5)(&list, input, error))
+                                             : describe_hdf5)(&list, inputs, input, error))
         return TS_FAILED;
     if (list.short_of_memory)
         return ts_fail(error, "%s: out of memory while describing it", input);

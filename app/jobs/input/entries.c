@@ -1,6 +1,8 @@
 /* Planning and reading batches of entries. */
 #include "app/jobs/input/entries.h"
 
+#include "io/tensor/gather.h"
+
 enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, MOST_DILUTION = 8 };
 
 /* A chunk at a batch's edge is inflated twice. This many, over all arrays in and out, keep that to a few percent. */

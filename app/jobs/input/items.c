@@ -19,8 +19,8 @@ static ts_status open_selection(ts_items *items, const ts_items_request *request
                                 ts_run *run, ts_error *error)
 {
     static const ts_selection_options everything;
-    return ts_selection_open(&items->selection, request->selection ? request->selection : &everything, rank, shape,
-                             TS_LISTS_FILTER, &run->shared[LISTS], error);
+    return ts_selection_open(&items->selection, run->inputs, request->selection ? request->selection : &everything,
+                             rank, shape, TS_LISTS_FILTER, &run->shared[LISTS], error);
 }
 
 static ts_axes axes_of(const ts_items *items)
@@ -102,13 +102,14 @@ static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *
 ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                         ts_error *error)
 {
-    const char *input = run->inputs[0];
+    const char *input = run->arguments[0];
     items->plan = plan;
     ts_node node = {0};
-    const bool failed = ts_input_means_hdf5(input)
-                            ? ts_node_find(&node, input, holds_items, ITEMS_KIND, error) ||
-                                  open_node(items, plan, &node, request, run, error)
-                            : ts_list_open(&items->list, input, error) || plan_list(items, plan, request, run, error);
+    const bool failed =
+        ts_input_means_hdf5(input)
+            ? ts_node_find(&node, run->inputs, input, holds_items, ITEMS_KIND, error) ||
+                  open_node(items, plan, &node, request, run, error)
+            : ts_list_open(&items->list, run->inputs, input, error) || plan_list(items, plan, request, run, error);
     ts_node_close(&node);
     if (failed)
         return error->status;

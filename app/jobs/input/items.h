@@ -49,7 +49,7 @@ typedef struct {
     ts_entries entries;
 } ts_items;
 
-/* Opens run->inputs[0], cuts the work and sets run->batches. */
+/* Opens run->arguments[0], cuts the work and sets run->batches. */
 ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                         ts_error *error);
 

@@ -2,6 +2,7 @@
 
 #include "io/array/checksum.h"
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/find.h"
 
 #include <limits.h>
 
@@ -54,13 +55,13 @@ static ts_status check_item_names(appending *self, const ts_node *node, const ch
 static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
 {
     appending *self = state;
-    if (run->input_count > MOST_INPUTS)
+    if (run->argument_count > MOST_INPUTS)
         return ts_invalid(error, "there are %d inputs, but one run takes at most %d; append them in stages",
-                          run->input_count, MOST_INPUTS);
-    for (int i = 0; i < run->input_count; i++) {
+                          run->argument_count, MOST_INPUTS);
+    for (int i = 0; i < run->argument_count; i++) {
         ts_node node = {0};
-        const bool failed = ts_node_find(&node, run->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||
-                            check_item_names(self, &node, run->inputs[i], error) ||
+        const bool failed = ts_node_find(&node, run->inputs, run->arguments[i], is_appendable, TS_RAGGED_KIND, error) ||
+                            check_item_names(self, &node, run->arguments[i], error) ||
                             ts_ragged_copy_add(&self->copy, &node, NULL, error);
         ts_node_close(&node);
         if (failed)

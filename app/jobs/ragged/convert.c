@@ -1,4 +1,5 @@
 #include "app/jobs/ragged/copy.h"
+#include "io/hdf5/find.h"
 
 typedef struct {
     ts_ragged_copy copy;
@@ -15,7 +16,7 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     conversion *self = state;
     ts_node node = {0};
-    const bool failed = ts_node_find(&node, run->inputs[0], ts_is_ragged, TS_RAGGED_KIND, error) ||
+    const bool failed = ts_node_find(&node, run->inputs, run->arguments[0], ts_is_ragged, TS_RAGGED_KIND, error) ||
                         ts_ragged_copy_add(&self->copy, &node, NULL, error) ||
                         ts_ragged_copy_plan(&self->copy, NULL, 1u << self->to, run, error);
     ts_node_close(&node);

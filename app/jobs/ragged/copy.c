@@ -175,7 +175,7 @@ static ts_status cut_source(ts_copy_source *source, const ts_selected_sequences 
         request.row_cost = ts_size_add(request.row_cost, ts_size_multiply(row_elements(array), 2 * array->type.width));
         ts_run_fit_batches(run, CHUNKS_PER_BATCH * array->chunk_bytes);
     }
-    if ((selected && selected->list && ts_ragged_expect(&source->ragged, selected->count, error)) ||
+    if ((selected && selected->list && ts_ragged_preload(&source->ragged, selected->count, error)) ||
         ts_levels_open(&source->levels, &source->ragged, &request, run, error))
         return TS_FAILED;
     source->value_batches = ts_levels_batches(&source->levels, source->ragged.depth);

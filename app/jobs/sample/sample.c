@@ -92,7 +92,7 @@ static ts_status load_tree(void *state, ts_run *run, ts_error *error)
     sample *self = state;
     ts_negatives negatives;
     if (parse_negatives(self, &negatives, error) ||
-        ts_tree_options_load(&self->tree, self->weighted ? TS_TREE_WEIGHTS : 0, &run->shared[TREE], error))
+        ts_tree_options_load(run->inputs, &self->tree, self->weighted ? TS_TREE_WEIGHTS : 0, &run->shared[TREE], error))
         return error->status;
     const ts_tree tree = ts_tree_view(&run->shared[TREE]);
     ts_sampling *sampling = &self->plan.sampling;

@@ -3,6 +3,7 @@
 #include "app/jobs/slice/slice.h"
 
 #include "core/slice/reorder.h"
+#include "io/tensor/gather.h"
 
 enum { NOTE_BLOCKS };
 

@@ -1,6 +1,7 @@
 #include "app/jobs/slice/slice.h"
 
 #include "app/cli/tensor_options.h"
+#include "io/tensor/dropped.h"
 
 #include <string.h>
 
@@ -20,7 +21,8 @@ static ts_status open_ragged(ts_slice *slice, const ts_node *node, ts_run *run, 
     if (ts_ragged_copy_add(&slice->ragged, node, &ragged, error))
         return error->status;
     ts_selected_sequences sequences;
-    if (ts_choose_sequences(&sequences, &slice->options, ragged, TS_LISTS_REORDER, &slice->ragged_list, error))
+    if (ts_choose_sequences(&sequences, run->inputs, &slice->options, ragged, TS_LISTS_REORDER, &slice->ragged_list,
+                            error))
         return error->status;
     return ts_ragged_copy_plan(&slice->ragged, &sequences, 0, run, error);
 }
@@ -45,8 +47,8 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
     ts_selection selection;
     tensor->assumed = ts_assumed_format(slice->assume);
     if (ts_tensor_open(tensor, node, error) ||
-        ts_selection_open(&selection, &slice->options, tensor->spec.rank, tensor->spec.shape, TS_LISTS_REORDER,
-                          run->shared, error))
+        ts_selection_open(&selection, run->inputs, &slice->options, tensor->spec.rank, tensor->spec.shape,
+                          TS_LISTS_REORDER, run->shared, error))
         return error->status;
     int64_t shape[TS_MAX_RANK] = {0};
     for (int axis = 0; axis < selection.rank; axis++) {
@@ -73,7 +75,7 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
 static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, run->inputs[0], can_be_sliced, "a tensor", error);
+    ts_status status = ts_node_find(&node, run->inputs, run->arguments[0], can_be_sliced, "a tensor", error);
     if (status == TS_OK)
         status = (ts_is_ragged(&node) ? open_ragged : open_tensor)(state, &node, run, error);
     ts_node_close(&node);

@@ -4,6 +4,7 @@
 #include "app/cli/selection_options.h"
 #include "app/jobs/input/entries.h"
 #include "app/jobs/ragged/copy.h"
+#include "io/tensor/declare.h"
 
 typedef struct {
     struct {

@@ -1,4 +1,5 @@
 #include "app/jobs/job.h"
+#include "io/tree/hdf5.h"
 #include "io/tree/item_table.h"
 #include "io/tree/tree_file.h"
 
@@ -27,7 +28,7 @@ static const ts_option options[] = {
     {0},
 };
 
-static ts_status read_items(build_state *self, const char *input, ts_error *error)
+static ts_status read_items(build_state *self, ts_inputs *inputs, const char *input, ts_error *error)
 {
     const bool kmeans = self->method == TS_BY_KMEANS;
     if (kmeans && self->embeddings)
@@ -36,13 +37,13 @@ static ts_status read_items(build_state *self, const char *input, ts_error *erro
         return ts_invalid(error, "--ids names the rows of --embeddings, which is not given");
     ts_item_table vectors = {0};
     ts_item_table events = {0};
-    bool failed = kmeans ? ts_item_table_read_vectors(&self->items, input, self->ids, error)
-                         : ts_item_table_read_events(&self->items, input, error);
+    bool failed = kmeans ? ts_item_table_read_vectors(&self->items, inputs, input, self->ids, error)
+                         : ts_item_table_read_events(&self->items, inputs, input, error);
     if (!failed && self->embeddings)
-        failed = ts_item_table_read_vectors(&vectors, self->embeddings, self->ids, error) ||
+        failed = ts_item_table_read_vectors(&vectors, inputs, self->embeddings, self->ids, error) ||
                  ts_item_table_take_vectors(&self->items, &vectors, error);
     if (!failed && self->counts)
-        failed = ts_item_table_read_events(&events, self->counts, error) ||
+        failed = ts_item_table_read_events(&events, inputs, self->counts, error) ||
                  ts_item_table_take_counts(&self->items, &events, error);
     ts_item_table_free(&vectors);
     ts_item_table_free(&events);
@@ -71,7 +72,7 @@ static void report(const build_state *self, ts_run *run, const ts_tree *tree)
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     build_state *self = state;
-    if (read_items(self, run->inputs[0], error))
+    if (read_items(self, run->inputs, run->arguments[0], error))
         return error->status;
     if (self->method == TS_BY_CATEGORY && !self->items.categories.data)
         ts_run_say(run, "%s has no item_categories, so its items keep their order", self->items.name);

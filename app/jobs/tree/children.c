@@ -25,7 +25,7 @@ static ts_tree_index view_family(const ts_run *run)
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     const children_state *self = state;
-    if (ts_tree_options_load(&self->source, 0, &run->shared[TREE], error) ||
+    if (ts_tree_options_load(run->inputs, &self->source, 0, &run->shared[TREE], error) ||
         ts_tree_options_link(&self->source, &run->shared[TREE], &run->shared[LINKS], error))
         return error->status;
     const ts_tree tree = ts_tree_view(&run->shared[TREE]);
@@ -42,7 +42,8 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
     if (ts_items_open(&self->nodes, &self->plan, &request, run, error))
         return error->status;
     if (self->plan.kind == TS_ITEMS_SPARSE)
-        return ts_fail(error, "%s: is a sparse tensor, but must be a list or a ragged tensor of nodes", run->inputs[0]);
+        return ts_fail(error, "%s: is a sparse tensor, but must be a list or a ragged tensor of nodes",
+                       run->arguments[0]);
     const int64_t count = self->nodes.count;
     ts_output_kind(run->output, "", "children");
     ts_output_stream(run->output, &(ts_dataset){"children", ts_tree_id_type(&family.tree), .rank = 2,

@@ -1,7 +1,7 @@
 #include "app/cli/tree_options.h"
 #include "app/jobs/job.h"
 #include "io/tree/paddle_write.h"
-#include "io/tree/pb.h"
+#include "io/tree/pb_write.h"
 
 #include <inttypes.h>
 
@@ -23,12 +23,13 @@ static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_
     if (!ts_tree_is_dense(tree))
         ts_run_say(run, "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
     if (run->dry_run)
-        return ts_atomic_dir_check(run->output_name, ts_paddle_members, run->force, error)
+        return ts_atomic_dir_check(run->inputs, run->output_name, ts_paddle_members, run->force, error)
                    ? error->status
                    : ts_atomic_file_check_folder(run->output_name, error);
     ts_atomic_dir folder = {0};
-    const bool failed = ts_atomic_dir_open(&folder, run->output_name, ts_paddle_members, run->force, error) ||
-                        ts_tree_write_paddle(&folder, tree, topology, error) || ts_atomic_dir_commit(&folder, error);
+    const bool failed =
+        ts_atomic_dir_open(&folder, run->inputs, run->output_name, ts_paddle_members, run->force, error) ||
+        ts_tree_write_paddle(&folder, tree, topology, error) || ts_atomic_dir_commit(&folder, error);
     ts_atomic_dir_close(&folder);
     return failed ? error->status : TS_OK;
 }

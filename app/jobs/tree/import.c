@@ -1,5 +1,6 @@
 #include "app/cli/tree_options.h"
 #include "app/jobs/job.h"
+#include "io/tree/hdf5.h"
 #include "io/tree/item_table.h"
 
 typedef struct {
@@ -20,7 +21,8 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
     if (ts_tree_argument_load(&self->source, run, TS_TREE_EVERYTHING, &self->block, error))
         return error->status;
     ts_tree tree = ts_tree_view(&self->block);
-    if (self->embeddings_input && ts_node_embeddings_read(&self->embeddings, &tree, self->embeddings_input, error))
+    if (self->embeddings_input &&
+        ts_node_embeddings_read(&self->embeddings, &tree, run->inputs, self->embeddings_input, error))
         return TS_FAILED;
     ts_node_embeddings_attach(&tree, &self->embeddings);
     return ts_tree_declare(run->output, &tree, &self->travel, error);

@@ -25,7 +25,7 @@ static const ts_option options[] = {
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     const map_state *self = state;
-    if (ts_tree_options_load(&self->source, 0, run->shared, error))
+    if (ts_tree_options_load(run->inputs, &self->source, 0, run->shared, error))
         return error->status;
     const int layers = ts_tree_view(run->shared).layers;
     if (self->layer > layers)

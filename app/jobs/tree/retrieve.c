@@ -59,11 +59,11 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     const retrieve_state *self = state;
     const char *given = self->embeddings_input;
-    if (ts_tree_options_load(&self->source, given ? 0 : TS_TREE_EMBEDDINGS, &run->shared[TREE], error) ||
+    if (ts_tree_options_load(run->inputs, &self->source, given ? 0 : TS_TREE_EMBEDDINGS, &run->shared[TREE], error) ||
         ts_tree_options_link(&self->source, &run->shared[TREE], &run->shared[LINKS], error))
         return error->status;
     ts_tree tree = view_tree(run);
-    if (given && ts_node_embeddings_read(&run->shared[EMBEDDINGS], &tree, given, error))
+    if (given && ts_node_embeddings_read(&run->shared[EMBEDDINGS], &tree, run->inputs, given, error))
         return TS_FAILED;
     tree = view_tree(run);
     const char *name = given ? given : ts_tree_options_name(&self->source);
@@ -103,8 +103,8 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
     retrieve_state *self = state;
     const ts_tree tree = view_tree(run);
     const ts_matrix *queries = &self->queries;
-    if (ts_matrix_open(&self->queries, run->inputs[0], error) ||
-        (self->truth_input && ts_truth_open(&self->truth, self->truth_input, error)))
+    if (ts_matrix_open(&self->queries, run->inputs, run->arguments[0], error) ||
+        (self->truth_input && ts_truth_open(&self->truth, run->inputs, self->truth_input, error)))
         return TS_FAILED;
     memcpy(self->queries_name, queries->array.name, sizeof self->queries_name);
     if (queries->columns != tree.dim)

@@ -4,7 +4,9 @@
 #include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
 #include "io/ragged/events.h"
+#include "io/tensor/h5ad.h"
 #include "io/tensor/tensor.h"
+#include "io/tree/hdf5.h"
 #include "io/tree/tree_file.h"
 
 #include <stddef.h>

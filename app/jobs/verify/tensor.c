@@ -1,6 +1,7 @@
 #include "app/jobs/verify/verify.h"
 
 #include "core/batch/ragged.h"
+#include "io/tensor/gather.h"
 #include "io/tensor/tensor.h"
 
 #include <inttypes.h>

@@ -5,6 +5,7 @@
 #include "app/jobs/job.h"
 #include "io/array/checksum.h"
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/find.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -70,14 +71,14 @@ static ts_status check_object(const ts_node *node, void *context, bool *descend,
     return TS_OK;
 }
 
-static ts_status check_file(verification *self, const char *input, ts_error *error)
+static ts_status check_file(verification *self, ts_inputs *inputs, const char *input, ts_error *error)
 {
     const char *extension = strrchr(input, '.');
     if (extension && strcmp(extension, ".partial") == 0)
         return ts_fail(error, "%s: is the output of a run that has not finished; --resume finishes it", input);
     ts_node node = {0};
-    const bool failed = ts_node_open_input(&node, input, error) || ts_node_walk(&node, check_crc, self, error) ||
-                        ts_node_walk(&node, check_object, self, error);
+    const bool failed = ts_node_open_input(&node, inputs, input, error) ||
+                        ts_node_walk(&node, check_crc, self, error) || ts_node_walk(&node, check_object, self, error);
     ts_node_close(&node);
     if (failed)
         return TS_FAILED;
@@ -124,18 +125,18 @@ static ts_status verify(void *state, ts_run *run, ts_error *error)
     ts_tree tree;
     ts_status status = TS_OK;
     if (given->tree || given->layers || given->travel)
-        status = ts_tree_options_load(given, TS_TREE_WEIGHTS, &block, error);
+        status = ts_tree_options_load(run->inputs, given, TS_TREE_WEIGHTS, &block, error);
     if (status == TS_OK && block.data) {
         tree = ts_tree_view(&block);
         self->tree = &tree;
     }
     self->objects = json_array();
     if (status == TS_OK)
-        status = check_file(self, run->inputs[0], error);
+        status = check_file(self, run->inputs, run->arguments[0], error);
     if (status == TS_OK && run->json)
         status = print_json(self, error);
     else if (status == TS_OK && !run->quiet)
-        print_text(self, run->inputs[0]);
+        print_text(self, run->arguments[0]);
     self->tree = NULL;
     json_decref(self->objects);
     ts_buffer_free(&block);

@@ -1,6 +1,7 @@
 /* Each element of the test arrays holds its own position, so the oracle for any span is the span itself. */
 #include "check.h"
 #include "core/algo/random.h"
+#include "io/array/read.h"
 #include "io/array/storage.h"
 
 #include <stdlib.h>
@@ -17,7 +18,7 @@ static void open_array(ts_array *array, const char *file)
 {
     ts_node node = {0};
     ts_error error;
-    TS_ASSERT_OK(ts_node_open_input(&node, file, &error), error);
+    TS_ASSERT_OK(ts_node_open_input(&node, NULL, file, &error), error);
     TS_ASSERT_OK(ts_array_open(array, &node, "a", &error), error);
     ts_node_close(&node);
 }

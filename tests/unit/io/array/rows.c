@@ -37,7 +37,7 @@ static void store(ts_array *array, ts_rows_form form)
     FILE *file = fopen(ts_test_path("rows"), "wbe");
     CU_ASSERT(fwrite(stored, (size_t)count * sizeof *stored, 1, file) == 1 && fclose(file) == 0);
     ts_error error;
-    TS_ASSERT_OK(ts_array_open_raw(array, ts_test_path("rows"), 0, TS_INT32, 1, &count, &error), error);
+    TS_ASSERT_OK(ts_array_open_raw(array, NULL, ts_test_path("rows"), 0, TS_INT32, 1, &count, &error), error);
 }
 
 static ts_status read_everywhere(void *context, ts_error *error)

@@ -1,6 +1,5 @@
 #include "io/fs/atomic_file.h"
 #include "check.h"
-#include "io/hdf5/node.h"
 #include "io/output/checkpoint.h"
 
 #include <stdio.h>
@@ -16,7 +15,7 @@ static int64_t size_of(const char *name)
 static void stage(ts_atomic_file *atomic, const char *name, int64_t size)
 {
     ts_error error;
-    TS_ASSERT_OK(ts_atomic_file_open(atomic, ts_test_path(name), true, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_open(atomic, NULL, ts_test_path(name), true, &error), error);
     TS_ASSERT_OK(ts_atomic_file_clear(atomic, &error), error);
     TS_ASSERT_OK(ts_atomic_file_write(atomic, "0123456789", size, &error), error);
 }
@@ -35,7 +34,7 @@ TS_TEST(atomic, an_older_output_stays_until_a_commit)
     ts_atomic_file atomic;
     ts_error error;
     commit("kept", 3);
-    TS_ASSERT_FAILS(ts_atomic_file_open(&atomic, ts_test_path("kept"), false, &error), error, "--force");
+    TS_ASSERT_FAILS(ts_atomic_file_open(&atomic, NULL, ts_test_path("kept"), false, &error), error, "--force");
     stage(&atomic, "kept", 8);
     CU_ASSERT(size_of("kept") == 3 && size_of("kept.partial") == 8);
     ts_atomic_file_close(&atomic);
@@ -50,7 +49,7 @@ TS_TEST(atomic, a_second_job_is_refused_and_harms_nothing)
     ts_atomic_file second;
     ts_error error;
     stage(&first, "contested", 4);
-    TS_ASSERT_FAILS(ts_atomic_file_open(&second, ts_test_path("contested"), true, &error), error, "another job");
+    TS_ASSERT_FAILS(ts_atomic_file_open(&second, NULL, ts_test_path("contested"), true, &error), error, "another job");
     ts_atomic_file_close(&second);
     TS_ASSERT_OK(ts_atomic_file_commit(&first, &error), error);
     ts_atomic_file_close(&first);
@@ -60,11 +59,13 @@ TS_TEST(atomic, a_second_job_is_refused_and_harms_nothing)
 TS_TEST(atomic, an_input_is_refused_under_any_name)
 {
     ts_error error;
+    ts_inputs inputs = {0};
     commit("input", 2);
-    TS_ASSERT_OK(ts_input_remember(ts_test_path("input"), &error), error);
+    TS_ASSERT_OK(ts_inputs_add(&inputs, ts_test_path("input"), &error), error);
     CU_ASSERT(link(ts_test_path("input"), ts_test_path("hard")) == 0 && symlink("input", ts_test_path("soft")) == 0);
-    TS_ASSERT_FAILS(ts_atomic_file_check(ts_test_path("hard"), true, &error), error, "is an input");
-    TS_ASSERT_FAILS(ts_atomic_file_check(ts_test_path("soft"), true, &error), error, "is an input");
+    TS_ASSERT_FAILS(ts_atomic_file_check(&inputs, ts_test_path("hard"), true, &error), error, "is an input");
+    TS_ASSERT_FAILS(ts_atomic_file_check(&inputs, ts_test_path("soft"), true, &error), error, "is an input");
+    ts_inputs_free(&inputs);
 }
 
 TS_TEST(checkpoint, comes_back_whole_or_is_refused)

@@ -90,7 +90,7 @@ static void check_dataset(const char *name, int first_column, int columns)
     int32_t *found = calloc((size_t)(columns * count), sizeof *found);
     ts_node node = {0};
     ts_error error;
-    TS_ASSERT_OK(ts_node_open_input(&node, ts_test_path(name), &error), error);
+    TS_ASSERT_OK(ts_node_open_input(&node, NULL, ts_test_path(name), &error), error);
     hid_t space = H5Dget_space(node.id);
     CU_ASSERT_EQUAL_FATAL(H5Sget_simple_extent_npoints(space), columns * count);
     CU_ASSERT(H5Dread(node.id, H5T_NATIVE_INT32, H5S_ALL, H5S_ALL, H5P_DEFAULT, found) >= 0);

@@ -1,13 +1,48 @@
 /* Gathering spans of an array with as few reads, and as little inflating, as their order allows. */
+#include "io/array/read.h"
+
 #include "io/array/storage.h"
 
+#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define WINDOW_BYTES (256 * TS_KIB)
 #define PARCEL_ALLOWANCE (12 * TS_MIB)
+
+static ts_status read_run(const ts_array *array, ts_span span, char *to, ts_error *error)
+{
+    int64_t at = array->storage->offset + span.first * array->type.width;
+    for (int64_t left = span.count * array->type.width; left > 0;) {
+        const ssize_t got = pread(array->storage->descriptor, to, (size_t)left, at);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got <= 0)
+            return ts_fail(error, "%s: cannot read byte %" PRId64 " of the file: %s", array->name, at,
+                           got < 0 ? strerror(errno) : "it is truncated");
+        to += got;
+        at += got;
+        left -= got;
+    }
+    return TS_OK;
+}
+
+/* Reads elements as stored, by pread or through HDF5's filters. */
+static ts_status read_span(const ts_array *array, ts_span span, void *to, ts_error *error)
+{
+    const ts_storage *storage = array->storage;
+    if (storage->descriptor >= 0)
+        return read_run(array, span, to, error);
+    ts_h5_lock();
+    ts_status status = ts_h5_read(storage->dataset, storage->type, span, to, array->name, error);
+    ts_h5_unlock();
+    if (status)
+        ts_error_append(error, " (elements %" PRId64 "..%" PRId64 "%s)", span.first, span.first + span.count - 1,
+                        array->chunk_bytes ? "; a chunk is damaged" : "");
+    return status;
+}
 
 static ts_status check_spans(const ts_array *array, const ts_span *spans, int64_t count, int64_t *total,
                              ts_error *error)
@@ -101,10 +136,10 @@ static ts_status read_copies(const ts_array *array, const ts_copy *copies, int64
         }
         const ts_span span = {first, end - first};
         if (next == i + 1) {
-            failed = ts_storage_read(array, span, to + copies[i].to * width, error);
+            failed = read_span(array, span, to + copies[i].to * width, error);
             continue;
         }
-        failed = ts_buffer_resize(&window, WINDOW_BYTES, 1, error) || ts_storage_read(array, span, window.data, error);
+        failed = ts_buffer_resize(&window, WINDOW_BYTES, 1, error) || read_span(array, span, window.data, error);
         for (const ts_copy *copy = copies + i; copy < copies + next && !failed; copy++)
             memcpy(to + copy->to * width, (char *)window.data + (copy->from - first) * width,
                    (size_t)(copy->count * width));
@@ -247,7 +282,7 @@ ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t c
 static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_error *error)
 {
     if (!array->storage->direct || span.count < array->storage->chunk_count)
-        return ts_storage_read(array, span, to, error);
+        return read_span(array, span, to, error);
     const ts_raw_trailer label = label_for(array, span.count);
     ts_buffer list = {0};
     const bool failed = list_copies(array, &span, 1, true, &list, error) ||

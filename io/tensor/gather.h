@@ -1,0 +1,13 @@
+/* Reading a tensor's entries. However they are packed, the caller gets a coordinate and a value for each. */
+#pragma once
+
+#include "io/tensor/tensor.h"
+
+/* Fetch the coordinates on one axis, or the values with their dense dimensions, of spans of entries, as parcels for
+ * ts_raw_decode. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Values are opened
+ * TS_AS_STORED, and are then of `value_type`. A dense tensor's entries are its elements, in row-major order. Any
+ * thread. */
+ts_status ts_tensor_gather_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
+                                 ts_buffer *raw, ts_error *error);
+ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
+                                  ts_error *error);
