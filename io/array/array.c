@@ -39,7 +39,7 @@ static ts_status count_elements(ts_array *array, ts_error *error)
     return TS_OK;
 }
 
-static ts_status open_run(ts_array *array, const char *file, int64_t offset, ts_error *error)
+static ts_status open_contiguous(ts_array *array, const char *file, int64_t offset, ts_error *error)
 {
     ts_storage *storage = array->storage;
     struct stat found;
@@ -64,7 +64,7 @@ ts_status ts_array_open_raw(ts_array *array, ts_inputs *inputs, const char *file
     array->rank = rank;
     for (int axis = 0; axis < rank; axis++)
         array->shape[axis] = shape[axis];
-    return count_elements(array, error) ? TS_FAILED : open_run(array, file, offset, error);
+    return count_elements(array, error) ? TS_FAILED : open_contiguous(array, file, offset, error);
 }
 
 static ts_status inspect_elements(ts_array *array, ts_error *error)
@@ -200,7 +200,7 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
     } else {
         storage->stored = (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
         if (layout == H5D_CONTIGUOUS && storage->stored && array->count > 0)
-            status = open_run(array, file, (int64_t)H5Dget_offset(storage->dataset), error);
+            status = open_contiguous(array, file, (int64_t)H5Dget_offset(storage->dataset), error);
     }
     ts_h5_close(&creation);
     return status;
@@ -222,6 +222,7 @@ static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const
 
 ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     ts_node node = {0};
     if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
         create_storage(array, parent->inputs, node.name, error)) {
@@ -235,6 +236,17 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
     if (inspect_elements(array, error) || inspect_storage(array, &cache, error))
         return TS_FAILED;
     return reopen_with_cache(array, parent, path ? path : ".", cache, error);
+}
+
+ts_array ts_array_probe(const ts_node *parent, const char *path)
+{
+    ts_array array = {0};
+    ts_error ignored;
+    if (!(path ? ts_node_has(parent, path) : ts_node_is_dataset(parent)) ||
+        ts_array_open(&array, parent, path, &ignored))
+        array.rank = -1;
+    ts_array_close(&array);
+    return array;
 }
 
 ts_status ts_array_check_integers(ts_array *array, ts_error *error)
@@ -263,6 +275,7 @@ void ts_array_close(ts_array *array)
         return;
     if (storage->descriptor >= 0)
         close(storage->descriptor);
+    TS_H5_LOCK_SCOPE();
     ts_h5_close(&storage->type);
     ts_h5_close(&storage->dataset);
     free(storage);
@@ -276,6 +289,7 @@ int64_t ts_array_file_type(const ts_array *array)
 
 bool ts_array_same_type(const ts_array *a, const ts_array *b)
 {
+    TS_H5_LOCK_SCOPE();
     return ts_type_equal(a->type, b->type) &&
            (a->type.kind != TS_OPAQUE || H5Tequal(ts_array_file_type(a), ts_array_file_type(b)) > 0);
 }
@@ -283,7 +297,7 @@ bool ts_array_same_type(const ts_array *a, const ts_array *b)
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error)
 {
     /* A writer may leave out chunks that hold only the fill value, which is harmless in a small array. */
-    if (!array->storage->stored && array->count > LARGEST_UNSTORED)
+    if (array->storage && !array->storage->stored && array->count > LARGEST_UNSTORED)
         return ts_fail(error, "%s: declares %" PRId64 " elements, but the file does not hold them", array->name,
                        array->count);
     return TS_OK;

@@ -23,7 +23,10 @@ typedef struct {
  * Refuses variable-length types, and a filter that is not available. */
 ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error);
 
-/* The same, and refuses a dataset that does not hold integers or, unless `rank` is -1, has another rank. */
+/* The type and shape of what ts_array_open would open, as a closed array; its rank is -1 if that fails. */
+ts_array ts_array_probe(const ts_node *parent, const char *path);
+
+/* As ts_array_open, and refuses a dataset that does not hold integers or, unless `rank` is -1, has another rank. */
 ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const char *path, int rank, ts_error *error);
 
 /* Refuses an open array that does not hold integers. An empty one of floats becomes int64. */
@@ -42,5 +45,5 @@ int64_t ts_array_file_type(const ts_array *array);
 bool ts_array_same_type(const ts_array *a, const ts_array *b);
 
 /* Refuses a large array for which the file has no storage. Such elements read as the fill value, so a small file can
- * declare any size: call this before allocating for a whole array. */
+ * declare any size: call this before allocating for a whole array. A closed array passes. */
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error);

@@ -15,12 +15,8 @@ static bool fits_a_list(ts_type type)
 
 bool ts_is_list(const ts_node *node)
 {
-    ts_array array = {0};
-    ts_error ignored;
-    const bool fits =
-        ts_node_is_dataset(node) && !ts_array_open(&array, node, NULL, &ignored) && fits_a_list(array.type);
-    ts_array_close(&array);
-    return fits;
+    const ts_array array = ts_array_probe(node, NULL);
+    return array.rank >= 0 && fits_a_list(array.type);
 }
 
 static ts_status describe_array(ts_list *list, ts_error *error)
@@ -62,19 +58,19 @@ static ts_status open_npy(ts_list *list, ts_inputs *inputs, const char *file, ts
         return TS_FAILED;
     if (!npy.column_major)
         return TS_OK;
-    const ts_status status = ts_npy_load(&npy, &list->array, list->type, &list->held, error);
+    const ts_status status = ts_npy_load(&npy, &list->array, list->type, &list->in_memory, error);
     ts_array_close(&list->array);
     return status;
 }
 
-static ts_status append_truths(const ts_text *text, ts_buffer *to, ts_error *error)
+static ts_status append_bools(const ts_text *text, ts_buffer *to, ts_error *error)
 {
     for (int64_t field = 0; field < text->count; field++) {
-        const int truth = ts_text_truth(text, field);
-        if (truth < 0)
+        const int value = ts_text_bool(text, field);
+        if (value < 0)
             return ts_fail(error, "%s: line %" PRId64 ", field %" PRId64 ": '%.40s' is neither true nor false",
                            text->name, text->line, field + 1, ts_text_field(text, field));
-        if (ts_buffer_append(to, &(uint8_t){(uint8_t)truth}, 1, error))
+        if (ts_buffer_append(to, &(uint8_t){(uint8_t)value}, 1, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -83,16 +79,16 @@ static ts_status append_truths(const ts_text *text, ts_buffer *to, ts_error *err
 static ts_status read_lines(ts_list *list, ts_text *text, ts_error *error)
 {
     const int64_t columns = text->count;
-    const bool mask = columns > 0 && ts_text_truth(text, 0) >= 0;
+    const bool mask = columns > 0 && ts_text_bool(text, 0) >= 0;
     memcpy(list->name, text->name, sizeof list->name);
     list->type = mask ? (ts_type){TS_BOOL, 1, false} : TS_INT64;
     while (text->count > 0) {
         if (text->count != columns && !list->uneven_line)
             list->uneven_line = text->line;
-        if ((mask ? append_truths : ts_text_integers)(text, &list->held, error) || ts_text_next(text, error))
+        if ((mask ? append_bools : ts_text_integers)(text, &list->in_memory, error) || ts_text_next(text, error))
             return TS_FAILED;
     }
-    list->count = list->held.size / list->type.width;
+    list->count = list->in_memory.size / list->type.width;
     list->rank = columns > 1 && list->count > columns && !list->uneven_line ? 2 : 1;
     list->shape[0] = list->rank == 2 ? list->count / columns : list->count;
     list->shape[1] = list->rank == 2 ? columns : 0;
@@ -117,7 +113,7 @@ ts_status ts_list_open(ts_list *list, ts_inputs *inputs, const char *input, ts_e
 void ts_list_close(ts_list *list)
 {
     ts_array_close(&list->array);
-    ts_buffer_free(&list->held);
+    ts_buffer_free(&list->in_memory);
 }
 
 ts_status ts_list_check_integers(const ts_list *list, ts_error *error)
@@ -131,7 +127,7 @@ ts_status ts_list_read(const ts_list *list, ts_span span, ts_type type, void *to
         return TS_OK;
     if (list->array.storage)
         return ts_array_read(&list->array, span, type, to, error);
-    ts_convert(to, type, (const char *)list->held.data + span.first * list->type.width, list->type, span.count);
+    ts_convert(to, type, (const char *)list->in_memory.data + span.first * list->type.width, list->type, span.count);
     return TS_OK;
 }
 
@@ -160,5 +156,5 @@ ts_status ts_list_gather(const ts_list *list, const ts_span *spans, int64_t coun
 {
     if (list->array.storage && list->count > 0)
         return ts_array_gather(&list->array, spans, count, raw, error);
-    return ts_raw_gather(&list->held, list->type, spans, count, raw, error);
+    return ts_raw_gather(&list->in_memory, list->type, spans, count, raw, error);
 }

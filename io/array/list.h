@@ -13,7 +13,7 @@ typedef struct {
     int64_t count;
     int64_t uneven_line; /* in text, the first line with more or fewer fields than the first; 0 if there is none */
     ts_array array;      /* open if the list streams */
-    ts_buffer held;
+    ts_buffer in_memory;
 } ts_list;
 
 /* Whether a node is a dataset of integers or bools. */
@@ -30,7 +30,7 @@ void ts_list_close(ts_list *list);
 /* Refuses a mask where numbers are needed. */
 ts_status ts_list_check_integers(const ts_list *list, ts_error *error);
 
-/* As ts_array_read, ts_array_load and ts_array_gather. Any thread. */
+/* As ts_array_read, ts_array_load and ts_array_gather. */
 ts_status ts_list_read(const ts_list *list, ts_span span, ts_type type, void *to, ts_error *error);
 ts_status ts_list_load(const ts_list *list, ts_type type, ts_buffer *to, ts_error *error);
 ts_status ts_list_gather(const ts_list *list, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error);

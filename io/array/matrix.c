@@ -4,18 +4,12 @@
 #include "io/array/npy.h"
 #include "io/hdf5/find.h"
 
-#include <stddef.h>
-
 #define LOAD_BYTES (8 * TS_MIB)
 
 static bool holds_floats(const ts_node *node, int rank)
 {
-    ts_array array = {0};
-    ts_error ignored;
-    const bool fits = ts_node_is_dataset(node) && !ts_array_open(&array, node, NULL, &ignored) && array.rank == rank &&
-                      array.type.kind == TS_FLOAT;
-    ts_array_close(&array);
-    return fits;
+    const ts_array array = ts_array_probe(node, NULL);
+    return array.rank == rank && array.type.kind == TS_FLOAT;
 }
 
 bool ts_is_matrix(const ts_node *node)
@@ -55,7 +49,7 @@ ts_status ts_matrix_open(ts_matrix *matrix, ts_inputs *inputs, const char *input
     const int64_t *shape = npy.column_major ? npy.shape : matrix->array.shape;
     matrix->rows = shape[0];
     matrix->columns = shape[1];
-    return npy.column_major ? ts_npy_load(&npy, &matrix->array, matrix->array.type, &matrix->held, error) : TS_OK;
+    return npy.column_major ? ts_npy_load(&npy, &matrix->array, matrix->array.type, &matrix->in_memory, error) : TS_OK;
 }
 
 ts_status ts_matrix_open_node(ts_matrix *matrix, const ts_node *parent, const char *path, ts_error *error)
@@ -72,27 +66,27 @@ ts_status ts_matrix_open_node(ts_matrix *matrix, const ts_node *parent, const ch
 void ts_matrix_close(ts_matrix *matrix)
 {
     ts_array_close(&matrix->array);
-    ts_buffer_free(&matrix->held);
+    ts_buffer_free(&matrix->in_memory);
 }
 
 typedef struct {
     const ts_array *array;
     ts_type type;
     char *to;
-} loading;
+} load_context;
 
 static ts_status load_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
 {
     (void)work;
-    const loading *load = context;
+    const load_context *load = context;
     return ts_array_read(load->array, block, load->type, load->to + block.first * load->type.width, error);
 }
 
 ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_error *error)
 {
     const ts_array *array = &matrix->array;
-    if (matrix->held.data) {
-        ts_buffer_swap(to, &matrix->held);
+    if (matrix->in_memory.data) {
+        ts_buffer_swap(to, &matrix->in_memory);
         return ts_convert_buffer(to, type, array->type, error);
     }
     if (ts_array_check_stored(array, error))
@@ -102,15 +96,15 @@ ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_erro
         return ts_error_at(error, "%s", array->name);
     /* Threads share the page faults and the inflating. */
     const int64_t block = ts_max(LOAD_BYTES, ts_size_multiply(array->chunk_bytes, 64)) / array->type.width;
-    return ts_parallel_try(array->count, block, load_block, &(loading){array, type, to->data}, error);
+    return ts_parallel_try(array->count, block, load_block, &(load_context){array, type, to->data}, error);
 }
 
 ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *raw,
                            ts_error *error)
 {
-    if (!matrix->held.data)
+    if (!matrix->in_memory.data)
         return ts_array_gather(&matrix->array, spans, count, raw, error);
-    return ts_raw_gather(&matrix->held, matrix->array.type, spans, count, raw, error);
+    return ts_raw_gather(&matrix->in_memory, matrix->array.type, spans, count, raw, error);
 }
 
 ts_status ts_vector_load(ts_inputs *inputs, const char *input, ts_buffer *to, ts_error *error)

@@ -7,7 +7,7 @@
 typedef struct {
     ts_array array; /* has the name and the type as stored */
     int64_t rows, columns;
-    ts_buffer held; /* a column-major .npy file, turned; any other matrix streams */
+    ts_buffer in_memory; /* a column-major .npy file, transposed; any other matrix streams */
 } ts_matrix;
 
 /* Whether a node is a 2-D dataset of floats. */
@@ -21,11 +21,11 @@ ts_status ts_matrix_open_node(ts_matrix *matrix, const ts_node *parent, const ch
 
 void ts_matrix_close(ts_matrix *matrix);
 
-/* Reads all of it in row-major order, converted as by ts_convert, on all threads. Call it once, and fetch nothing
- * afterwards: what was held is handed over. */
+/* Reads all of it in row-major order, converted as by ts_convert, on all threads. Call it once, and gather nothing
+ * afterwards: `in_memory` is handed over. */
 ts_status ts_matrix_load(ts_matrix *matrix, ts_type type, ts_buffer *to, ts_error *error);
 
-/* As ts_array_gather; `spans` count elements. Any thread. */
+/* As ts_array_gather; `spans` count elements. */
 ts_status ts_matrix_gather(const ts_matrix *matrix, const ts_span *spans, int64_t count, ts_buffer *raw,
                            ts_error *error);
 

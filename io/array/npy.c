@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 static const char MAGIC[] = "\x93NUMPY";
@@ -110,8 +109,7 @@ static int64_t peek(const char *file, void *bytes, size_t size)
 bool ts_is_npy(const char *file)
 {
     char start[MAGIC_BYTES];
-    const char *dot = strrchr(file, '.');
-    return (dot && strcasecmp(dot, ".npy") == 0) ||
+    return ts_has_extension(file, ".npy") ||
            (peek(file, start, MAGIC_BYTES) == MAGIC_BYTES && memcmp(start, MAGIC, MAGIC_BYTES) == 0);
 }
 

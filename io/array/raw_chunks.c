@@ -3,18 +3,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-ts_status ts_inflate_copies(const ts_raw_trailer *label, const ts_copy *copies, int64_t count, const char *packed,
+ts_status ts_inflate_copies(const ts_raw_trailer *trailer, const ts_copy *copies, int64_t count, const char *compressed,
                             char *elements, char *work, ts_error *error)
 {
-    const int64_t width = label->type.width;
+    const int64_t width = trailer->type.width;
     const char *chunk = work;
     for (const ts_copy *copy = copies; copy < copies + count; copy++) {
         char *to = elements + copy->to * width;
         if (copy == copies || copy->chunk != copy[-1].chunk) {
-            char *inflated = copy->count * width == label->chunk_bytes ? to : work;
-            if (ts_codec_inflate(copy->codec, packed + copy->packed.first, copy->packed.count, inflated,
-                                 label->chunk_bytes, work + label->chunk_bytes, error))
-                return ts_error_at(error, "%s: element %" PRId64, label->name, copy->chunk);
+            char *inflated = copy->count * width == trailer->chunk_bytes ? to : work;
+            if (ts_codec_inflate(copy->codec, compressed + copy->compressed.first, copy->compressed.count, inflated,
+                                 trailer->chunk_bytes, work + trailer->chunk_bytes, error))
+                return ts_error_at(error, "%s: element %" PRId64, trailer->name, copy->chunk);
             chunk = inflated;
         }
         if (chunk != to)
@@ -25,36 +25,36 @@ ts_status ts_inflate_copies(const ts_raw_trailer *label, const ts_copy *copies, 
 
 ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error)
 {
-    const ts_raw_trailer label = {.type = type, .count = elements->size / type.width};
-    return ts_buffer_append(elements, &label, sizeof label, error);
+    const ts_raw_trailer trailer = {.type = type, .count = elements->size / type.width};
+    return ts_buffer_append(elements, &trailer, sizeof trailer, error);
 }
 
-ts_status ts_raw_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
+ts_status ts_raw_gather(const ts_buffer *elements, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
                         ts_error *error)
 {
     raw->size = 0;
     for (const ts_span *span = spans; span < spans + count; span++)
-        if (span->count > 0 &&
-            ts_buffer_append(raw, (const char *)held->data + span->first * type.width, span->count * type.width, error))
+        if (span->count > 0 && ts_buffer_append(raw, (const char *)elements->data + span->first * type.width,
+                                                span->count * type.width, error))
             return TS_FAILED;
     return ts_raw_wrap(raw, type, error);
 }
 
 ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_error *error)
 {
-    ts_raw_trailer label;
-    raw->size -= (int64_t)sizeof label;
-    memcpy(&label, (char *)raw->data + raw->size, sizeof label);
-    if (label.copies > 0) {
-        const int64_t size = label.count * label.type.width;
-        const ts_copy *copies = (const ts_copy *)((char *)raw->data + raw->size) - label.copies;
+    ts_raw_trailer trailer;
+    raw->size -= (int64_t)sizeof trailer;
+    memcpy(&trailer, (char *)raw->data + raw->size, sizeof trailer);
+    if (trailer.copies > 0) {
+        const int64_t size = trailer.count * trailer.type.width;
+        const ts_copy *copies = (const ts_copy *)((char *)raw->data + raw->size) - trailer.copies;
         scratch->size = 0;
-        if (ts_buffer_resize(scratch, size + 2 * label.chunk_bytes, 1, error) ||
-            ts_inflate_copies(&label, copies, label.copies, raw->data, scratch->data, (char *)scratch->data + size,
+        if (ts_buffer_resize(scratch, size + 2 * trailer.chunk_bytes, 1, error) ||
+            ts_inflate_copies(&trailer, copies, trailer.copies, raw->data, scratch->data, (char *)scratch->data + size,
                               error))
             return TS_FAILED;
         scratch->size = size;
         ts_buffer_swap(raw, scratch);
     }
-    return type.kind == TS_OPAQUE ? TS_OK : ts_convert_buffer(raw, type, label.type, error);
+    return type.kind == TS_OPAQUE ? TS_OK : ts_convert_buffer(raw, type, trailer.type, error);
 }

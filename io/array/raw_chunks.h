@@ -6,21 +6,21 @@
 #include "core/base/type.h"
 #include "core/batch/codec.h"
 
-/* A job's compute step: turns a parcel into its spans' elements, back to back, converted to `type`; a `type` of kind
- * TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
+/* A job's compute step: turns raw chunks into their spans' elements, back to back, converted to `type`; a `type` of
+ * kind TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
 ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_error *error);
 
-/* Makes a parcel of elements that are already in memory. */
+/* Makes raw chunks of elements that are already in memory. */
 ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error);
 
 /* As ts_array_gather, for an array that is held in memory. */
-ts_status ts_raw_gather(const ts_buffer *held, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
+ts_status ts_raw_gather(const ts_buffer *elements, ts_type type, const ts_span *spans, int64_t count, ts_buffer *raw,
                         ts_error *error);
 
 #define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})
 
-/* A parcel ends with a label. Before it come either the elements, or compressed chunks followed by `copies` of
- * ts_copy, which say where each chunk's elements go. */
+/* The rest is private to io/array. The buffer ends with this trailer. Before it come either the elements, or compressed
+ * chunks followed by `copies` of ts_copy, which say where each chunk's elements go. */
 typedef struct {
     ts_type type;
     int64_t count;
@@ -33,10 +33,10 @@ typedef struct {
 typedef struct {
     int64_t chunk; /* its first element's position in the array */
     int64_t from, to, count;
-    ts_span packed; /* the chunk's bytes in the parcel */
+    ts_span compressed; /* the chunk's bytes in the buffer */
     ts_codec codec;
 } ts_copy;
 
 /* Inflates the chunks that `copies` name and carries out the copies. `work` has room for two chunks. */
-ts_status ts_inflate_copies(const ts_raw_trailer *label, const ts_copy *copies, int64_t count, const char *packed,
+ts_status ts_inflate_copies(const ts_raw_trailer *trailer, const ts_copy *copies, int64_t count, const char *compressed,
                             char *elements, char *work, ts_error *error);

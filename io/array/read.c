@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #define WINDOW_BYTES (256 * TS_KIB)
-#define PARCEL_ALLOWANCE (12 * TS_MIB)
+#define COMPRESSED_ALLOWANCE (12 * TS_MIB)
 
-static ts_status read_run(const ts_array *array, ts_span span, char *to, ts_error *error)
+static ts_status pread_span(const ts_array *array, ts_span span, char *to, ts_error *error)
 {
     int64_t at = array->storage->offset + span.first * array->type.width;
     for (int64_t left = span.count * array->type.width; left > 0;) {
@@ -34,10 +34,9 @@ static ts_status read_span(const ts_array *array, ts_span span, void *to, ts_err
 {
     const ts_storage *storage = array->storage;
     if (storage->descriptor >= 0)
-        return read_run(array, span, to, error);
-    ts_h5_lock();
+        return pread_span(array, span, to, error);
+    TS_H5_LOCK_SCOPE();
     ts_status status = ts_h5_read(storage->dataset, storage->type, span, to, array->name, error);
-    ts_h5_unlock();
     if (status)
         ts_error_append(error, " (elements %" PRId64 "..%" PRId64 "%s)", span.first, span.first + span.count - 1,
                         array->chunk_bytes ? "; a chunk is damaged" : "");
@@ -157,20 +156,22 @@ static int64_t locate_chunk(const ts_array *array, int64_t position, hsize_t *st
     return H5Dget_chunk_storage_size(array->storage->dataset, start, &size) < 0 ? 0 : (int64_t)size;
 }
 
-static ts_status read_packed(const ts_array *array, ts_copy *copy, ts_buffer *packed, ts_error *error)
+/* Appends the chunk of `copy` to `compressed`, and records there where it is. */
+static ts_status read_chunk(const ts_array *array, ts_copy *copy, ts_buffer *compressed, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     const ts_storage *storage = array->storage;
     hsize_t start[H5S_MAX_RANK];
     uint32_t skipped = 0;
     const int64_t size = locate_chunk(array, copy->chunk, start);
     if (size <= 0 || size > 2 * array->chunk_bytes + 4096)
         return ts_fail(error, "%s: element %" PRId64 ": the chunk is damaged or missing", array->name, copy->chunk);
-    copy->packed = (ts_span){packed->size, size};
-    if (ts_buffer_resize(packed, packed->size + size, 1, error))
+    copy->compressed = (ts_span){compressed->size, size};
+    if (ts_buffer_resize(compressed, compressed->size + size, 1, error))
         return TS_FAILED;
-    void *to = (char *)packed->data + copy->packed.first;
+    void *to = (char *)compressed->data + copy->compressed.first;
 #if H5_VERSION_GE(2, 0, 0)
-    size_t room = (size_t)copy->packed.count;
+    size_t room = (size_t)copy->compressed.count;
     const herr_t read = H5Dread_chunk2(storage->dataset, H5P_DEFAULT, start, &skipped, to, &room);
 #else
     const herr_t read = H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, to);
@@ -187,15 +188,6 @@ static ts_status read_packed(const ts_array *array, ts_copy *copy, ts_buffer *pa
     return TS_OK;
 }
 
-/* Appends the chunk of copies[0] to `packed`, and notes there where it is. */
-static ts_status pack_chunk(const ts_array *array, ts_copy *copies, ts_buffer *packed, ts_error *error)
-{
-    ts_h5_lock();
-    const ts_status status = read_packed(array, copies, packed, error);
-    ts_h5_unlock();
-    return status;
-}
-
 static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
 {
     int64_t same = 1;
@@ -204,10 +196,10 @@ static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
     return same;
 }
 
-static ts_status pack_copies(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *raw, ts_error *error)
+static ts_status read_compressed(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *raw, ts_error *error)
 {
     for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
-        if (pack_chunk(array, copies + i, raw, error))
+        if (read_chunk(array, copies + i, raw, error))
             return TS_FAILED;
     const int64_t padding[1] = {0};
     if (ts_buffer_append(raw, padding, -raw->size & 7, error))
@@ -215,27 +207,34 @@ static ts_status pack_copies(const ts_array *array, ts_copy *copies, int64_t cou
     return ts_buffer_append(raw, copies, count * (int64_t)sizeof *copies, error);
 }
 
-static ts_status inflate_here(const ts_array *array, const ts_raw_trailer *label, ts_copy *copies, int64_t count,
-                              char *to, ts_error *error)
+static ts_raw_trailer trailer_for(const ts_array *array)
 {
-    ts_buffer packed = {0};
+    ts_raw_trailer trailer = {.type = array->type, .chunk_bytes = array->chunk_bytes};
+    memcpy(trailer.name, array->name, sizeof trailer.name);
+    return trailer;
+}
+
+static ts_status read_and_inflate(const ts_array *array, ts_copy *copies, int64_t count, char *to, ts_error *error)
+{
+    const ts_raw_trailer trailer = trailer_for(array);
+    ts_buffer compressed = {0};
     ts_buffer work = {0};
     bool failed = ts_buffer_resize(&work, 2, array->chunk_bytes, error);
     for (int64_t i = 0, same; i < count && !failed; i += same) {
         same = copies_of_chunk(copies + i, count - i);
-        packed.size = 0;
-        failed = pack_chunk(array, copies + i, &packed, error) ||
-                 ts_inflate_copies(label, copies + i, same, packed.data, to, work.data, error);
+        compressed.size = 0;
+        failed = read_chunk(array, copies + i, &compressed, error) ||
+                 ts_inflate_copies(&trailer, copies + i, same, compressed.data, to, work.data, error);
     }
-    ts_buffer_free(&packed);
+    ts_buffer_free(&compressed);
     ts_buffer_free(&work);
     return failed ? TS_FAILED : TS_OK;
 }
 
-/* Chunks of which little is wanted would swell a parcel past the memory bound, so those are inflated by the reader. */
-static bool worth_packing(const ts_array *array, const ts_copy *copies, int64_t count, int64_t elements)
+/* Chunks of which little is wanted would take a batch past the memory bound, so those are inflated by the reader. */
+static bool should_stay_compressed(const ts_array *array, const ts_copy *copies, int64_t count, int64_t elements)
 {
-    const int64_t allowed = ts_max(PARCEL_ALLOWANCE, elements * array->type.width) + 2 * array->chunk_bytes;
+    const int64_t allowed = ts_max(COMPRESSED_ALLOWANCE, elements * array->type.width) + 2 * array->chunk_bytes;
     int64_t bytes = 0;
     for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
         bytes += array->chunk_bytes;
@@ -243,39 +242,31 @@ static bool worth_packing(const ts_array *array, const ts_copy *copies, int64_t 
         return count > 0;
     hsize_t start[H5S_MAX_RANK];
     bytes = 0;
-    ts_h5_lock();
+    TS_H5_LOCK_SCOPE();
     for (int64_t i = 0; i < count && bytes <= allowed; i += copies_of_chunk(copies + i, count - i))
         bytes = ts_size_add(bytes, locate_chunk(array, copies[i].chunk, start));
-    ts_h5_unlock();
     return bytes <= allowed;
-}
-
-static ts_raw_trailer label_for(const ts_array *array, int64_t count)
-{
-    ts_raw_trailer label = {.type = array->type, .count = count, .chunk_bytes = array->chunk_bytes};
-    memcpy(label.name, array->name, sizeof label.name);
-    return label;
 }
 
 ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error)
 {
     const bool direct = array->storage->direct;
-    ts_raw_trailer label = label_for(array, 0);
+    ts_raw_trailer trailer = trailer_for(array);
     ts_buffer list = {0};
     raw->size = 0;
-    bool failed =
-        check_spans(array, spans, count, &label.count, error) || list_copies(array, spans, count, direct, &list, error);
+    bool failed = check_spans(array, spans, count, &trailer.count, error) ||
+                  list_copies(array, spans, count, direct, &list, error);
     const int64_t copies = list.size / (int64_t)sizeof(ts_copy);
-    if (!failed && direct && worth_packing(array, list.data, copies, label.count)) {
-        label.copies = copies;
-        failed = pack_copies(array, list.data, copies, raw, error);
+    if (!failed && direct && should_stay_compressed(array, list.data, copies, trailer.count)) {
+        trailer.copies = copies;
+        failed = read_compressed(array, list.data, copies, raw, error);
     } else if (!failed) {
-        failed = ts_buffer_resize(raw, label.count, array->type.width, error) ||
-                 (direct ? inflate_here(array, &label, list.data, copies, raw->data, error)
+        failed = ts_buffer_resize(raw, trailer.count, array->type.width, error) ||
+                 (direct ? read_and_inflate(array, list.data, copies, raw->data, error)
                          : read_copies(array, list.data, copies, raw->data, error));
     }
     ts_buffer_free(&list);
-    return failed ? TS_FAILED : ts_buffer_append(raw, &label, sizeof label, error);
+    return failed ? TS_FAILED : ts_buffer_append(raw, &trailer, sizeof trailer, error);
 }
 
 /* A short read is likely to be followed by one nearby, which HDF5's chunk cache then serves. */
@@ -283,10 +274,9 @@ static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_e
 {
     if (!array->storage->direct || span.count < array->storage->chunk_count)
         return read_span(array, span, to, error);
-    const ts_raw_trailer label = label_for(array, span.count);
     ts_buffer list = {0};
     const bool failed = list_copies(array, &span, 1, true, &list, error) ||
-                        inflate_here(array, &label, list.data, list.size / (int64_t)sizeof(ts_copy), to, error);
+                        read_and_inflate(array, list.data, list.size / (int64_t)sizeof(ts_copy), to, error);
     ts_buffer_free(&list);
     return failed ? TS_FAILED : TS_OK;
 }

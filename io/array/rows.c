@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Forms that store no running offsets are read as lengths, summed from the landmark before. */
-enum { LANDMARK_ROWS = 4096, SCAN_ROWS = 32 * LANDMARK_ROWS };
+/* Forms that store no running offsets are read as lengths, summed from the skip index's entry before. */
+enum { SKIP_STRIDE = 4096, SCAN_ROWS = 32 * SKIP_STRIDE };
 
 static const char *noun_of(const ts_rows *rows)
 {
@@ -91,7 +91,7 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
                                  "%s: %s %" PRId64 " has length %" PRId64 ", and with it the lengths add up to %" PRId64
                                  ", but there are %" PRId64 " entries",
                                  rows->array->name, noun_of(rows), first + i, length, total, rows->entries);
-            else if ((i + 1) % LANDMARK_ROWS == 0)
+            else if ((i + 1) % SKIP_STRIDE == 0)
                 failed = ts_buffer_append(&rows->skip_index, &total, sizeof total, error);
         }
     }
@@ -104,8 +104,8 @@ static ts_status scan_lengths(ts_rows *rows, ts_error *error)
 
 static ts_status summed_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
 {
-    const int64_t lead = span.first % LANDMARK_ROWS;
-    int64_t offset = ((const int64_t *)rows->skip_index.data)[span.first / LANDMARK_ROWS];
+    const int64_t lead = span.first % SKIP_STRIDE;
+    int64_t offset = ((const int64_t *)rows->skip_index.data)[span.first / SKIP_STRIDE];
     ts_buffer lengths = {0};
     const ts_status status = read_lengths(rows, (ts_span){span.first - lead, lead + span.count}, &lengths, error);
     for (int64_t i = 0; i < lead + span.count && status == TS_OK; i++) {
@@ -123,7 +123,7 @@ static int64_t count_coordinates(const ts_rows *rows)
     return rows->runs ? rows->runs->count : rows->entries;
 }
 
-/* Here a landmark is the row of every LANDMARK_ROWS-th entry. */
+/* Here the skip index has the row of every SKIP_STRIDE-th entry. */
 static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
 {
     int64_t *block = ts_allocate(SCAN_ROWS, sizeof *block, error);
@@ -141,7 +141,7 @@ static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
                                  "%s: entry %" PRId64 " has row %" PRId64 ", after row %" PRId64
                                  "; only COO that is sorted by row can become compressed rows",
                                  rows->array->name, first + i, block[i], previous);
-            else if (i % LANDMARK_ROWS == 0)
+            else if (i % SKIP_STRIDE == 0)
                 failed = ts_buffer_append(&rows->skip_index, block + i, sizeof *block, error);
         }
     }
@@ -149,11 +149,11 @@ static ts_status scan_coordinates(ts_rows *rows, ts_error *error)
     return failed ? TS_FAILED : TS_OK;
 }
 
-/* The last landmark whose row is before `row`, or the first. */
-static int64_t landmark_before(const ts_rows *rows, int64_t row, int64_t from)
+/* The last block of coordinates whose first row is before `row`, or the first. */
+static int64_t block_before(const ts_rows *rows, int64_t row, int64_t from)
 {
-    const ts_offsets marks = {(const int64_t *)rows->skip_index.data + from, rows->skip_index.size / 8 - from};
-    return from + ts_offsets_find(marks, row - 1);
+    const ts_offsets index = {(const int64_t *)rows->skip_index.data + from, rows->skip_index.size / 8 - from};
+    return from + ts_offsets_find(index, row - 1);
 }
 
 static ts_status counted_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error)
@@ -162,25 +162,25 @@ static ts_status counted_offsets(const ts_rows *rows, ts_span span, int64_t *off
         memset(offsets, 0, (size_t)(span.count + 1) * sizeof *offsets);
         return TS_OK;
     }
-    int64_t block[LANDMARK_ROWS];
-    int64_t landmark = 0;
-    ts_span held = {0, 0};
+    int64_t block[SKIP_STRIDE];
+    int64_t block_number = 0;
+    ts_span loaded = {0, 0};
     int64_t passed = 0; /* entries of the block that are in earlier rows */
     for (int64_t i = 0; i <= span.count; i++) {
         const int64_t row = span.first + i;
-        if (held.count == 0 || block[held.count - 1] < row) {
-            landmark = landmark_before(rows, row, landmark);
-            if (held.count == 0 || held.first != landmark * LANDMARK_ROWS) {
-                held.first = landmark * LANDMARK_ROWS;
-                held.count = ts_min(LANDMARK_ROWS, count_coordinates(rows) - held.first);
+        if (loaded.count == 0 || block[loaded.count - 1] < row) {
+            block_number = block_before(rows, row, block_number);
+            if (loaded.count == 0 || loaded.first != block_number * SKIP_STRIDE) {
+                loaded.first = block_number * SKIP_STRIDE;
+                loaded.count = ts_min(SKIP_STRIDE, count_coordinates(rows) - loaded.first);
                 passed = 0;
-                if (read_integers(rows, held.first, held.count, block, error))
+                if (read_integers(rows, loaded.first, loaded.count, block, error))
                     return TS_FAILED;
             }
         }
-        while (passed < held.count && block[passed] < row)
+        while (passed < loaded.count && block[passed] < row)
             passed++;
-        offsets[i] = held.first + passed;
+        offsets[i] = loaded.first + passed;
     }
     return TS_OK;
 }
@@ -261,7 +261,7 @@ ts_status ts_rows_locate(const ts_rows *rows, const int64_t *which, int64_t coun
     if (!sorted)
         qsort(requests, (size_t)count, sizeof *requests, ts_compare_int64);
 
-    const int64_t gap = rows->form == TS_ROWS_OFFSETS && rows->array->chunk_bytes == 0 ? 512 : LANDMARK_ROWS;
+    const int64_t gap = rows->form == TS_ROWS_OFFSETS && rows->array->chunk_bytes == 0 ? 512 : SKIP_STRIDE;
     ts_buffer window = {0};
     bool failed = false;
     for (int64_t i = 0, next; i < count && !failed; i = next) {

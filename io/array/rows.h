@@ -28,9 +28,8 @@ ts_status ts_rows_open(ts_rows *rows, ts_error *error);
 
 void ts_rows_free(ts_rows *rows);
 
-/* Writes the span.count + 1 offsets of a span of rows, checked, and counted from the file's first entry. Any thread. */
+/* Writes the span.count + 1 offsets of a span of rows, checked, and counted from the file's first entry. */
 ts_status ts_rows_offsets(const ts_rows *rows, ts_span span, int64_t *offsets, ts_error *error);
 
-/* Writes the entries of each of `count` rows, which may come in any order. Reads little more than their offsets.
- * Any thread. */
+/* Writes the entries of each of `count` rows, which may come in any order. Reads little more than their offsets. */
 ts_status ts_rows_locate(const ts_rows *rows, const int64_t *which, int64_t count, ts_span *entries, ts_error *error);

@@ -15,9 +15,9 @@ static ts_status check_source(ts_inputs *inputs, const char *file, const char *s
     if (source[0] == '/' && access(source, F_OK) != 0)
         source = strrchr(source, '/') + 1;
     const char *slash = strrchr(file, '/');
-    char beside[2 * TS_MAX_NAME];
-    snprintf(beside, sizeof beside, "%.*s%s", slash && source[0] != '/' ? (int)(slash + 1 - file) : 0, file, source);
-    const char *found = strcmp(source, ".") == 0 ? file : access(beside, F_OK) == 0 ? beside : source;
+    char sibling[2 * TS_MAX_NAME];
+    snprintf(sibling, sizeof sibling, "%.*s%s", slash && source[0] != '/' ? (int)(slash + 1 - file) : 0, file, source);
+    const char *found = strcmp(source, ".") == 0 ? file : access(sibling, F_OK) == 0 ? sibling : source;
 
     char input[4 * TS_MAX_NAME];
     snprintf(input, sizeof input, "%s:/%s", found, path + (path[0] == '/'));

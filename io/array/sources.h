@@ -5,6 +5,6 @@
 #include "io/fs/inputs.h"
 #include "io/hdf5/h5.h"
 
-/* Counts among the inputs the files from which a virtual or external dataset of `file` takes its data, and refuses a
- * source that is missing. `creation` is the dataset's creation property list. */
+/* Under the lock: adds to the inputs the files from which a virtual or external dataset of `file` takes its data, and
+ * refuses a source that is missing. `creation` is the dataset's creation property list. */
 ts_status ts_storage_check_sources(hid_t creation, ts_inputs *inputs, const char *file, ts_error *error);

@@ -12,11 +12,7 @@ enum { MAPPING_BLOCK = 1 << 20 };
 
 bool ts_is_table_group(const ts_node *node)
 {
-    ts_array rows = {0};
-    ts_error ignored;
-    const bool fits = ts_node_has(node, "rows") && !ts_array_open(&rows, node, "rows", &ignored) && rows.rank == 2;
-    ts_array_close(&rows);
-    return fits;
+    return ts_array_probe(node, "rows").rank == 2;
 }
 
 static ts_status check_limits(const ts_table_file *table, ts_error *error)
@@ -157,7 +153,7 @@ ts_status ts_mapping_open(ts_list *list, ts_inputs *inputs, const char *input, t
 
 ts_status ts_mapping_load(const ts_list *list, int64_t stored_rows, ts_buffer *mapping, ts_error *error)
 {
-    if (list->array.storage && ts_array_check_stored(&list->array, error))
+    if (ts_array_check_stored(&list->array, error))
         return TS_FAILED;
     ts_buffer wide = {0};
     bool failed = ts_buffer_resize(mapping, list->count, sizeof(int32_t), error) ||

@@ -60,78 +60,73 @@ static void remove_members(const char *name, const char *const *members)
     }
 }
 
-ts_status ts_atomic_dir_open(ts_atomic_dir *folder, ts_inputs *inputs, const char *name, const char *const *members,
+ts_status ts_atomic_dir_open(ts_atomic_dir *dir, ts_inputs *inputs, const char *name, const char *const *members,
                              bool force, ts_error *error)
 {
-    *folder = (ts_atomic_dir){.members = members, .inputs = inputs, .force = force};
+    *dir = (ts_atomic_dir){.members = members, .inputs = inputs, .force = force};
     if (ts_atomic_dir_check(inputs, name, members, force, error))
         return error->status;
-    if (!realpath(name, folder->name))
-        snprintf(folder->name, sizeof folder->name, "%s", name);
-    for (size_t length = strlen(folder->name); length > 1 && folder->name[length - 1] == '/';)
-        folder->name[--length] = 0;
-    snprintf(folder->partial, sizeof folder->partial, "%s.partial", folder->name);
+    if (!realpath(name, dir->name))
+        snprintf(dir->name, sizeof dir->name, "%s", name);
+    for (size_t length = strlen(dir->name); length > 1 && dir->name[length - 1] == '/';)
+        dir->name[--length] = 0;
+    snprintf(dir->partial, sizeof dir->partial, "%s.partial", dir->name);
 
-    if (mkdir(folder->partial, 0777) != 0 && errno != EEXIST)
+    if (mkdir(dir->partial, 0777) != 0 && errno != EEXIST)
         return ts_fail(error, "%s: cannot create it: %s", name, strerror(errno));
-    const int descriptor = open(folder->partial, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const int descriptor = open(dir->partial, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0)
-        return ts_fail(error, "%s: cannot write in it: %s", folder->partial, strerror(errno));
+        return ts_fail(error, "%s: cannot write in it: %s", dir->partial, strerror(errno));
     const bool taken = flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (taken || ts_atomic_dir_check(inputs, folder->partial, members, true, error)) {
+    if (taken || ts_atomic_dir_check(inputs, dir->partial, members, true, error)) {
         close(descriptor);
         return taken ? ts_fail(error, "%s: another job is writing it", name) : TS_FAILED;
     }
-    folder->descriptor = descriptor;
-    folder->open = true;
-    remove_members(folder->partial, members);
+    dir->descriptor = descriptor;
+    dir->open = true;
+    remove_members(dir->partial, members);
     return TS_OK;
 }
 
-ts_status ts_atomic_dir_add(const ts_atomic_dir *folder, const char *member, ts_atomic_file *atomic, ts_error *error)
+ts_status ts_atomic_dir_add(const ts_atomic_dir *dir, const char *member, ts_atomic_file *atomic, ts_error *error)
 {
     char path[PATH_BYTES];
-    snprintf(path, sizeof path, "%s/%s", folder->partial, member);
-    return ts_atomic_file_open(atomic, folder->inputs, path, false, error) ? error->status
-                                                                           : ts_atomic_file_clear(atomic, error);
+    snprintf(path, sizeof path, "%s/%s", dir->partial, member);
+    return ts_atomic_file_open(atomic, dir->inputs, path, false, error) ? error->status
+                                                                        : ts_atomic_file_clear(atomic, error);
 }
 
-ts_status ts_atomic_dir_commit(ts_atomic_dir *folder, ts_error *error)
+ts_status ts_atomic_dir_commit(ts_atomic_dir *dir, ts_error *error)
 {
-    if (ts_atomic_dir_check(folder->inputs, folder->name, folder->members, folder->force, error))
+    if (ts_atomic_dir_check(dir->inputs, dir->name, dir->members, dir->force, error))
         return error->status;
     /* A rename replaces only an empty folder, and cluster file systems cannot exchange two. So an earlier output steps
      * aside first, and at no moment does the name stand for a mixture of old and new. */
-    char earlier[sizeof folder->name + 32];
-    snprintf(earlier, sizeof earlier, "%s.replaced-%d", folder->name, getpid());
-    const bool replacing = rename(folder->name, earlier) == 0;
-    if (rename(folder->partial, folder->name) != 0) {
-        const ts_status status =
-            ts_fail(error, "%s: cannot rename its partial folder: %s", folder->name, strerror(errno));
+    char old[sizeof dir->name + 32];
+    snprintf(old, sizeof old, "%s.replaced-%d", dir->name, getpid());
+    const bool replacing = rename(dir->name, old) == 0;
+    if (rename(dir->partial, dir->name) != 0) {
+        const ts_status status = ts_fail(error, "%s: cannot rename its partial folder: %s", dir->name, strerror(errno));
         if (replacing)
-            rename(earlier, folder->name);
+            rename(old, dir->name);
         return status;
     }
-    const int above = openat(folder->descriptor, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (above >= 0) {
-        fsync(above);
-        close(above);
-    }
+    ts_sync_parent(dir->name);
     if (replacing) {
-        remove_members(earlier, folder->members);
-        rmdir(earlier);
+        remove_members(old, dir->members);
+        rmdir(old);
     }
-    close(folder->descriptor);
-    folder->open = false;
+    close(dir->descriptor);
+    dir->open = false;
     return TS_OK;
 }
 
-void ts_atomic_dir_close(ts_atomic_dir *folder)
+void ts_atomic_dir_close(ts_atomic_dir *dir)
 {
-    if (folder->open) {
-        remove_members(folder->partial, folder->members);
-        rmdir(folder->partial);
-        close(folder->descriptor);
+    if (dir->open) {
+        remove_members(dir->partial, dir->members);
+        rmdir(dir->partial);
+        close(dir->descriptor);
     }
-    *folder = (ts_atomic_dir){0};
+    *dir = (ts_atomic_dir){0};
 }

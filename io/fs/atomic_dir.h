@@ -18,14 +18,14 @@ ts_status ts_atomic_dir_check(ts_inputs *inputs, const char *name, const char *c
                               ts_error *error);
 
 /* Checks the folder, then creates, locks and empties its partial one. */
-ts_status ts_atomic_dir_open(ts_atomic_dir *folder, ts_inputs *inputs, const char *name, const char *const *members,
+ts_status ts_atomic_dir_open(ts_atomic_dir *dir, ts_inputs *inputs, const char *name, const char *const *members,
                              bool force, ts_error *error);
 
 /* Starts one of the members, for the caller to write, commit and close. */
-ts_status ts_atomic_dir_add(const ts_atomic_dir *folder, const char *member, ts_atomic_file *atomic, ts_error *error);
+ts_status ts_atomic_dir_add(const ts_atomic_dir *dir, const char *member, ts_atomic_file *atomic, ts_error *error);
 
 /* Gives the partial folder the output's name, in place of any earlier output. */
-ts_status ts_atomic_dir_commit(ts_atomic_dir *folder, ts_error *error);
+ts_status ts_atomic_dir_commit(ts_atomic_dir *dir, ts_error *error);
 
 /* Removes a partial folder that was not committed. */
-void ts_atomic_dir_close(ts_atomic_dir *folder);
+void ts_atomic_dir_close(ts_atomic_dir *dir);

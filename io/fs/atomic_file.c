@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,9 +59,9 @@ ts_status ts_atomic_file_open(ts_atomic_file *atomic, ts_inputs *inputs, const c
     atomic->open = true;
     /* This kind of lock outlives HDF5's own opening and closing of the file. It is on a byte far past any data, which
      * MPI-IO locks for itself. The name is looked up again, in case the job that held the lock has just committed. */
-    struct flock claim = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)1 << 62, .l_len = 1};
-    const bool held = fcntl(atomic->descriptor, F_OFD_SETLK, &claim) != 0 && (errno == EAGAIN || errno == EACCES);
-    if (held || fstat(atomic->descriptor, &locked) != 0 || stat(atomic->partial, &named) != 0 ||
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)1 << 62, .l_len = 1};
+    const bool taken = fcntl(atomic->descriptor, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES);
+    if (taken || fstat(atomic->descriptor, &locked) != 0 || stat(atomic->partial, &named) != 0 ||
         named.st_ino != locked.st_ino)
         return ts_fail(error, "%s: another job is writing it", file);
     atomic->disposable = locked.st_size == 0;
@@ -105,6 +106,17 @@ ts_status ts_atomic_file_sync(const ts_atomic_file *atomic, ts_error *error)
     return fsync(atomic->descriptor) == 0 ? TS_OK : fail_to(atomic, "sync it", error);
 }
 
+void ts_sync_parent(const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    const int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
 ts_status ts_atomic_file_commit(ts_atomic_file *atomic, ts_error *error)
 {
     if (ts_atomic_file_sync(atomic, error) || ts_atomic_file_check(atomic->inputs, atomic->file, atomic->force, error))
@@ -112,14 +124,7 @@ ts_status ts_atomic_file_commit(ts_atomic_file *atomic, ts_error *error)
     if (rename(atomic->partial, atomic->file) != 0)
         return fail_to(atomic, "rename its partial file", error);
     atomic->disposable = false;
-
-    /* The new name is durable once its folder is. Some file systems cannot sync one, which leaves the file whole. */
-    char copy[sizeof atomic->file];
-    const int folder = open(dirname(memcpy(copy, atomic->file, sizeof copy)), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder >= 0) {
-        fsync(folder);
-        close(folder);
-    }
+    ts_sync_parent(atomic->file);
     return TS_OK;
 }
 

@@ -33,6 +33,9 @@ ts_status ts_atomic_file_check_room(const ts_atomic_file *atomic, int64_t bytes,
 
 ts_status ts_atomic_file_sync(const ts_atomic_file *atomic, ts_error *error);
 
+/* Makes a new name durable by syncing its folder. Some file systems cannot, which leaves the file whole. */
+void ts_sync_parent(const char *path);
+
 /* Syncs the partial file and gives it the output's name. */
 ts_status ts_atomic_file_commit(ts_atomic_file *atomic, ts_error *error);
 

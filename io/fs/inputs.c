@@ -68,6 +68,12 @@ void ts_inputs_free(ts_inputs *inputs)
     inputs->fingerprint = 0;
 }
 
+bool ts_has_extension(const char *name, const char *extension)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
 ts_status ts_input_split(const char *input, char file[TS_MAX_NAME], const char **path, ts_error *error)
 {
     *path = NULL;

@@ -23,5 +23,8 @@ uint32_t ts_inputs_fingerprint(ts_inputs *inputs);
 
 void ts_inputs_free(ts_inputs *inputs);
 
+/* Whether a name ends in `extension`, such as ".npy", in any letter case. */
+bool ts_has_extension(const char *name, const char *extension);
+
 /* Splits "FILE" or "FILE:/path" at the last ":/", unless a file has the whole name. `path` is NULL if there is none. */
 ts_status ts_input_split(const char *input, char file[TS_MAX_NAME], const char **path, ts_error *error);

@@ -1,6 +1,7 @@
 #include "io/hdf5/find.h"
 
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/strings.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -35,17 +36,12 @@ typedef struct {
     ts_error list;
 } choices;
 
-static bool holds_strings(const ts_node *node)
-{
-    return ts_node_is_dataset(node) && strcmp(ts_node_dataset_info(node).type_name, "string") == 0;
-}
-
 /* Strings beside an object are its names, so they are taken only when asked for by their path. */
 static ts_status collect_choice(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     (void)error;
     choices *found = context;
-    if (!found->fits(node) || holds_strings(node))
+    if (!found->fits(node) || ts_is_strings(node))
         return TS_OK;
     *descend = false;
     if (found->count++ == 0)
@@ -59,19 +55,13 @@ static ts_status collect_choice(const ts_node *node, void *context, bool *descen
 
 bool ts_is_h5ad_name(const char *file)
 {
-    const char *extension = strrchr(file, '.');
-    return extension && strcasecmp(extension, ".h5ad") == 0;
-}
-
-static bool is_h5ad(const ts_node *root, const char *file)
-{
-    return ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata");
+    return ts_has_extension(file, ".h5ad");
 }
 
 static ts_status choose(ts_node *node, const ts_node *root, const char *file, ts_node_predicate *fits, const char *what,
                         ts_error *error)
 {
-    if (is_h5ad(root, file) && ts_node_has(root, "X"))
+    if ((ts_is_h5ad_name(file) || ts_attribute_is(root, "encoding-type", "anndata")) && ts_node_has(root, "X"))
         return ts_node_open(node, root, "X", error);
     choices found = {.fits = fits};
     if (ts_node_walk(root, collect_choice, &found, error))

@@ -15,7 +15,7 @@ void ts_h5_explain(ts_error *error, const char *name, const char *action);
 /* Closes an identifier of any kind, if it is open, and zeroes it. */
 void ts_h5_close(hid_t *id);
 
-/* What an HDF5 type is to us; TS_OPAQUE for anything that we only copy. */
+/* The ts_type of an HDF5 type; TS_OPAQUE for anything that is only copied. */
 ts_type ts_h5_describe(hid_t type);
 
 /* A new HDF5 type, as h5py would store `type`. */

@@ -42,6 +42,7 @@ void ts_h5_start(void)
 
 void ts_h5_lock(void)
 {
+    ts_h5_start();
     pthread_mutex_lock(&library);
     /* A thread-safe build of HDF5 keeps this setting for each thread. */
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);

@@ -8,8 +8,8 @@
 
 static bool has_signature(const char *file)
 {
+    TS_H5_LOCK_SCOPE();
     struct stat found;
-    ts_h5_start();
     return stat(file, &found) == 0 && S_ISREG(found.st_mode) && H5Fis_hdf5(file) > 0;
 }
 
@@ -23,6 +23,7 @@ bool ts_input_is_hdf5(const char *input)
 
 static ts_status open_root(ts_node *root, ts_inputs *inputs, const char *file, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     if (!has_signature(file))
@@ -50,9 +51,9 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
 {
     const bool absolute = path[0] == '/';
     const int kept = absolute ? parent->path_at : (int)strlen(parent->name);
-    const char *joint = absolute || parent->name[kept - 1] == '/' ? "" : "/";
+    const char *separator = absolute || parent->name[kept - 1] == '/' ? "" : "/";
     *node = (ts_node){.inputs = parent->inputs, .path_at = parent->path_at};
-    int length = snprintf(node->name, sizeof node->name, "%.*s%s%s", kept, parent->name, joint, path);
+    int length = snprintf(node->name, sizeof node->name, "%.*s%s%s", kept, parent->name, separator, path);
     if (length >= TS_MAX_NAME)
         return ts_fail(error, "%.200s...: the name is longer than %d bytes", node->name, TS_MAX_NAME - 1);
     while (length > node->path_at + 1 && node->name[length - 1] == '/')
@@ -74,6 +75,7 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
 /* Behind an external link, HDF5 would look for an absolute path in the file that the link led to. */
 ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     char named[TS_MAX_NAME];
     char actual[TS_MAX_NAME] = "";
     snprintf(named, sizeof named, "%.*s", parent->path_at - 1, parent->name);
@@ -98,6 +100,7 @@ ts_status ts_node_open_input(ts_node *node, ts_inputs *inputs, const char *input
 
 void ts_node_close(ts_node *node)
 {
+    TS_H5_LOCK_SCOPE();
     ts_h5_close(&node->id);
 }
 
@@ -106,71 +109,91 @@ const char *ts_node_path(const ts_node *node)
     return node->name + node->path_at;
 }
 
+static H5I_type_t kind_of(const ts_node *node)
+{
+    TS_H5_LOCK_SCOPE();
+    return H5Iget_type(node->id);
+}
+
 bool ts_node_is_dataset(const ts_node *node)
 {
-    return H5Iget_type(node->id) == H5I_DATASET;
+    return kind_of(node) == H5I_DATASET;
 }
 
 ts_dataset_info ts_node_dataset_info(const ts_node *dataset)
 {
+    TS_H5_LOCK_SCOPE();
     hid_t type = H5Dget_type(dataset->id);
     hid_t space = H5Dget_space(dataset->id);
     hsize_t shape[H5S_MAX_RANK];
     const ts_type element = ts_h5_describe(type);
-    ts_dataset_info outline = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
-                               .type_name = ts_type_name(element),
-                               .numeric = element.kind != TS_OPAQUE};
-    for (int axis = 0; axis < outline.rank; axis++)
-        outline.shape[axis] = (int64_t)shape[axis];
+    ts_dataset_info info = {.rank = (int)ts_max(0, H5Sget_simple_extent_dims(space, shape, NULL)),
+                            .count = H5Sget_simple_extent_npoints(space),
+                            .type_name = ts_type_name(element),
+                            .numeric = element.kind != TS_OPAQUE};
+    for (int axis = 0; axis < info.rank; axis++)
+        info.shape[axis] = (int64_t)shape[axis];
     if (H5Tget_class(type) == H5T_STRING)
-        outline.type_name = "string";
-    else if (H5Tget_class(type) == H5T_COMPOUND && !outline.numeric)
-        outline.type_name = "compound";
+        info.type_name = "string";
+    else if (H5Tget_class(type) == H5T_COMPOUND && !info.numeric)
+        info.type_name = "compound";
     ts_h5_close(&space);
     ts_h5_close(&type);
-    return outline;
+    return info;
 }
 
 bool ts_node_has(const ts_node *node, const char *path)
 {
+    TS_H5_LOCK_SCOPE();
     return H5Iget_type(node->id) == H5I_GROUP && exists(node->id, path);
 }
 
 typedef struct {
-    const ts_node *top;
-    ts_visitor *visit;
-    void *context;
-    char skipped[TS_MAX_NAME + 1]; /* the last group not to descend into, with a closing slash */
-    ts_error *error;
-} walk;
+    ts_buffer paths; /* each with a closing NUL */
+    ts_error failure;
+} link_list;
 
-static herr_t walk_link(hid_t group, const char *path, const H5L_info_t *link, void *context)
+static herr_t append_link(hid_t group, const char *path, const H5L_info_t *link, void *context)
 {
     (void)group;
-    walk *state = context;
-    if (link->type != H5L_TYPE_HARD || (*state->skipped && strncmp(path, state->skipped, strlen(state->skipped)) == 0))
-        return 0;
-    ts_node node = {0};
-    bool descend = true;
-    const bool failed =
-        ts_node_open(&node, state->top, path, state->error) ||
-        (H5Iget_type(node.id) != H5I_DATATYPE && state->visit(&node, state->context, &descend, state->error));
-    if (!descend)
-        snprintf(state->skipped, sizeof state->skipped, "%s/", path);
-    ts_node_close(&node);
-    return failed;
+    link_list *links = context;
+    return link->type == H5L_TYPE_HARD &&
+           ts_buffer_append(&links->paths, path, (int64_t)strlen(path) + 1, &links->failure);
 }
 
+static void list_links(link_list *links, const ts_node *group)
+{
+    TS_H5_LOCK_SCOPE();
+    if (H5Lvisit(group->id, H5_INDEX_NAME, H5_ITER_INC, append_link, links) < 0)
+        ts_h5_explain(&links->failure, group->name, "list its members");
+}
+
+/* The links are listed first, so that visitors run without the lock and may start threads that read. */
 ts_status ts_node_walk(const ts_node *node, ts_visitor *visit, void *context, ts_error *error)
 {
     bool descend = true;
     if (visit(node, context, &descend, error))
         return error->status;
-    if (!descend || H5Iget_type(node->id) != H5I_GROUP)
+    if (!descend || kind_of(node) != H5I_GROUP)
         return TS_OK;
-    walk state = {.top = node, .visit = visit, .context = context, .error = error};
-    const herr_t result = H5Lvisit(node->id, H5_INDEX_NAME, H5_ITER_INC, walk_link, &state);
-    if (result < 0)
-        return ts_h5_fail(error, node->name, "list its members");
-    return result > 0 ? error->status : TS_OK;
+    link_list links = {0};
+    list_links(&links, node);
+    const char *skipped = NULL; /* the last group not to descend into */
+    bool failed = false;
+    for (int64_t at = 0; at < links.paths.size && !failed;) {
+        const char *path = (const char *)links.paths.data + at;
+        at += (int64_t)strlen(path) + 1;
+        if (skipped && strncmp(path, skipped, strlen(skipped)) == 0 && path[strlen(skipped)] == '/')
+            continue;
+        ts_node member = {0};
+        descend = true;
+        failed = ts_node_open(&member, node, path, error) ||
+                 (kind_of(&member) != H5I_DATATYPE && visit(&member, context, &descend, error));
+        skipped = descend ? NULL : path;
+        ts_node_close(&member);
+    }
+    ts_buffer_free(&links.paths);
+    if (!failed && links.failure.status)
+        *error = links.failure;
+    return failed || links.failure.status ? error->status : TS_OK;
 }

@@ -33,6 +33,7 @@ bool ts_node_is_dataset(const ts_node *node);
 typedef struct {
     int rank;
     int64_t shape[TS_MAX_RANK];
+    int64_t count;         /* elements */
     const char *type_name; /* as ts_type_name, or "string" or "compound" */
     bool numeric;
 } ts_dataset_info;

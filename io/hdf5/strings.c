@@ -6,17 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool ts_is_strings(const ts_node *node)
+{
+    return ts_node_is_dataset(node) && strcmp(ts_node_dataset_info(node).type_name, "string") == 0;
+}
+
 int64_t ts_strings_count(const ts_node *strings)
 {
-    if (!ts_node_is_dataset(strings))
+    if (!ts_is_strings(strings))
         return -1;
-    hid_t type = H5Dget_type(strings->id);
-    hid_t space = H5Dget_space(strings->id);
-    const bool fits = H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_ndims(space) == 1;
-    const int64_t count = fits ? H5Sget_simple_extent_npoints(space) : -1;
-    ts_h5_close(&space);
-    ts_h5_close(&type);
-    return count;
+    const ts_dataset_info info = ts_node_dataset_info(strings);
+    return info.rank == 1 ? info.count : -1;
 }
 
 /* Strings as HDF5 hands them over: pointers to memory of its own, or characters padded to one width. */
@@ -28,7 +28,7 @@ typedef struct {
     void *data;
 } stored_strings;
 
-static ts_status make_room(stored_strings *stored, const ts_node *strings, int64_t count, ts_error *error)
+static ts_status allocate_stored(stored_strings *stored, const ts_node *strings, int64_t count, ts_error *error)
 {
     const hid_t type = H5Dget_type(strings->id);
     *stored = (stored_strings){type, H5Tis_variable_str(type) > 0, H5Tget_size(type), count};
@@ -54,8 +54,9 @@ static ts_status append_string(const stored_strings *stored, int64_t i, ts_buffe
 
 ts_status ts_strings_read(const ts_node *strings, ts_span span, ts_buffer *text, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     stored_strings stored;
-    bool failed = make_room(&stored, strings, span.count, error) ||
+    bool failed = allocate_stored(&stored, strings, span.count, error) ||
                   ts_h5_read(strings->id, stored.type, span, stored.data, strings->name, error);
     for (int64_t i = 0; i < span.count && !failed; i++)
         failed = append_string(&stored, i, text, error);
@@ -85,10 +86,11 @@ static ts_status read_sorted(const ts_node *strings, const int64_t *positions, h
 ts_status ts_strings_take(const ts_node *strings, const int64_t *positions, int64_t count, ts_buffer *text,
                           ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     stored_strings stored;
     hsize_t *sorted = ts_allocate(count, sizeof *sorted, error);
-    bool failed =
-        make_room(&stored, strings, count, error) || !sorted || read_sorted(strings, positions, sorted, &stored, error);
+    bool failed = allocate_stored(&stored, strings, count, error) || !sorted ||
+                  read_sorted(strings, positions, sorted, &stored, error);
     for (int64_t i = 0; i < count && !failed; i++) {
         const hsize_t *at =
             bsearch(&(hsize_t){(hsize_t)positions[i]}, sorted, (size_t)count, sizeof *sorted, ts_compare_int64);

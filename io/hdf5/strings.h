@@ -3,6 +3,9 @@
 
 #include "io/hdf5/node.h"
 
+/* Whether a node is a dataset of strings, of any shape. */
+bool ts_is_strings(const ts_node *node);
+
 /* How many strings a dataset has, or -1 if it is not a list of strings. */
 int64_t ts_strings_count(const ts_node *strings);
 

@@ -17,12 +17,6 @@ static const char *const usual_names[TS_ROLES][MOST_USUAL_NAMES] = {
                  "created_at", "date", "t_dat"},
 };
 
-const char *ts_role_name(ts_role role)
-{
-    static const char *const names[] = {"user", "item", "category", "time"};
-    return names[role];
-}
-
 /* Letter case and punctuation do not count, so that userId, USER_ID and "# User ID" are one name. */
 static bool same_name(ts_field a, ts_field b)
 {
@@ -105,16 +99,16 @@ static ts_status find_role(ts_log_columns *columns, ts_role role, ts_error *erro
     const char *given = columns->options->column[role];
     int *column = &columns->column[role];
     *column = TS_NO_COLUMN;
-    if (columns->catalogue && (role == TS_USER || role == TS_TIME))
+    if (columns->is_category_file && (role == TS_USER || role == TS_TIME))
         return TS_OK;
-    if (given && role >= TS_CATEGORY && !columns->catalogue && strcasecmp(given, "none") == 0)
+    if (given && role >= TS_CATEGORY && !columns->is_category_file && strcasecmp(given, "none") == 0)
         return TS_OK;
     if (given)
         return ts_log_find_column(file, ts_field_of(given), column, error);
     for (const char *const *name = usual_names[role]; *name && *column == TS_NO_COLUMN; name++)
         if (find_name(file, ts_field_of(*name), column, error))
             return TS_FAILED;
-    if (*column == TS_NO_COLUMN && columns->catalogue)
+    if (*column == TS_NO_COLUMN && columns->is_category_file)
         *column = role == TS_ITEM ? 0 : file->width - 1;
     if (*column != TS_NO_COLUMN || role >= TS_CATEGORY)
         return TS_OK;
@@ -123,8 +117,8 @@ static ts_status find_role(ts_log_columns *columns, ts_role role, ts_error *erro
                        "%s: has no header, so give its %d columns by number, as in " TS_PARAM(user) " 1 " TS_PARAM(
                            item) " 2 " TS_PARAM(time) " %d",
                        file->name, file->width, (int)ts_max(file->width, 3));
-    ts_error_set(error, TS_FAILED, "%s: --%s must say which column holds the %s", file->name, ts_role_name(role),
-                 ts_role_name(role));
+    ts_error_set(error, TS_FAILED, "%s: %s must say which column holds the %s", file->name,
+                 role == TS_USER ? TS_PARAM(user) : TS_PARAM(item), ts_role_name(role));
     return list_header(file, error);
 }
 
@@ -136,7 +130,7 @@ typedef struct {
     int in_unit[TS_NANOSECONDS + 1];
     int clocks;             /* times of day, as 8:30 or 830 */
     int dates, timed_dates; /* as digits alone */
-} column_survey;
+} column_profile;
 
 #define DATE "%Y%m%d"
 #define TIMED_DATE "%Y%m%d%H%M%S"
@@ -149,9 +143,9 @@ static bool is_digit_date(ts_field field, int digits, const char *format)
            ts_field_formatted_date(field, format, &seconds);
 }
 
-static column_survey survey_column(const ts_delimited *file, int column)
+static column_profile profile_column(const ts_delimited *file, int column)
 {
-    column_survey survey = {0};
+    column_profile profile = {0};
     ts_record record;
     const char *at = file->sample;
     for (int seen = 0; at < file->sample_end && seen<TS_SAMPLE_RECORDS; seen += record.filled> 0) {
@@ -161,37 +155,29 @@ static column_survey survey_column(const ts_delimited *file, int column)
         const ts_field field = record.field[column];
         ts_decimal number;
         int64_t id;
-        survey.filled++;
-        survey.codes += is_number(field) && !ts_field_id(field, &id);
+        profile.filled++;
+        profile.codes += is_number(field) && !ts_field_id(field, &id);
         /* Numbers that a spreadsheet has respelled, as 2,268,318 or 2.27E+06, are not taken for text. */
-        survey.numbers += (int)strspn(field.at, "0123456789+-.,'Ee ") >= field.length &&
-                          (ts_is_digit(field.at[0]) || field.at[0] == '-') &&
-                          !memchr(field.at + 1, '-', (size_t)field.length - 1);
+        profile.numbers += (int)strspn(field.at, "0123456789+-.,'Ee ") >= field.length &&
+                           (ts_is_digit(field.at[0]) || field.at[0] == '-') &&
+                           !memchr(field.at + 1, '-', (size_t)field.length - 1);
         if (ts_field_decimal(field, &number))
-            survey.in_unit[ts_time_unit_of(number.whole)]++;
-        survey.clocks += field.length <= 6 || field.at[1] == ':' || field.at[2] == ':';
-        survey.dates += is_digit_date(field, 8, DATE);
-        survey.timed_dates += is_digit_date(field, 14, TIMED_DATE);
+            profile.in_unit[ts_time_unit_of(number.whole)]++;
+        profile.clocks += field.length <= 6 || field.at[1] == ':' || field.at[2] == ':';
+        profile.dates += is_digit_date(field, 8, DATE);
+        profile.timed_dates += is_digit_date(field, 14, TIMED_DATE);
     }
-    return survey;
-}
-
-ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error)
-{
-    if (ids->kind == TS_IDS_TEXT)
-        return TS_OK;
-    ids->kind = TS_IDS_TEXT;
-    return ts_string_dict_init(&ids->names, error);
+    return profile;
 }
 
 /* A few words among numbers are taken for bad lines, since one such line must not renumber every id. */
-static ts_status settle_ids(const ts_log_columns *columns, ts_role role, ts_error *error)
+static ts_status choose_id_kind(const ts_log_columns *columns, ts_role role, ts_error *error)
 {
     ts_log_ids *ids = &columns->ids[role];
     if (ids->kind != TS_IDS_UNDECIDED || columns->column[role] == TS_NO_COLUMN)
         return TS_OK;
-    const column_survey survey = survey_column(columns->file, columns->column[role]);
-    if (survey.codes > 0 || 2 * survey.numbers < survey.filled || survey.filled == 0)
+    const column_profile profile = profile_column(columns->file, columns->column[role]);
+    if (profile.codes > 0 || 2 * profile.numbers < profile.filled || profile.filled == 0)
         return ts_log_ids_make_text(ids, error);
     ids->kind = TS_IDS_NUMBERS;
     return TS_OK;
@@ -209,8 +195,8 @@ static ts_status check_time_of_day(const ts_log_columns *columns, ts_error *erro
         return TS_FAILED;
     if (date == TS_NO_COLUMN || date == time)
         return TS_OK;
-    const column_survey survey = survey_column(file, time);
-    if (2 * survey.clocks <= survey.filled)
+    const column_profile profile = profile_column(file, time);
+    if (2 * profile.clocks <= profile.filled)
         return TS_OK;
     return ts_fail(
         error,
@@ -220,17 +206,17 @@ static ts_status check_time_of_day(const ts_log_columns *columns, ts_error *erro
 
 static void guess_time_form(ts_log_columns *columns)
 {
-    const column_survey survey = survey_column(columns->file, columns->column[TS_TIME]);
-    if (2 * ts_max(survey.dates, survey.timed_dates) > survey.filled) {
-        columns->time_format = survey.dates > survey.timed_dates ? DATE : TIMED_DATE;
+    const column_profile profile = profile_column(columns->file, columns->column[TS_TIME]);
+    if (2 * ts_max(profile.dates, profile.timed_dates) > profile.filled) {
+        columns->time_format = profile.dates > profile.timed_dates ? DATE : TIMED_DATE;
         return;
     }
     for (ts_time_unit unit = TS_MILLISECONDS; unit <= TS_NANOSECONDS; unit++)
-        if (survey.in_unit[unit] >= ts_max(survey.in_unit[columns->unit], 1))
+        if (profile.in_unit[unit] >= ts_max(profile.in_unit[columns->unit], 1))
             columns->unit = unit;
 }
 
-static ts_status settle_times(ts_log_columns *columns, ts_log *log, ts_error *error)
+static ts_status choose_time_form(ts_log_columns *columns, ts_log *log, ts_error *error)
 {
     const ts_log_options *options = columns->options;
     if (check_time_of_day(columns, error))
@@ -253,13 +239,13 @@ static ts_status check_roles(const ts_log_columns *columns, ts_log *log, ts_erro
     const char *name = columns->file->name;
     for (ts_role role = 0; role < TS_ROLES; role++) {
         const bool has = columns->column[role] != TS_NO_COLUMN;
-        if (role == TS_TIME && !columns->catalogue && log->files > 0 && has != log->has[role])
+        if (role == TS_TIME && !columns->is_category_file && log->files > 0 && has != log->has[role])
             return ts_fail(error, "%s: has %s time column, unlike the logs before it", name, has ? "a" : "no");
         log->has[role] |= has;
     }
-    if (columns->column[TS_ITEM] == columns->column[columns->catalogue ? TS_CATEGORY : TS_USER])
+    if (columns->column[TS_ITEM] == columns->column[columns->is_category_file ? TS_CATEGORY : TS_USER])
         return ts_fail(error, "%s: column %d cannot be both the item and the %s", name, columns->column[TS_ITEM] + 1,
-                       columns->catalogue ? "category" : "user");
+                       columns->is_category_file ? "category" : "user");
     return TS_OK;
 }
 
@@ -289,11 +275,11 @@ ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *er
     columns->ids = log->ids;
     columns->needed = usual_fields(columns->file);
     for (ts_role role = 0; role < TS_ROLES; role++) {
-        if (find_role(columns, role, error) || (role < TS_TIME && settle_ids(columns, role, error)))
+        if (find_role(columns, role, error) || (role < TS_TIME && choose_id_kind(columns, role, error)))
             return TS_FAILED;
         columns->needed = (int)ts_max(columns->needed, columns->column[role] + 1);
     }
-    if (check_roles(columns, log, error) || (!columns->catalogue && settle_times(columns, log, error)))
+    if (check_roles(columns, log, error) || (!columns->is_category_file && choose_time_form(columns, log, error)))
         return TS_FAILED;
     for (; columns->filter_count < columns->options->filter_count; columns->filter_count++) {
         ts_where *filter = &columns->filter[columns->filter_count];

@@ -17,7 +17,7 @@ typedef struct {
     const ts_delimited *file;
     const ts_log_options *options;
     ts_log_ids *ids;
-    bool catalogue; /* a file of items and categories */
+    bool is_category_file; /* a file of items and categories */
     int column[TS_ROLES];
     int needed; /* fields that a record must have */
     ts_time_unit unit, tick;
@@ -29,13 +29,13 @@ typedef struct {
 /* A ts_name_test, whose context is the ts_log_options. */
 bool ts_is_column_name(ts_field field, const void *options);
 
-/* Finds the columns of `columns->file`, and from its sample settles the kinds of the log's ids and times. */
+/* Finds the columns of `columns->file`, and from its sample decides the kinds of the log's ids and times. */
 ts_status ts_log_columns_find(ts_log_columns *columns, ts_log *log, ts_error *error);
 
 /* Finds the column that a user gave by its name, or by its number from 1. */
 ts_status ts_log_find_column(const ts_delimited *file, ts_field given, int *column, ts_error *error);
 
-/* Parses "COLUMN>=VALUE", once the time column and its unit are settled. */
+/* Parses "COLUMN>=VALUE", once the time column and its unit are known. */
 ts_status ts_log_parse_where(const ts_log_columns *columns, const char *text, ts_where *filter, ts_error *error);
 
 /* A block of records and what became of it. Starts zeroed. */
@@ -52,8 +52,7 @@ typedef struct {
 
 void ts_log_block_free(ts_log_block *block);
 
-/* Parses a block's text, up to the first bad line unless those are skipped. Fails only for want of memory. Any thread.
- */
+/* Parses a block's text, up to the first bad line unless those are skipped. Fails only for want of memory. */
 ts_status ts_log_parse(const ts_log_columns *columns, ts_log_block *block, ts_error *error);
 
 /* Reads a field as a time in ticks, or says why it is none. */

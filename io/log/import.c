@@ -1,6 +1,5 @@
 #include "io/log/import.h"
 
-#include "io/array/array.h"
 #include "io/array/read.h"
 #include "io/hdf5/find.h"
 #include "io/hdf5/strings.h"
@@ -41,21 +40,21 @@ typedef struct {
 
 /* Enters a span of names with the numbers in `ids`, or with 1, 2, ... if that is NULL. */
 static ts_status enter_span(ts_string_dict *names, const ts_node *strings, ts_span span, const int64_t *ids,
-                            name_buffers *room, ts_error *error)
+                            name_buffers *buffers, ts_error *error)
 {
-    room->text.size = 0;
-    if (ts_strings_read(strings, span, &room->text, error) ||
-        ts_buffer_resize(&room->list, span.count, sizeof(ts_dict_entry), error))
+    buffers->text.size = 0;
+    if (ts_strings_read(strings, span, &buffers->text, error) ||
+        ts_buffer_resize(&buffers->list, span.count, sizeof(ts_dict_entry), error))
         return TS_FAILED;
-    ts_dict_entry *list = room->list.data;
-    const char *text = room->text.data;
+    ts_dict_entry *list = buffers->list.data;
+    const char *text = buffers->text.data;
     for (int64_t i = 0; i < span.count; text += list[i++].length + 1) {
         list[i] = (ts_dict_entry){.text = text, .length = (int)strnlen(text, TS_LONGEST_NAME + 1)};
         if (list[i].length > TS_LONGEST_NAME)
             return ts_fail(error, "%s: entry %" PRId64 " is longer than the limit of %d bytes", strings->name,
                            span.first + i, TS_LONGEST_NAME);
     }
-    if (ts_string_dict_enter(names, list, span.count, &room->scratch, error))
+    if (ts_string_dict_enter(names, list, span.count, &buffers->scratch, error))
         return TS_FAILED;
     for (int64_t i = 0, entry = span.first; i < span.count; i++, entry++) {
         const int64_t number = ids ? ids[entry] : entry + 1;
@@ -70,13 +69,14 @@ static ts_status enter_span(ts_string_dict *names, const ts_node *strings, ts_sp
 static ts_status enter_names(ts_string_dict *names, const ts_node *strings, int64_t count, const int64_t *ids,
                              ts_error *error)
 {
-    name_buffers room = {0};
+    name_buffers buffers = {0};
     ts_status status = TS_OK;
     for (int64_t first = 0; first < count && status == TS_OK; first += NAMES_AT_ONCE)
-        status = enter_span(names, strings, (ts_span){first, ts_min(NAMES_AT_ONCE, count - first)}, ids, &room, error);
-    ts_buffer_free(&room.text);
-    ts_buffer_free(&room.list);
-    ts_buffer_free(&room.scratch);
+        status =
+            enter_span(names, strings, (ts_span){first, ts_min(NAMES_AT_ONCE, count - first)}, ids, &buffers, error);
+    ts_buffer_free(&buffers.text);
+    ts_buffer_free(&buffers.list);
+    ts_buffer_free(&buffers.scratch);
     return status;
 }
 

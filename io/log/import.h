@@ -1,7 +1,7 @@
 /* A log on its way to a file of events: the ids that it inherits, their numbering, and the datasets that list them. */
 #pragma once
 
-#include "io/log/log.h"
+#include "io/log/read.h"
 #include "io/output/output.h"
 
 /* Starts zeroed. */

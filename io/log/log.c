@@ -1,169 +1,17 @@
-/* Each thread reads the next block into a ring, parses it, and hands in whatever is parsed at the ring's old end. So
- * rows and errors come in file order, and a thread that is held up stalls the others only once the ring is full. */
-#include "io/log/columns.h"
+#include "io/log/log.h"
 
-#include <inttypes.h>
-#include <omp.h>
-#include <pthread.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-enum { SLOTS_A_THREAD = 4 };
-
-typedef struct {
-    ts_log_block block;
-    int64_t position; /* in the file, after the block */
-    bool parsed;
-    ts_error failure; /* of reading or parsing; it waits for the blocks before it, which may hold an earlier one */
-} slot;
-
-typedef struct {
-    ts_log *log;
-    ts_log_rows *rows;
-    ts_delimited file;
-    ts_log_columns columns;
-    int64_t line;                    /* of the next block that is handed in */
-    int64_t bytes_before, all_bytes; /* as stored, of the files before this one and of all */
-} reading;
-
-typedef struct {
-    pthread_mutex_t lock; /* of the ring, the file and the log */
-    pthread_cond_t moved;
-    slot *slots;
-    int size;
-    int64_t taken, handed_in;
-    bool ended;
-    ts_error failure;
-} ring;
-
-static int64_t file_bytes(const char *name)
+const char *ts_role_name(ts_role role)
 {
-    struct stat found;
-    return stat(name, &found) == 0 ? found.st_size : 0;
+    static const char *const names[] = {"user", "item", "category", "time"};
+    return names[role];
 }
 
-/* A full array grows to what the share of the files read so far foretells, so that rows are seldom moved. Pages that
- * stay unused take no memory. */
-static ts_status append_pairs(ts_buffer *to, const ts_buffer *from, int64_t count, double growth, ts_error *error)
+ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error)
 {
-    const int64_t held = to->size;
-    const int64_t bytes = count * (int64_t)sizeof(ts_pair);
-    if (held + bytes > to->capacity && ts_buffer_resize(to, (int64_t)((double)(held + bytes) * growth), 1, error))
-        return TS_FAILED;
-    to->size = held;
-    return ts_buffer_append(to, from->data, bytes, error);
-}
-
-static ts_status hand_in(reading *job, const ts_log_block *block, int64_t position, ts_error *error)
-{
-    ts_log *log = job->log;
-    if (block->bad > 0 && log->skipped == 0) {
-        log->first_skipped = block->cause;
-        ts_error_at(&log->first_skipped, "%s: line %" PRId64, job->file.name, job->line + block->first_bad);
-        if (!job->columns.options->skip_bad_lines)
-            return ts_fail(error, "%s (" TS_PARAM(skip_bad_lines) " skips such lines)", log->first_skipped.message);
-    }
-    job->line += block->lines;
-    log->skipped += block->bad;
-    log->filtered += job->columns.catalogue ? 0 : block->filtered;
-    log->unit = block->unit > log->unit ? block->unit : log->unit;
-    job->rows->count += block->rows.count;
-    const double growth = 1.25 * (double)ts_clamp(job->all_bytes / ts_max(job->bytes_before + position, 1) + 1, 1, 512);
-    if (append_pairs(&job->rows->visits, &block->rows.visits, block->rows.count, growth, error))
-        return TS_FAILED;
-    return append_pairs(&job->rows->items, &block->rows.items, block->rows.count, growth, error);
-}
-
-/* Reads the next block, or returns NULL at the end. The caller holds the lock. */
-static slot *take_block(reading *job, ring *blocks)
-{
-    while (!blocks->ended && blocks->taken - blocks->handed_in == blocks->size)
-        pthread_cond_wait(&blocks->moved, &blocks->lock);
-    if (blocks->ended)
-        return NULL;
-    slot *next = &blocks->slots[blocks->taken++ % blocks->size];
-    blocks->ended =
-        ts_delimited_read(&job->file, job->columns.options->block_bytes, &next->block.text, &next->failure) ||
-        next->block.text.size == 0;
-    next->position = ts_delimited_position(&job->file);
-    return next;
-}
-
-static void hand_in_parsed(reading *job, ring *blocks)
-{
-    for (slot *next; (next = &blocks->slots[blocks->handed_in % blocks->size])->parsed; blocks->handed_in++) {
-        next->parsed = false;
-        if (blocks->failure.status == TS_OK &&
-            (next->failure.status || hand_in(job, &next->block, next->position, &next->failure))) {
-            blocks->failure = next->failure;
-            blocks->ended = true;
-        }
-    }
-    pthread_cond_broadcast(&blocks->moved);
-}
-
-static ts_status read_blocks(reading *job, ts_error *error)
-{
-    ring blocks = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .size = SLOTS_A_THREAD * omp_get_max_threads()};
-    blocks.slots = ts_allocate(blocks.size, sizeof(slot), error);
-    if (!blocks.slots)
-        return TS_FAILED;
-    job->line = job->file.first_line;
-#pragma omp parallel
-    {
-        pthread_mutex_lock(&blocks.lock);
-        for (slot *own; (own = take_block(job, &blocks));) {
-            pthread_mutex_unlock(&blocks.lock);
-            if (own->failure.status == TS_OK)
-                ts_log_parse(&job->columns, &own->block, &own->failure);
-            pthread_mutex_lock(&blocks.lock);
-            own->parsed = true;
-            hand_in_parsed(job, &blocks);
-        }
-        pthread_mutex_unlock(&blocks.lock);
-    }
-    for (int i = 0; i < blocks.size; i++)
-        ts_log_block_free(&blocks.slots[i].block);
-    free(blocks.slots);
-    *error = blocks.failure;
-    return error->status;
-}
-
-static ts_status read_file(reading *job, ts_inputs *inputs, const char *name, const ts_log_options *options,
-                           bool catalogue, ts_error *error)
-{
-    const ts_dialect_hints hints = {options->separator, options->header, ts_is_column_name, options};
-    job->columns = (ts_log_columns){.file = &job->file, .options = options, .catalogue = catalogue};
-    ts_status status = ts_delimited_open(&job->file, inputs, name, &hints, error);
-    if (status == TS_OK && !ts_delimited_is_empty(&job->file)) {
-        if (ts_log_columns_find(&job->columns, job->log, error) || read_blocks(job, error))
-            status = error->status;
-        job->log->files++;
-    }
-    ts_delimited_close(&job->file);
-    return status;
-}
-
-ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, int count,
-                      const ts_log_options *options, ts_error *error)
-{
-    reading job = {.log = log, .rows = &log->rows};
-    for (int i = 0; i < count; i++) {
-        if (ts_inputs_add(inputs, files[i], error))
-            return TS_FAILED;
-        job.all_bytes += file_bytes(files[i]);
-    }
-    for (int i = 0; i < count; job.bytes_before += file_bytes(files[i++]))
-        if (read_file(&job, inputs, files[i], options, false, error))
-            return error->status;
-    return TS_OK;
-}
-
-ts_status ts_log_read_categories(ts_log *log, ts_inputs *inputs, const char *file, const ts_log_options *options,
-                                 ts_log_rows *rows, ts_error *error)
-{
-    reading job = {.log = log, .rows = rows, .all_bytes = file_bytes(file)};
-    return read_file(&job, inputs, file, options, true, error);
+    if (ids->kind == TS_IDS_TEXT)
+        return TS_OK;
+    ids->kind = TS_IDS_TEXT;
+    return ts_string_dict_init(&ids->names, error);
 }
 
 void ts_log_free(ts_log *log)

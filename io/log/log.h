@@ -1,4 +1,4 @@
-/* Reading logs: delimited files with a row for each event. OpenMP's threads share the parsing. */
+/* The rows and ids that have been read from logs, and the options for reading them. */
 #pragma once
 
 #include "core/algo/id_map.h"
@@ -49,16 +49,7 @@ typedef struct {
 
 const char *ts_role_name(ts_role role);
 
-/* Settles that a role's ids are text. */
+/* Records that a role's ids are text. */
 ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error);
-
-/* Appends the rows of the files, in order, that pass the filters. */
-ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, int count,
-                      const ts_log_options *options, ts_error *error);
-
-/* Fills `rows->items` from a file of items and their categories, after the logs. Text items that the logs lack are
- * left out. Without names that it knows, the item is the first column and the category the last. */
-ts_status ts_log_read_categories(ts_log *log, ts_inputs *inputs, const char *file, const ts_log_options *options,
-                                 ts_log_rows *rows, ts_error *error);
 
 void ts_log_free(ts_log *log);

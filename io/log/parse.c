@@ -44,7 +44,7 @@ static inline ts_status read_time(const ts_log_columns *columns, ts_field field,
 }
 
 /* As R, pandas and databases write an absent value. */
-static bool means_absent(ts_field field)
+static bool is_missing_value(ts_field field)
 {
     static const char *const words[] = {"NA", "NaN", "NULL", "None", "\\N"};
     for (int i = 0; i < TS_COUNT(words); i++)
@@ -62,7 +62,7 @@ static ts_status read_unusual_id(const ts_log_ids *ids, ts_role role, ts_field f
     if (field.quoting == TS_UNCLOSED)
         return ts_fail(error, "the %s %.*s has a quote that does not close at its end", name, TS_SHOW_FIELD(field));
     if (ids->kind == TS_IDS_NUMBERS)
-        return (role == TS_CATEGORY && means_absent(field)) || ts_field_id(field, id)
+        return (role == TS_CATEGORY && is_missing_value(field)) || ts_field_id(field, id)
                    ? TS_OK
                    : ts_fail(
                          error,
@@ -144,7 +144,7 @@ static bool is_known(const ts_log_ids *ids, ts_field field, int64_t *id)
 static ts_status check_item(const ts_log_columns *columns, ts_field field, parsed_row *row, ts_error *error)
 {
     const ts_log_ids *ids = &columns->ids[TS_ITEM];
-    if (columns->catalogue)
+    if (columns->is_category_file)
         row->wanted = ids->kind == TS_IDS_NUMBERS || is_known(ids, field, row->number[TS_ITEM]);
     else if (!is_known(ids, field, row->number[TS_ITEM]))
         return ts_fail(error, "the item '%.*s' is not among those of %s", TS_SHOW_FIELD(field), ids->closed);
@@ -172,7 +172,7 @@ static inline ts_status read_row(const ts_log_columns *columns, ts_record *recor
     if (columns->column[TS_TIME] != TS_NO_COLUMN &&
         read_time(columns, record->field[columns->column[TS_TIME]], row->number[TS_TIME], &plain, error))
         return TS_FAILED;
-    if ((columns->catalogue || columns->ids[TS_ITEM].closed) &&
+    if ((columns->is_category_file || columns->ids[TS_ITEM].closed) &&
         check_item(columns, unquote(&record->field[columns->column[TS_ITEM]]), row, error))
         return TS_FAILED;
     while (!plain && *row->number[TS_TIME] % ts_time_ratio(*unit, columns->tick) != 0)
@@ -184,7 +184,7 @@ static bool has_new_names(const ts_log_columns *columns, ts_role role)
 {
     const ts_log_ids *ids = &columns->ids[role];
     return ids->kind == TS_IDS_TEXT && columns->column[role] != TS_NO_COLUMN &&
-           (role != TS_ITEM || !(columns->catalogue || ids->closed));
+           (role != TS_ITEM || !(columns->is_category_file || ids->closed));
 }
 
 /* Lists a text id, unless it repeats the last as in a log grouped by user, and returns its place in the list. */
@@ -231,7 +231,7 @@ static int64_t count_line_ends(const ts_buffer *text)
     return count;
 }
 
-static ts_status make_room(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
+static ts_status reserve_rows(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
 {
     const int64_t most = count_line_ends(&block->text);
     block->rows.visits.size = block->rows.items.size = 0;
@@ -291,7 +291,7 @@ ts_status ts_log_parse(const ts_log_columns *columns, ts_log_block *block, ts_er
 {
     block->rows.count = block->lines = block->filtered = block->bad = 0;
     block->unit = columns->unit;
-    if (make_room(columns, block, error))
+    if (reserve_rows(columns, block, error))
         return TS_FAILED;
     parse_records(columns, block);
     for (ts_role role = 0; role < TS_TIME; role++)

@@ -9,14 +9,6 @@ static bool holds_bags(const ts_node *node)
     return ts_is_ragged(node) || ts_is_sparse_tensor(node);
 }
 
-static ts_status check_one_each(const ts_array *array, ts_error *error)
-{
-    if (array->count != array->shape[0])
-        return ts_fail(error, "%s: has %" PRId64 " numbers for each entry, but pooling needs one weight", array->name,
-                       ts_size_product(array->shape + 1, array->rank - 1));
-    return TS_OK;
-}
-
 static ts_status check_weight_type(const char *name, ts_type type, ts_error *error)
 {
     if (type.kind == TS_OPAQUE || type.kind == TS_COMPLEX)
@@ -35,10 +27,11 @@ static ts_status open_ragged(ts_bags_file *bags, const ts_node *node, bool use_w
     bags->weighted = use_weights && ragged->weights.storage;
     if (ts_ragged_check_ids(ragged, "row number", error))
         return TS_FAILED;
-    if (bags->weighted && (check_one_each(&ragged->weights, error) ||
-                           check_weight_type(ragged->weights.name, ragged->weights.type, error)))
-        return TS_FAILED;
-    return TS_OK;
+    const ts_array *weights = &ragged->weights;
+    if (bags->weighted && weights->count != weights->shape[0])
+        return ts_fail(error, "%s: has %" PRId64 " numbers for each entry, but pooling needs one weight", weights->name,
+                       ts_size_product(weights->shape + 1, weights->rank - 1));
+    return bags->weighted ? check_weight_type(weights->name, weights->type, error) : TS_OK;
 }
 
 static ts_status open_matrix(ts_bags_file *bags, const ts_node *node, bool use_weights, ts_error *error)

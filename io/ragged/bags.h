@@ -20,7 +20,7 @@ typedef struct {
 ts_status ts_bags_open(ts_bags_file *bags, ts_inputs *inputs, const char *input, bool use_weights, ts_error *error);
 void ts_bags_close(ts_bags_file *bags);
 
-/* Fetches a span of entries as parcels for ts_raw_decode; `weights` only if the bags are weighted. Any thread. */
+/* Reads a span of entries as raw chunks for ts_raw_decode; `weights` only if the bags are weighted. */
 ts_status ts_bags_gather(const ts_bags_file *bags, ts_span entries, ts_buffer *indices, ts_buffer *weights,
                          ts_error *error);
 

@@ -13,7 +13,7 @@ bool ts_is_examples(const ts_node *node)
 }
 
 /* Opens a list of integers, if it is there, that has one for each of `count` things. */
-static ts_status open_list(ts_array *array, const ts_node *node, const char *path, int64_t count, const char *things,
+static ts_status open_list(ts_array *array, const ts_node *node, const char *path, int64_t count, const char *noun,
                            ts_error *error)
 {
     if (!ts_node_has(node, path))
@@ -22,7 +22,7 @@ static ts_status open_list(ts_array *array, const ts_node *node, const char *pat
         return TS_FAILED;
     if (array->count != count)
         return ts_fail(error, "%s: has %" PRId64 " entries, but there are %" PRId64 " %s", array->name, array->count,
-                       count, things);
+                       count, noun);
     return TS_OK;
 }
 
@@ -52,7 +52,7 @@ ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char 
                                ts_error *error)
 {
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, inputs, input, fits, TS_EVENTS_KIND, error);
+    ts_status status = ts_node_find(&node, inputs, input, fits, "events", error);
     if (status == TS_OK)
         status = ts_events_open(events, &node, error);
     ts_node_close(&node);

@@ -14,8 +14,6 @@ typedef struct {
     ts_array item_counts;     /* [items] */
 } ts_events;
 
-#define TS_EVENTS_KIND "events" /* for ts_node_find */
-
 /* Whether a node is a ragged tensor with `user_ids` or `item_ids`. */
 bool ts_is_events(const ts_node *node);
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { LANDMARK_GAP = 512, SCAN_BOUNDS = 128 * LANDMARK_GAP, HELD_PER_LISTED = 16 };
+enum { SKIP_STRIDE = 512, SCAN_BOUNDS = 128 * SKIP_STRIDE, PRELOAD_RATIO = 16 };
 
 static void count_up(int64_t *to, ts_span span)
 {
@@ -19,10 +19,10 @@ static bool are_consecutive(const int64_t *bounds, int64_t count)
     return true;
 }
 
-static ts_status look_up_held(const ts_buffer *held, int64_t *bounds, int64_t count)
+static ts_status look_up_preloaded(const ts_buffer *preloaded, int64_t *bounds, int64_t count)
 {
     for (int64_t i = 0; i < count; i++)
-        bounds[i] = ((const int64_t *)held->data)[bounds[i]];
+        bounds[i] = ((const int64_t *)preloaded->data)[bounds[i]];
     return TS_OK;
 }
 
@@ -32,8 +32,8 @@ static ts_status look_up(const ts_level *level, int64_t *bounds, int64_t count, 
     const ts_rows *rows = &level->rows;
     if (count == 0 || rows->count == 0)
         return TS_OK;
-    if (level->held.data)
-        return look_up_held(&level->held, bounds, count);
+    if (level->preloaded.data)
+        return look_up_preloaded(&level->preloaded, bounds, count);
     if (are_consecutive(bounds, count))
         return ts_rows_offsets(rows, (ts_span){bounds[0], count - 1}, bounds, error);
 
@@ -70,29 +70,29 @@ static ts_status read_absolute(const ts_ragged *ragged, int level, ts_span bound
     return descend_to_values(ragged, level, to, bounds.count, error);
 }
 
-/* A level's absolute offsets from one landmark to just past the next. */
+/* A level's absolute offsets from one entry of its skip index to just past the next. */
 typedef struct {
     const ts_ragged *ragged;
     int level;
-    ts_span held;
-    int64_t at[LANDMARK_GAP + 2];
+    ts_span span;
+    int64_t at[SKIP_STRIDE + 2];
 } window;
 
 /* Counts the level's bounds that lie at a row of the values, up to two, and gives the first of them. */
-static ts_status find_row(window *seen, int64_t row, ts_span *found, ts_error *error)
+static ts_status find_row(window *cursor, int64_t row, ts_span *found, ts_error *error)
 {
-    const ts_level *level = &seen->ragged->level[seen->level];
-    const bool within = seen->held.count > 0 && seen->at[0] < row && row < seen->at[seen->held.count - 1];
+    const ts_level *level = &cursor->ragged->level[cursor->level];
+    const bool within = cursor->span.count > 0 && cursor->at[0] < row && row < cursor->at[cursor->span.count - 1];
     if (!within) {
         const ts_offsets skip_index = {level->skip_index.data, level->skip_index.size / (int64_t)sizeof(int64_t)};
-        seen->held.first = ts_offsets_find(skip_index, row - 1) * LANDMARK_GAP;
-        seen->held.count = ts_min(TS_COUNT(seen->at), level->rows.count + 1 - seen->held.first);
-        if (read_absolute(seen->ragged, seen->level, seen->held, seen->at, error))
+        cursor->span.first = ts_offsets_find(skip_index, row - 1) * SKIP_STRIDE;
+        cursor->span.count = ts_min(TS_COUNT(cursor->at), level->rows.count + 1 - cursor->span.first);
+        if (read_absolute(cursor->ragged, cursor->level, cursor->span, cursor->at, error))
             return TS_FAILED;
     }
-    const int64_t first = row == 0 ? 0 : ts_offsets_find((ts_offsets){seen->at, seen->held.count}, row - 1) + 1;
-    *found = (ts_span){seen->held.first + first, 0};
-    while (found->count < 2 && first + found->count < seen->held.count && seen->at[first + found->count] == row)
+    const int64_t first = row == 0 ? 0 : ts_offsets_find((ts_offsets){cursor->at, cursor->span.count}, row - 1) + 1;
+    *found = (ts_span){cursor->span.first + first, 0};
+    while (found->count < 2 && first + found->count < cursor->span.count && cursor->at[first + found->count] == row)
         found->count++;
     return TS_OK;
 }
@@ -103,7 +103,7 @@ static ts_status descend_absolute(const ts_ragged *ragged, int from, int64_t *bo
 {
     const ts_level *level = &ragged->level[from];
     if (level->nested.data)
-        return look_up_held(&level->nested, bounds, count);
+        return look_up_preloaded(&level->nested, bounds, count);
     window below = {.ragged = ragged, .level = from + 1};
     ts_buffer rows = {0};
     bool failed = ts_buffer_append(&rows, bounds, count * (int64_t)sizeof *bounds, error) ||
@@ -125,7 +125,7 @@ static ts_status descend_absolute(const ts_ragged *ragged, int from, int64_t *bo
 }
 
 /* Bounds in order share their searches of the next level, which shuffled ones would each repeat. */
-static ts_status hold_nested(ts_ragged *ragged, int level, ts_error *error)
+static ts_status preload_nested(ts_ragged *ragged, int level, ts_error *error)
 {
     const ts_span all = {0, ts_ragged_count(ragged, level) + 1};
     ts_buffer bounds = {0};
@@ -142,11 +142,12 @@ ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, ts_error *error)
     for (int k = ragged->depth - 1; k >= 0; k--) {
         ts_level *level = &ragged->level[k];
         const ts_span all = {0, level->rows.count};
-        if (all.count / HELD_PER_LISTED >= count)
+        if (all.count / PRELOAD_RATIO >= count)
             continue;
         const bool searches = level->form == TS_LEVEL_ABSOLUTE && k + 1 < ragged->depth && !level->ambiguous;
-        if (ts_buffer_resize(&level->held, all.count + 1, sizeof(int64_t), error) ||
-            ts_rows_offsets(&level->rows, all, level->held.data, error) || (searches && hold_nested(ragged, k, error)))
+        if (ts_buffer_resize(&level->preloaded, all.count + 1, sizeof(int64_t), error) ||
+            ts_rows_offsets(&level->rows, all, level->preloaded.data, error) ||
+            (searches && preload_nested(ragged, k, error)))
             return TS_FAILED;
     }
     return TS_OK;
@@ -262,7 +263,7 @@ ts_status ts_level_measure(const ts_ragged *ragged, int level, ts_level_statisti
 }
 
 /* Reading every bound also shows that they never decrease, which searching among them relies on. */
-static ts_status set_landmarks(ts_ragged *ragged, int level, int64_t *block, ts_error *error)
+static ts_status build_skip_index(ts_ragged *ragged, int level, int64_t *block, ts_error *error)
 {
     const int64_t count = ts_ragged_count(ragged, level);
     for (int64_t first = 0; first <= count; first += SCAN_BOUNDS) {
@@ -273,7 +274,7 @@ static ts_status set_landmarks(ts_ragged *ragged, int level, int64_t *block, ts_
             if (block[i] < block[i - 1])
                 return refuse_backwards(ragged, level, ragged->depth, (ts_span){first + i - 1, 1}, block[i - 1],
                                         block[i], error);
-        for (int64_t i = 0; i < ts_min(span.count, SCAN_BOUNDS); i += LANDMARK_GAP)
+        for (int64_t i = 0; i < ts_min(span.count, SCAN_BOUNDS); i += SKIP_STRIDE)
             if (ts_buffer_append(&ragged->level[level].skip_index, block + i, sizeof *block, error))
                 return TS_FAILED;
     }
@@ -312,7 +313,7 @@ ts_status ts_nest_absolute(ts_ragged *ragged, int level, ts_error *error)
                        ragged->level[level].array.name, below, level + 1);
     int64_t *block = ts_allocate(SCAN_BOUNDS + 1, sizeof *block, error);
     const bool failed =
-        !block || set_landmarks(ragged, level + 1, block, error) || find_inner_bounds(ragged, level, block, error);
+        !block || build_skip_index(ragged, level + 1, block, error) || find_inner_bounds(ragged, level, block, error);
     free(block);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -1,7 +1,7 @@
 /* The levels of an open ragged tensor, and following bounds down them.
  *
  * Levels are numbered from 0, the outermost. Each cuts the sequences of the next into sequences of its own, and the
- * last cuts the rows of the values. So a tensor of `depth` levels has things at depths 0..depth: sequences at each
+ * last cuts the rows of the values. So a tensor of `depth` levels has elements at depths 0..depth: sequences at each
  * depth but the last, and rows of the values there. Bags are one level over `indices`. */
 #pragma once
 
@@ -20,7 +20,7 @@ typedef struct {
     ts_rows rows;         /* counts what `form` counts, so the last level's always cuts the values into sequences */
     bool ambiguous;       /* absolute offsets that do not say which sequence owns some empty one below */
     ts_buffer skip_index; /* below absolute offsets: where every few hundredth sequence starts in the values */
-    ts_buffer held;       /* all of `rows` as int64 offsets, if ts_ragged_preload chose so */
+    ts_buffer preloaded;  /* all of `rows` as int64 offsets, if ts_ragged_preload chose so */
     ts_buffer nested;     /* likewise, absolute offsets that are not ambiguous, as offsets into the next level */
 } ts_level;
 
@@ -35,25 +35,25 @@ typedef struct {
     ts_array weights; /* [n, ...]; `storage` is NULL if there are none */
 } ts_ragged;
 
-/* How many things there are at a depth. */
+/* How many elements there are at a depth. */
 static inline int64_t ts_ragged_count(const ts_ragged *ragged, int depth)
 {
     return depth < ragged->depth ? ragged->level[depth].rows.count : ragged->values.shape[0];
 }
 
 /* Prepares for a list of `count` sequences to be looked up. Each batch of a long list would read much of a level, so
- * a level that is not far longer than the list is read once and held. */
+ * a level that is not far longer than the list is read once, into memory. */
 ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, ts_error *error);
 
-/* Turns bounds between the things at depth `from` (0..count, in any order) into the same bounds at the depth `to`,
- * in place. Fails if absolute offsets leave one of them ambiguous. Any thread. */
+/* Turns bounds between the elements at depth `from` (0..count, in any order) into the same bounds at the depth `to`,
+ * in place. Fails if absolute offsets leave one of them ambiguous. */
 ts_status ts_ragged_descend(const ts_ragged *ragged, int from, int to, int64_t *bounds, int64_t count, ts_error *error);
 
-/* The same for spans of things. Any thread. */
+/* The same for spans of elements. */
 ts_status ts_ragged_descend_spans(const ts_ragged *ragged, int from, int to, ts_span *spans, int64_t count,
                                   ts_error *error);
 
-/* Fills `lengths` with an int64 for each sequence in `spans` of a level: its things at the depth `to`. Any thread. */
+/* Fills `lengths` with an int64 for each sequence in `spans` of a level: its elements at the depth `to`. */
 ts_status ts_ragged_lengths(const ts_ragged *ragged, int level, int to, const ts_span *spans, int64_t count,
                             ts_buffer *lengths, ts_error *error);
 

@@ -236,7 +236,7 @@ void ts_ragged_close(ts_ragged *ragged)
 {
     for (ts_level *level = ragged->level; level < ragged->level + ragged->depth; level++) {
         ts_buffer_free(&level->nested);
-        ts_buffer_free(&level->held);
+        ts_buffer_free(&level->preloaded);
         ts_buffer_free(&level->skip_index);
         ts_rows_free(&level->rows);
         ts_array_close(&level->array);

@@ -23,7 +23,7 @@ void ts_ragged_close(ts_ragged *ragged);
 /* Checks that each row of the values is one integer; `what` is its meaning in messages ("item"). */
 ts_status ts_ragged_check_ids(ts_ragged *ragged, const char *what, ts_error *error);
 
-/* Opens the dataset `path` of `node` if there is one, and checks that it has a row for each thing at `depth`. */
+/* Opens the dataset `path` of `node` if there is one, and checks that it has a row for each element at `depth`. */
 ts_status ts_ragged_open_sibling(ts_array *array, const ts_ragged *ragged, const ts_node *node, const char *path,
                                  int depth, ts_error *error);
 

@@ -3,7 +3,6 @@
 #include "io/hdf5/find.h"
 
 #include <inttypes.h>
-#include <stddef.h>
 
 static bool holds_truth(const ts_node *node)
 {
@@ -26,11 +25,10 @@ static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input
 {
     ts_node found = {0};
     ts_node below = {0};
-    bool failed = ts_node_find(&found, inputs, input, holds_truth, "a ragged tensor or an array of items", error);
-    if (!failed && ts_node_has(&found, "truth"))
-        failed = ts_node_open(&below, &found, "truth", error) || open_node(truth, &below, error);
-    else if (!failed)
-        failed = open_node(truth, &found, error);
+    const bool failed =
+        ts_node_find(&found, inputs, input, holds_truth, "a ragged tensor or an array of items", error) ||
+        (ts_node_has(&found, "truth") && ts_node_open(&below, &found, "truth", error)) ||
+        open_node(truth, below.id > 0 ? &below : &found, error);
     ts_node_close(&below);
     ts_node_close(&found);
     return failed ? TS_FAILED : TS_OK;

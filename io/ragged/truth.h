@@ -17,6 +17,5 @@ ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, t
 
 void ts_truth_close(ts_truth *truth);
 
-/* Fetches a span of queries: their int64 offsets, counted from the file's first item, and a parcel of their items.
- * Any thread. */
+/* Reads a span of queries: their int64 offsets, counted from the file's first item, and their items as raw chunks. */
 ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *raw, ts_error *error);

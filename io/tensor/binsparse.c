@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef char spelling[TS_MAX_RANK + 1];
+typedef char level_string[TS_MAX_RANK + 1];
 
 /* Of two names for one format, the first is written. */
 static const struct {
@@ -62,7 +62,7 @@ static ts_status read_shape(ts_description *description, const json_t *shape, ts
     return TS_OK;
 }
 
-static ts_status read_levels(spelling levels, const json_t *level, ts_error *error)
+static ts_status read_levels(level_string levels, const json_t *level, ts_error *error)
 {
     for (int axes = 0;; level = json_object_get(level, "level")) {
         const char *kind = text_of(member(level, "level_desc", "level_kind"));
@@ -97,12 +97,13 @@ static ts_status read_transpose(ts_description *description, const json_t *trans
     return TS_OK;
 }
 
-static ts_status read_format(ts_description *description, spelling levels, const json_t *descriptor, ts_error *error)
+static ts_status read_format(ts_description *description, level_string levels, const json_t *descriptor,
+                             ts_error *error)
 {
     const char *format = text_of(json_object_get(descriptor, "format"));
     for (int i = 0; i < TS_COUNT(predefined); i++)
         if (strcmp(format, predefined[i].name) == 0) {
-            snprintf(levels, sizeof(spelling), "%s", predefined[i].levels);
+            snprintf(levels, sizeof(level_string), "%s", predefined[i].levels);
             description->order[0] = predefined[i].transposed;
             description->order[1] = !predefined[i].transposed;
             return TS_OK;
@@ -197,7 +198,7 @@ static ts_status read_descriptor(ts_description *description, const json_t *desc
     description->stored_values = json_is_integer(stored) ? json_integer_value(stored) : -1;
     description->flat = true;
     description->coalesced = 1;
-    spelling levels = "";
+    level_string levels = "";
     if (read_shape(description, json_object_get(descriptor, "shape"), error) ||
         read_format(description, levels, descriptor, error) || place_arrays(description, levels, error))
         return TS_FAILED;
@@ -211,17 +212,17 @@ ts_status ts_binsparse_describe(ts_description *description, const ts_node *node
         ts_buffer_free(&text);
         return TS_FAILED;
     }
-    json_error_t fault;
-    json_t *root = json_loads(text.data, 0, &fault);
+    json_error_t parse_error;
+    json_t *root = json_loads(text.data, 0, &parse_error);
     const json_t *wrapped = json_object_get(root, "binsparse");
     const bool failed = root ? read_descriptor(description, wrapped ? wrapped : root, error) != TS_OK
-                             : ts_fail(error, "it is not JSON: %s", fault.text) != TS_OK;
+                             : ts_fail(error, "it is not JSON: %s", parse_error.text) != TS_OK;
     json_decref(root);
     ts_buffer_free(&text);
     return failed ? ts_error_at(error, "%s: attribute 'binsparse'", node->name) : TS_OK;
 }
 
-static void spell(spelling levels, const ts_tensor_spec *spec)
+static void encode_levels(level_string levels, const ts_tensor_spec *spec)
 {
     memset(levels, 'd', (size_t)spec->rank);
     if (spec->format == TS_COO) {
@@ -248,8 +249,8 @@ static json_t *nest_levels(const char *levels)
 static bool add_format(json_t *descriptor, const ts_tensor_spec *spec)
 {
     const bool transposed = spec->format != TS_DENSE && !in_order(spec->order, 0, spec->rank);
-    spelling levels = "";
-    spell(levels, spec);
+    level_string levels = "";
+    encode_levels(levels, spec);
     for (int i = 0; i < TS_COUNT(predefined); i++)
         if (strcmp(levels, predefined[i].levels) == 0 && transposed == predefined[i].transposed)
             return json_object_set_new(descriptor, "format", json_string(predefined[i].name)) == 0;

@@ -10,29 +10,29 @@
 enum { NAMES_SHOWN = 40 };
 
 typedef struct {
-    const char *carried[TS_MAX_RANK + 5]; /* whole names, "FILE:/path" */
-    int carried_count;
+    const char *kept[TS_MAX_RANK + 5]; /* whole names, "FILE:/path" */
+    int kept_count;
     const char *top;
     char last[TS_MAX_NAME];
     int listed;
     ts_buffer *list;
-} survey;
+} dropped_list;
 
-static void carry(survey *state, const char *name)
+static void mark_kept(dropped_list *state, const char *name)
 {
     if (*name)
-        state->carried[state->carried_count++] = name;
+        state->kept[state->kept_count++] = name;
 }
 
-/* Of a dataset's name, how much names the largest group around it from which nothing is carried; 0 if it is carried. */
-static size_t part_left_behind(const survey *state, const char *name)
+/* Of a dataset's name, how much names the largest group around it of which nothing is kept; 0 if it is kept. */
+static size_t dropped_prefix(const dropped_list *state, const char *name)
 {
     size_t shared = strlen(state->top);
-    for (int i = 0; i < state->carried_count; i++) {
+    for (int i = 0; i < state->kept_count; i++) {
         size_t same = 0;
-        while (name[same] && name[same] == state->carried[i][same])
+        while (name[same] && name[same] == state->kept[i][same])
             same++;
-        if (!state->carried[i][same] && (!name[same] || name[same] == '/'))
+        if (!state->kept[i][same] && (!name[same] || name[same] == '/'))
             return 0;
         while (same > shared && name[same - 1] != '/')
             same--;
@@ -48,7 +48,7 @@ static bool only_restates_the_tensor(const ts_node *node)
 }
 
 /* `part` starts with ", ". */
-static ts_status add_to_list(survey *state, const char part[TS_MAX_NAME], ts_error *error)
+static ts_status add_to_list(dropped_list *state, const char part[TS_MAX_NAME], ts_error *error)
 {
     if (strcmp(part, state->last) == 0 || ++state->listed > NAMES_SHOWN + 1)
         return TS_OK;
@@ -57,11 +57,11 @@ static ts_status add_to_list(survey *state, const char part[TS_MAX_NAME], ts_err
     return ts_buffer_append(state->list, shown, (int64_t)strlen(shown), error);
 }
 
-static ts_status note(const ts_node *node, void *context, bool *descend, ts_error *error)
+static ts_status list_dataset(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
-    survey *state = context;
+    dropped_list *state = context;
     *descend = strcmp(node->name, state->top) == 0 || !only_restates_the_tensor(node);
-    const int length = *descend && ts_node_is_dataset(node) ? (int)part_left_behind(state, node->name) : 0;
+    const int length = *descend && ts_node_is_dataset(node) ? (int)dropped_prefix(state, node->name) : 0;
     char part[TS_MAX_NAME];
     if (length == 0)
         return TS_OK;
@@ -79,7 +79,7 @@ static bool belongs_to_a_layout(const char *attribute)
     return false;
 }
 
-static ts_status note_attributes(survey *state, const ts_node *node, ts_error *error)
+static ts_status list_attributes(dropped_list *state, const ts_node *node, ts_error *error)
 {
     char name[TS_MAX_NAME];
     char part[TS_MAX_NAME];
@@ -101,26 +101,26 @@ ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor_target
                                  ts_error *error)
 {
     const ts_tensor *source = target->source;
-    survey state = {.list = list};
+    dropped_list state = {.list = list};
     ts_node root = {0};
     ts_node fill = {0};
     ts_node names[2] = {0};
     ts_error unreadable; /* a damaged object that the job did not need is no reason to lose the job */
     list->size = 0;
     if (source && ts_node_open(&root, &source->node, "/", &unreadable) == TS_OK) {
-        carry(&state, source->values.name);
-        carry(&state, source->pointers.name);
+        mark_kept(&state, source->values.name);
+        mark_kept(&state, source->pointers.name);
         if (source->has_fill && ts_node_open(&fill, &source->node, "fill_value", &unreadable) == TS_OK)
-            carry(&state, fill.name);
+            mark_kept(&state, fill.name);
         for (int axis = 0; axis < source->spec.rank; axis++)
-            carry(&state, source->index[axis].name);
+            mark_kept(&state, source->index[axis].name);
         for (int axis = 0; axis < 2 && ts_is_h5ad_name(ts_output_file(output)); axis++)
             if (ts_h5ad_open_index(&names[axis], source, axis, &unreadable) == TS_OK && names[axis].id > 0)
-                carry(&state, names[axis].name);
+                mark_kept(&state, names[axis].name);
         const ts_node *top = spreads_over_file(source, &root) ? &root : &source->node;
         state.top = top->name;
-        ts_node_walk(top, note, &state, &unreadable);
-        note_attributes(&state, &source->node, &unreadable);
+        ts_node_walk(top, list_dataset, &state, &unreadable);
+        list_attributes(&state, &source->node, &unreadable);
     }
     ts_node_close(&names[0]);
     ts_node_close(&names[1]);

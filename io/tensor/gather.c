@@ -15,8 +15,8 @@ static int64_t count_entries(const ts_span *entries, int64_t count)
 }
 
 /* Entry e is the `scale` elements from base + e * scale. An array that the file leaves out has no entries. */
-static ts_status fetch_scaled(const ts_array *array, int64_t base, int64_t scale, const ts_span *entries, int64_t count,
-                              ts_buffer *raw, ts_error *error)
+static ts_status gather_scaled(const ts_array *array, int64_t base, int64_t scale, const ts_span *entries,
+                               int64_t count, ts_buffer *raw, ts_error *error)
 {
     raw->size = 0;
     if (!array->storage)
@@ -71,8 +71,8 @@ static ts_status expand_runs(const ts_tensor *tensor, int axis, ts_span entries,
     return TS_OK;
 }
 
-static ts_status fetch_runs(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count, ts_buffer *raw,
-                            ts_error *error)
+static ts_status gather_runs(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count, ts_buffer *raw,
+                             ts_error *error)
 {
     if (ts_buffer_resize(raw, count_entries(entries, count), sizeof(int64_t), error))
         return TS_FAILED;
@@ -87,13 +87,13 @@ ts_status ts_tensor_gather_index(const ts_tensor *tensor, int axis, const ts_spa
                                  ts_buffer *raw, ts_error *error)
 {
     if (tensor->packing.stacked)
-        return fetch_scaled(tensor->index, axis * tensor->spec.nnz, 1, entries, count, raw, error);
+        return gather_scaled(tensor->index, axis * tensor->spec.nnz, 1, entries, count, raw, error);
     if (tensor->packing.doubly && axis == tensor->spec.order[0])
-        return fetch_runs(tensor, axis, entries, count, raw, error);
-    return fetch_scaled(&tensor->index[axis], 0, 1, entries, count, raw, error);
+        return gather_runs(tensor, axis, entries, count, raw, error);
+    return gather_scaled(&tensor->index[axis], 0, 1, entries, count, raw, error);
 }
 
-static ts_status fetch_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *raw, ts_error *error)
+static ts_status gather_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *raw, ts_error *error)
 {
     const int width = tensor->spec.value_type.width;
     if (ts_buffer_resize(raw, ts_size_multiply(entries, tensor->packing.per_entry), tensor->values.type.width, error))
@@ -106,36 +106,36 @@ static ts_status fetch_iso(const ts_tensor *tensor, int64_t entries, ts_buffer *
     return ts_raw_wrap(raw, tensor->spec.value_type, error);
 }
 
-/* Appends the elements that `places` lists to `to`, and empties the list. */
-static ts_status gather(const ts_tensor *tensor, ts_buffer *places, ts_buffer *to, ts_error *error)
+/* Appends the elements that `spans` lists to `to`, and empties the list. */
+static ts_status flush_spans(const ts_tensor *tensor, ts_buffer *spans, ts_buffer *to, ts_error *error)
 {
     ts_buffer part = {0};
     ts_buffer scratch = {0};
     const bool failed =
-        ts_array_gather(&tensor->values, places->data, places->size / (int64_t)sizeof(ts_span), &part, error) ||
+        ts_array_gather(&tensor->values, spans->data, spans->size / (int64_t)sizeof(ts_span), &part, error) ||
         ts_raw_decode(&part, TS_AS_STORED, &scratch, error) || ts_buffer_append(to, part.data, part.size, error);
-    places->size = 0;
+    spans->size = 0;
     ts_buffer_free(&part);
     ts_buffer_free(&scratch);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status fetch_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
-                                  ts_error *error)
+static ts_status gather_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
+                                   ts_error *error)
 {
     const int64_t *shape = tensor->spec.shape;
     const int64_t parts = tensor->packing.per_entry;
-    ts_buffer places = {0};
+    ts_buffer spans = {0};
     bool failed = false;
     raw->size = 0;
     for (const ts_span *span = entries; span < entries + count; span++)
         for (int64_t entry = span->first; entry < span->first + span->count && !failed; entry++) {
-            const ts_span place = {(entry % shape[1] * shape[0] + entry / shape[1]) * parts, parts};
-            failed = ts_buffer_append(&places, &place, sizeof place, error) ||
-                     (places.size == TRANSPOSED_AT_ONCE * sizeof place && gather(tensor, &places, raw, error));
+            const ts_span element = {(entry % shape[1] * shape[0] + entry / shape[1]) * parts, parts};
+            failed = ts_buffer_append(&spans, &element, sizeof element, error) ||
+                     (spans.size == TRANSPOSED_AT_ONCE * sizeof element && flush_spans(tensor, &spans, raw, error));
         }
-    failed = failed || gather(tensor, &places, raw, error);
-    ts_buffer_free(&places);
+    failed = failed || flush_spans(tensor, &spans, raw, error);
+    ts_buffer_free(&spans);
     return failed ? TS_FAILED : ts_raw_wrap(raw, tensor->spec.value_type, error);
 }
 
@@ -143,8 +143,8 @@ ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entrie
                                   ts_error *error)
 {
     if (tensor->packing.iso)
-        return fetch_iso(tensor, count_entries(entries, count), raw, error);
+        return gather_iso(tensor, count_entries(entries, count), raw, error);
     if (tensor->packing.column_major)
-        return fetch_transposed(tensor, entries, count, raw, error);
-    return fetch_scaled(&tensor->values, 0, tensor->packing.per_entry, entries, count, raw, error);
+        return gather_transposed(tensor, entries, count, raw, error);
+    return gather_scaled(&tensor->values, 0, tensor->packing.per_entry, entries, count, raw, error);
 }

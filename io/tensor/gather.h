@@ -3,10 +3,9 @@
 
 #include "io/tensor/tensor.h"
 
-/* Fetch the coordinates on one axis, or the values with their dense dimensions, of spans of entries, as parcels for
+/* Read the coordinates on one axis, or the values with their dense dimensions, of spans of entries, as raw chunks for
  * ts_raw_decode. Coordinates exist for COO's sparse axes and for the inner axis of CSR and CSC. Values are opened
- * TS_AS_STORED, and are then of `value_type`. A dense tensor's entries are its elements, in row-major order. Any
- * thread. */
+ * TS_AS_STORED, and are then of `value_type`. A dense tensor's entries are its elements, in row-major order. */
 ts_status ts_tensor_gather_index(const ts_tensor *tensor, int axis, const ts_span *entries, int64_t count,
                                  ts_buffer *raw, ts_error *error);
 ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,

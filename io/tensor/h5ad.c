@@ -65,7 +65,7 @@ ts_status ts_h5ad_open_index(ts_node *index, const ts_tensor *source, int axis, 
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status spell_positions(const int64_t *positions, int64_t count, ts_buffer *text, ts_error *error)
+static ts_status format_positions(const int64_t *positions, int64_t count, ts_buffer *text, ts_error *error)
 {
     for (int64_t i = 0; i < count; i++) {
         char digits[24];
@@ -87,7 +87,7 @@ static ts_status next_names(const ts_tensor_target *target, int axis, ts_span sp
     const bool failed = ts_h5ad_open_index(&index, target->source, axis, error) ||
                         (index.id > 0 ? open_strings(&names, &index, error) ||
                                             ts_strings_take(&names, positions, span.count, text, error)
-                                      : spell_positions(positions, span.count, text, error));
+                                      : format_positions(positions, span.count, text, error));
     ts_node_close(&names);
     ts_node_close(&index);
     free(positions);
@@ -141,7 +141,7 @@ ts_status ts_h5ad_declare(ts_output *output, const ts_tensor_target *target, ts_
 }
 
 /* Whether a data frame's index has our checksum, which AnnData drops when it writes the file anew. */
-static bool has_our_index(const ts_node *root, const char *path)
+static bool index_has_checksum(const ts_node *root, const char *path)
 {
     ts_node frame = {0};
     ts_node index = {0};
@@ -160,7 +160,7 @@ ts_status ts_h5ad_check_whole(const ts_node *node, ts_error *error)
 {
     static const char *const parts[] = {"X", "obs", "var"};
     if (!ts_attribute_is(node, "encoding-type", "anndata") ||
-        !(has_our_index(node, "obs") || has_our_index(node, "var")))
+        !(index_has_checksum(node, "obs") || index_has_checksum(node, "var")))
         return TS_OK;
     for (int i = 0; i < TS_COUNT(parts); i++)
         if (!ts_node_has(node, parts[i]))

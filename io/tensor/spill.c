@@ -15,7 +15,7 @@ typedef struct {
     const ts_spill *spill;
     const ts_tensor *tensor;
     int descriptor;
-} filling;
+} spill_writer;
 
 static int64_t count_runs(const ts_spill *spill)
 {
@@ -37,7 +37,7 @@ static int64_t find_run(const ts_spill *spill, int64_t entry)
     return low;
 }
 
-static int64_t place_of(const ts_spill *spill, int64_t entry)
+static int64_t spill_position(const ts_spill *spill, int64_t entry)
 {
     const int64_t run = find_run(spill, entry);
     return ((const int64_t *)spill->starts.data)[run] + entry - ((const ts_span *)spill->runs.data)[run].first;
@@ -69,55 +69,49 @@ static ts_status list_runs(ts_spill *spill, const ts_span *rows, int64_t count, 
     return TS_OK;
 }
 
-static ts_status write_at(const filling *work, const ts_buffer *bytes, int64_t offset, ts_error *error)
+static ts_status write_at(const spill_writer *writer, const ts_buffer *bytes, int64_t offset, ts_error *error)
 {
     for (int64_t done = 0, written; done < bytes->size; done += written) {
-        written = pwrite(work->descriptor, (char *)bytes->data + done, (size_t)(bytes->size - done), offset + done);
+        written = pwrite(writer->descriptor, (char *)bytes->data + done, (size_t)(bytes->size - done), offset + done);
         if (written < 0)
-            return ts_fail(error, "%s: %s", work->spill->index.name, strerror(errno));
+            return ts_fail(error, "%s: %s", writer->spill->index.name, strerror(errno));
     }
     return TS_OK;
 }
 
 /* Copies whatever the spill holds of a window of the input. */
-static ts_status copy_window(void *context, ts_span window, ts_buffer *room, ts_error *error)
+static ts_status copy_window(void *context, ts_span window, ts_buffer *scratch, ts_error *error)
 {
-    const filling *work = context;
-    const ts_spill *spill = work->spill;
+    const spill_writer *writer = context;
+    const ts_spill *spill = writer->spill;
     const ts_span *runs = spill->runs.data;
     const int64_t end = window.first + window.count;
-    room[0].size = 0;
+    scratch[0].size = 0;
     for (int64_t i = find_run(spill, window.first); i < count_runs(spill) && runs[i].first < end; i++) {
         const int64_t first = ts_max(runs[i].first, window.first);
         const ts_span part = {first, ts_min(runs[i].first + runs[i].count, end) - first};
-        if (ts_buffer_append(&room[0], &part, sizeof part, error))
+        if (ts_buffer_append(&scratch[0], &part, sizeof part, error))
             return TS_FAILED;
     }
-    const ts_span *parts = room[0].data;
-    const int64_t count = room[0].size / (int64_t)sizeof *parts;
+    const ts_span *parts = scratch[0].data;
+    const int64_t count = scratch[0].size / (int64_t)sizeof *parts;
     if (count == 0)
         return TS_OK;
-    const int64_t place = place_of(spill, parts->first);
+    const int64_t place = spill_position(spill, parts->first);
     const ts_type index = spill->index.type;
     const bool failed =
-        ts_tensor_gather_index(work->tensor, ts_inner_axis(&work->tensor->spec), parts, count, &room[1], error) ||
-        ts_raw_decode(&room[1], index, &room[2], error) || write_at(work, &room[1], place * index.width, error) ||
-        ts_tensor_gather_values(work->tensor, parts, count, &room[1], error) ||
-        ts_raw_decode(&room[1], TS_AS_STORED, &room[2], error) ||
-        write_at(work, &room[1], spill->index.count * index.width + place * spill->values.type.width, error);
+        ts_tensor_gather_index(writer->tensor, ts_inner_axis(&writer->tensor->spec), parts, count, &scratch[1],
+                               error) ||
+        ts_raw_decode(&scratch[1], index, &scratch[2], error) ||
+        write_at(writer, &scratch[1], place * index.width, error) ||
+        ts_tensor_gather_values(writer->tensor, parts, count, &scratch[1], error) ||
+        ts_raw_decode(&scratch[1], TS_AS_STORED, &scratch[2], error) ||
+        write_at(writer, &scratch[1], spill->index.count * index.width + place * spill->values.type.width, error);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status fill(filling *work, ts_error *error)
-{
-    const ts_tensor_spec *spec = &work->tensor->spec;
-    const int64_t bytes = ts_clamp(16 * ts_tensor_chunk_bytes(work->tensor), 4 * TS_MIB, 16 * TS_MIB);
-    const int64_t window = ts_max(1, bytes / (work->spill->index.type.width + spec->value_type.width));
-    return ts_parallel_try(spec->nnz, window, copy_window, work, error);
-}
-
 ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span *rows, int64_t count,
-                        const char *neighbour, ts_error *error)
+                        const char *prefix, ts_error *error)
 {
     int64_t total = 0;
     if (list_runs(spill, rows, count, &total, error))
@@ -125,18 +119,20 @@ ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span 
     const ts_type index = ts_type_working(tensor->spec.index_type[ts_inner_axis(&tensor->spec)]);
     const ts_type value = tensor->spec.value_type;
     char name[TS_MAX_NAME + 16];
-    snprintf(name, sizeof name, "%s.XXXXXX", neighbour);
-    filling work = {spill, tensor, mkstemp(name)};
-    if (work.descriptor < 0)
-        return ts_fail(error, "%s: cannot make a temporary file beside it: %s", neighbour, strerror(errno));
+    snprintf(name, sizeof name, "%s.XXXXXX", prefix);
+    spill_writer writer = {spill, tensor, mkstemp(name)};
+    if (writer.descriptor < 0)
+        return ts_fail(error, "%s: cannot make a temporary file beside it: %s", prefix, strerror(errno));
     bool failed = false;
-    if (ftruncate(work.descriptor, ts_size_multiply(total, index.width + value.width)) != 0)
+    if (ftruncate(writer.descriptor, ts_size_multiply(total, index.width + value.width)) != 0)
         failed = ts_fail(error, "%s: %s", name, strerror(errno));
     failed = failed || ts_array_open_raw(&spill->index, NULL, name, 0, index, 1, &total, error) ||
              ts_array_open_raw(&spill->values, NULL, name, total * index.width, value, 1, &total, error);
     unlink(name);
-    failed = failed || fill(&work, error);
-    if (close(work.descriptor) != 0 && !failed)
+    const int64_t window_bytes = ts_clamp(16 * ts_tensor_chunk_bytes(tensor), 4 * TS_MIB, 16 * TS_MIB);
+    const int64_t window = ts_max(1, window_bytes / (index.width + value.width));
+    failed = failed || ts_parallel_try(tensor->spec.nnz, window, copy_window, &writer, error);
+    if (close(writer.descriptor) != 0 && !failed)
         failed = ts_fail(error, "%s: %s", name, strerror(errno));
     return failed ? TS_FAILED : TS_OK;
 }
@@ -156,7 +152,7 @@ ts_status ts_spill_gather(const ts_spill *spill, const ts_span *entries, int64_t
     if (!places)
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++)
-        places[i] = (ts_span){place_of(spill, entries[i].first), entries[i].count};
+        places[i] = (ts_span){spill_position(spill, entries[i].first), entries[i].count};
     const bool failed = ts_array_gather(&spill->index, places, count, index, error) ||
                         ts_array_gather(&spill->values, places, count, values, error);
     free(places);

@@ -13,12 +13,12 @@ typedef struct {
 } ts_spill;
 
 /* Copies the entries of `rows`, which may come in any order and repeat, on this rank's threads. The file is made
- * beside `neighbour`, and loses its name at once. */
+ * as `prefix`.XXXXXX, and unlinked at once. */
 ts_status ts_spill_open(ts_spill *spill, const ts_tensor *tensor, const ts_span *rows, int64_t count,
-                        const char *neighbour, ts_error *error);
+                        const char *prefix, ts_error *error);
 
 void ts_spill_close(ts_spill *spill);
 
-/* As ts_tensor_gather_index and ts_tensor_gather_values, for spans of the input that it holds. Any thread. */
+/* As ts_tensor_gather_index and ts_tensor_gather_values, for spans of the input that it holds. */
 ts_status ts_spill_gather(const ts_spill *spill, const ts_span *entries, int64_t count, ts_buffer *index,
                           ts_buffer *values, ts_error *error);

@@ -2,7 +2,6 @@
 #include "io/tensor/tensor.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 static ts_status take_shape(ts_tensor_spec *spec, int rank, const int64_t *shape, ts_error *error)
@@ -148,13 +147,17 @@ static ts_status check_values(const ts_tensor *tensor, const ts_description *des
     return TS_FAILED;
 }
 
+static int64_t scalars_per_entry(const ts_tensor_spec *spec)
+{
+    return ts_size_product(spec->shape + ts_entry_axes(spec), spec->rank - ts_entry_axes(spec));
+}
+
 static ts_status open_values(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
     ts_tensor_spec *spec = &tensor->spec;
     ts_array *values = &tensor->values;
     const ts_kind kind = description->value_kind;
-    const int dense_from = ts_entry_axes(spec);
-    tensor->packing.per_entry = ts_size_product(spec->shape + dense_from, spec->rank - dense_from);
+    tensor->packing.per_entry = scalars_per_entry(spec);
     if (description->padded && spec->nnz == 0 && !ts_node_has(&tensor->node, description->values)) {
         spec->value_type = kind == TS_BOOL ? (ts_type){TS_BOOL, 1, false} : TS_FLOAT64;
         return TS_OK;
@@ -213,9 +216,7 @@ static ts_status open_coordinates(ts_tensor *tensor, const ts_description *descr
 static ts_status check_count(const ts_tensor *tensor, int64_t said, ts_error *error)
 {
     const ts_tensor_spec *spec = &tensor->spec;
-    const int dense_from = ts_entry_axes(spec);
-    const int64_t scalars =
-        ts_size_multiply(spec->nnz, ts_size_product(spec->shape + dense_from, spec->rank - dense_from));
+    const int64_t scalars = ts_size_multiply(spec->nnz, scalars_per_entry(spec));
     if (scalars == INT64_MAX)
         return ts_fail(error, "%s: has more than 2^63 values", spec->name);
     if (said >= 0 && said != scalars)

@@ -26,18 +26,18 @@ bool ts_separator_parse(const char *text, ts_separator *separator)
 /* Appends up to `bytes` of the file, and a line end if they are its last and have none. */
 static ts_status read_more(ts_delimited *file, int64_t bytes, ts_buffer *to, ts_error *error)
 {
-    const int64_t held = to->size;
-    if (ts_buffer_resize(to, held + bytes, 1, error))
+    const int64_t old_size = to->size;
+    if (ts_buffer_resize(to, old_size + bytes, 1, error))
         return TS_FAILED;
     char *text = to->data;
-    const int got = gzread(file->stream, text + held, (unsigned)bytes);
+    const int got = gzread(file->stream, text + old_size, (unsigned)bytes);
     int code;
     gzerror(file->stream, &code);
     if (code == Z_ERRNO)
         return ts_fail(error, "%s: %s", file->name, strerror(errno));
     if (got < 0 || code != Z_OK)
         return ts_fail(error, "%s: the gzip data is %s", file->name, code == Z_BUF_ERROR ? "cut short" : "damaged");
-    to->size = held + got;
+    to->size = old_size + got;
     file->ended = got < bytes;
     if (file->ended && to->size > 0 && text[to->size - 1] != '\n')
         text[to->size++] = '\n';

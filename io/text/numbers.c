@@ -45,7 +45,7 @@ static bool has_decimal_commas(const char *line)
 
 /* Whether text starts with what R, Python or a spreadsheet writes where a number is missing. That is neither a
  * heading nor a comment: skipping it would shift every number after it. */
-static bool marks_a_gap(const char *text)
+static bool marks_missing_value(const char *text)
 {
     static const char *const marks[] = {"NA", "N/A", "<NA>", "None", "null", "#N/A", "#DIV/0!", "#REF!", "#VALUE!"};
     const size_t length = strcspn(text, ",;|\t\r\n\"");
@@ -58,7 +58,7 @@ static bool marks_a_gap(const char *text)
 static ts_status split(ts_text *text, char *line, ts_error *error)
 {
     char *comment = strchr(line, '#');
-    if (comment && !marks_a_gap(comment))
+    if (comment && !marks_missing_value(comment))
         *comment = '\0';
     for (char *space = strstr(line, "\xc2\xa0"); space; space = strstr(space, "\xc2\xa0"))
         space[0] = space[1] = ' ';
@@ -83,7 +83,7 @@ static ts_status split(ts_text *text, char *line, ts_error *error)
     return TS_OK;
 }
 
-static bool parse_real(const char *spelled, double *value)
+static bool parse_real(const ts_text *text, const char *spelled, double *value)
 {
     char pointed[128], *end;
     const char *comma = strchr(spelled, ',');
@@ -91,7 +91,7 @@ static bool parse_real(const char *spelled, double *value)
         pointed[comma - spelled] = '.';
         spelled = pointed;
     }
-    *value = strtod(spelled, &end);
+    *value = strtod_l(spelled, &end, text->c_locale);
     return *end == '\0';
 }
 
@@ -102,7 +102,7 @@ static bool ends_in_vector(const ts_text *text)
     for (int64_t i = 1; i < text->count; i++) {
         const char *field = ts_text_field(text, i);
         double value;
-        if (!parse_real(field, &value))
+        if (!parse_real(text, field, &value))
             return false;
         decimals |= strpbrk(field, ".,") != NULL;
     }
@@ -117,8 +117,8 @@ static bool is_heading(const ts_text *text)
     if (bytes[0] == 0xef && bytes[1] == 0xbc && bytes[2] >= 0x90 && bytes[2] <= 0x99) /* a full-width digit */
         return false;
     char *end;
-    const bool finite = isfinite(strtod(field, &end));
-    return (end == field || (!finite && *end)) && ts_text_truth(text, 0) < 0 && !marks_a_gap(field) &&
+    const bool finite = isfinite(strtod_l(field, &end, text->c_locale));
+    return (end == field || (!finite && *end)) && ts_text_bool(text, 0) < 0 && !marks_missing_value(field) &&
            !ends_in_vector(text);
 }
 
@@ -150,7 +150,8 @@ ts_status ts_text_open(ts_text *text, ts_inputs *inputs, const char *file, ts_er
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     snprintf(text->name, sizeof text->name, "%s", file);
-    text->stream = fopen(file, "r");
+    text->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    text->stream = text->c_locale ? fopen(file, "r") : NULL;
     if (!text->stream)
         return ts_fail(error, "%s: %s", file, strerror(errno));
     return ts_text_next(text, error);
@@ -160,6 +161,8 @@ void ts_text_close(ts_text *text)
 {
     if (text->stream)
         fclose(text->stream);
+    if (text->c_locale)
+        freelocale(text->c_locale);
     free(text->read);
     ts_buffer_free(&text->fields);
     *text = (ts_text){0};
@@ -178,12 +181,12 @@ static ts_status refuse(const ts_text *text, int64_t field, const char *wanted, 
 
 ts_status ts_text_real(const ts_text *text, int64_t field, double *value, ts_error *error)
 {
-    return parse_real(ts_text_field(text, field), value) ? TS_OK : refuse(text, field, "a number", error);
+    return parse_real(text, ts_text_field(text, field), value) ? TS_OK : refuse(text, field, "a number", error);
 }
 
 /* Whether a number that was spelled as a real may not be the one that was meant: 1.000 and 1,000 may be a thousand,
  * and 1.23457E+11 is what a spreadsheet leaves of a long id. */
-static bool is_doubtful(const char *spelled)
+static bool is_ambiguous(const char *spelled)
 {
     const char *mark = spelled + strcspn(spelled, ".,");
     const size_t decimals = *mark ? strspn(mark + 1, "0123456789") : 0;
@@ -202,15 +205,15 @@ ts_status ts_text_integer(const ts_text *text, int64_t field, int64_t *value, ts
     if (*end == '\0')
         return errno ? refuse(text, field, "a whole number that fits in 64 bits", error) : TS_OK;
     double real;
-    if (!parse_real(spelled, &real) || real != floor(real))
+    if (!parse_real(text, spelled, &real) || real != floor(real))
         return refuse(text, field, "a whole number", error);
-    if (fabs(real) >= 0x1p53 || is_doubtful(spelled))
+    if (fabs(real) >= 0x1p53 || is_ambiguous(spelled))
         return refuse(text, field, "an exact whole number; write all its digits, with no separator", error);
     *value = (int64_t)real;
     return TS_OK;
 }
 
-int ts_text_truth(const ts_text *text, int64_t field)
+int ts_text_bool(const ts_text *text, int64_t field)
 {
     const char *spelled = ts_text_field(text, field);
     if (strcasecmp(spelled, "true") == 0)
@@ -220,10 +223,10 @@ int ts_text_truth(const ts_text *text, int64_t field)
 
 ts_status ts_text_integers(const ts_text *text, ts_buffer *to, ts_error *error)
 {
-    const int64_t held = to->size / (int64_t)sizeof(int64_t);
-    if (ts_buffer_resize(to, held + text->count, sizeof(int64_t), error))
+    const int64_t first = to->size / (int64_t)sizeof(int64_t);
+    if (ts_buffer_resize(to, first + text->count, sizeof(int64_t), error))
         return TS_FAILED;
-    int64_t *values = (int64_t *)to->data + held;
+    int64_t *values = (int64_t *)to->data + first;
     for (int64_t field = 0; field < text->count; field++)
         if (ts_text_integer(text, field, &values[field], error))
             return TS_FAILED;

@@ -7,6 +7,7 @@
 
 #include "io/fs/inputs.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 /* Starts zeroed. */
@@ -16,6 +17,7 @@ typedef struct {
     int64_t count; /* its fields; 0 at the end of the file */
 
     FILE *stream;
+    locale_t c_locale; /* numbers read alike whatever locale the process has set */
     char *read, *rest; /* what getline returned, and the part of it that is yet to be split */
     size_t capacity;
     ts_buffer fields;
@@ -37,7 +39,7 @@ ts_status ts_text_integer(const ts_text *text, int64_t field, int64_t *value, ts
 ts_status ts_text_real(const ts_text *text, int64_t field, double *value, ts_error *error);
 
 /* 1 or 0 for the words true and false in any letter case, and -1 for any other field. */
-int ts_text_truth(const ts_text *text, int64_t field);
+int ts_text_bool(const ts_text *text, int64_t field);
 
 /* Appends all of the current line's fields as int64. */
 ts_status ts_text_integers(const ts_text *text, ts_buffer *to, ts_error *error);

@@ -8,12 +8,12 @@
 typedef struct {
     ts_array array;
     ts_buffer values;
-} loaded;
+} loaded_dataset;
 
 enum { LAYER, OFFSET, WEIGHTS, CODES, EMBEDDINGS, DATASETS };
 
 typedef struct {
-    loaded whole[DATASETS];
+    loaded_dataset datasets[DATASETS];
     ts_list travel, item_ids;
 } tree_file;
 
@@ -30,7 +30,7 @@ bool ts_is_samples(const ts_node *node)
 }
 
 /* Paddle keeps `layer` as a column, so any shape is taken as flat. */
-static ts_status load_integers(loaded *to, const ts_node *node, const char *path, ts_error *error)
+static ts_status load_integers(loaded_dataset *to, const ts_node *node, const char *path, ts_error *error)
 {
     if (ts_array_open_integers(&to->array, node, path, -1, error))
         return TS_FAILED;
@@ -38,8 +38,8 @@ static ts_status load_integers(loaded *to, const ts_node *node, const char *path
 }
 
 /* Loads an optional dataset with a row for each of `nodes` and the root. */
-static ts_status load_by_node(loaded *to, const ts_node *node, const char *path, bool wanted, int rank, ts_type type,
-                              int64_t nodes, ts_error *error)
+static ts_status load_by_node(loaded_dataset *to, const ts_node *node, const char *path, bool wanted, int rank,
+                              ts_type type, int64_t nodes, ts_error *error)
 {
     const ts_array *array = &to->array;
     if (!wanted || !ts_node_has(node, path))
@@ -57,31 +57,32 @@ static ts_status load_by_node(loaded *to, const ts_node *node, const char *path,
 
 static ts_status read_tree(tree_file *file, ts_buffer *block, const ts_node *node, int parts, ts_error *error)
 {
-    loaded *whole = file->whole;
+    loaded_dataset *datasets = file->datasets;
     const bool old_name = !ts_node_has(node, "layer_offset") && ts_node_has(node, "layer_offset_lod");
-    if (load_integers(&whole[LAYER], node, "layer", error) ||
-        load_integers(&whole[OFFSET], node, old_name ? "layer_offset_lod" : "layer_offset", error) ||
+    if (load_integers(&datasets[LAYER], node, "layer", error) ||
+        load_integers(&datasets[OFFSET], node, old_name ? "layer_offset_lod" : "layer_offset", error) ||
         ts_list_open_node(&file->travel, node, "travel", error) ||
         (ts_node_has(node, "item_ids") && ts_list_open_node(&file->item_ids, node, "item_ids", error)))
         return TS_FAILED;
 
-    const int64_t nodes = whole[LAYER].array.count;
-    if (load_by_node(&whole[WEIGHTS], node, "weights", parts & TS_TREE_WEIGHTS, 1, TS_FLOAT64, nodes, error) ||
-        load_by_node(&whole[CODES], node, "codes", parts & TS_TREE_CODES, 1, TS_INT64, nodes, error) ||
-        load_by_node(&whole[EMBEDDINGS], node, "embeddings", parts & TS_TREE_EMBEDDINGS, 2, TS_FLOAT32, nodes, error))
+    const int64_t nodes = datasets[LAYER].array.count;
+    if (load_by_node(&datasets[WEIGHTS], node, "weights", parts & TS_TREE_WEIGHTS, 1, TS_FLOAT64, nodes, error) ||
+        load_by_node(&datasets[CODES], node, "codes", parts & TS_TREE_CODES, 1, TS_INT64, nodes, error) ||
+        load_by_node(&datasets[EMBEDDINGS], node, "embeddings", parts & TS_TREE_EMBEDDINGS, 2, TS_FLOAT32, nodes,
+                     error))
         return TS_FAILED;
 
     ts_tree_arrays arrays = {
-        .layers = whole[OFFSET].array.count - 1,
-        .layer_offset = whole[OFFSET].values.data,
-        .layer = {whole[LAYER].values.data, nodes, 8},
-        .weights = whole[WEIGHTS].values.data,
-        .codes = whole[CODES].values.data,
-        .embeddings = whole[EMBEDDINGS].values.data,
-        .dim = whole[EMBEDDINGS].array.shape[1],
-        .layer_name = whole[LAYER].array.name,
-        .offset_name = whole[OFFSET].array.name,
-        .weights_name = whole[WEIGHTS].array.name,
+        .layers = datasets[OFFSET].array.count - 1,
+        .layer_offset = datasets[OFFSET].values.data,
+        .layer = {datasets[LAYER].values.data, nodes, 8},
+        .weights = datasets[WEIGHTS].values.data,
+        .codes = datasets[CODES].values.data,
+        .embeddings = datasets[EMBEDDINGS].values.data,
+        .dim = datasets[EMBEDDINGS].array.shape[1],
+        .layer_name = datasets[LAYER].array.name,
+        .offset_name = datasets[OFFSET].array.name,
+        .weights_name = datasets[WEIGHTS].array.name,
     };
     if (ts_attribute_integer(node, "root_id", &arrays.root_id, error) ||
         ts_attribute_integer(node, "branch", &arrays.branch, error))
@@ -94,8 +95,8 @@ ts_status ts_tree_read_hdf5(ts_buffer *block, const ts_node *node, int parts, ts
     tree_file file = {0};
     const ts_status status = read_tree(&file, block, node, parts, error);
     for (int i = 0; i < DATASETS; i++) {
-        ts_array_close(&file.whole[i].array);
-        ts_buffer_free(&file.whole[i].values);
+        ts_array_close(&file.datasets[i].array);
+        ts_buffer_free(&file.datasets[i].values);
     }
     ts_list_close(&file.travel);
     ts_list_close(&file.item_ids);

@@ -1,4 +1,4 @@
-/* Reading the items that a tree is built of, and embeddings for a tree's nodes. Each catalogue comes out checked. */
+/* Reading the items that a tree is built of, and embeddings for a tree's nodes. Each table comes out checked. */
 #pragma once
 
 #include "core/tree/item_table.h"
@@ -6,13 +6,13 @@
 #include "io/fs/inputs.h"
 
 /* The items of an events file, with their categories and counts if it has them. */
-ts_status ts_item_table_read_events(ts_item_table *catalogue, ts_inputs *inputs, const char *input, ts_error *error);
+ts_status ts_item_table_read_events(ts_item_table *table, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Items and their vectors, from one of:
  * - text, with `id,v1,v2,...` on each line;
  * - a .npy file or an HDF5 dataset, whose ids are the list `ids` if that is not NULL, or else any `item_ids` beside it;
  * - a tree, whose leaves give their embeddings and weights. */
-ts_status ts_item_table_read_vectors(ts_item_table *catalogue, ts_inputs *inputs, const char *input, const char *ids,
+ts_status ts_item_table_read_vectors(ts_item_table *table, ts_inputs *inputs, const char *input, const char *ids,
                                      ts_error *error);
 
 /* Reads a matrix with a row for each of a tree's nodes, the root first, as float32. */

@@ -28,7 +28,7 @@ static ts_status shape_travel(ts_list *travel, int64_t layers, ts_error *error)
         return ts_fail(
             error, "%s: its paths have %" PRId64 " nodes, but the tree has %" PRId64 " layers (the root is in neither)",
             travel->name, travel->shape[1], layers);
-    if (travel->array.storage && ts_array_check_stored(&travel->array, error))
+    if (ts_array_check_stored(&travel->array, error))
         return TS_FAILED;
     return ts_list_check_integers(travel, error);
 }

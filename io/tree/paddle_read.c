@@ -30,7 +30,7 @@ static ts_status read_layers(paddle_tree *tree, ts_inputs *inputs, const char *f
     return TS_OK;
 }
 
-/* Paddle's table has a row for each node id, and ours follow the layers. */
+/* Paddle's table has a row for each node id, but a ts_tree has them in layer order. */
 static ts_status read_embeddings(paddle_tree *tree, ts_inputs *inputs, const char *file, ts_tree_arrays *arrays,
                                  ts_error *error)
 {

@@ -19,10 +19,10 @@ enum { INFO_ITEM, INFO_LAYER, INFO_PARENT, INFO_CHILDREN };
 typedef struct {
     const ts_tree *tree;
     const ts_topology *topology;
-} linked_tree;
+} tree_source;
 
 /* Fills a zeroed row of a table. */
-typedef void row_maker(linked_tree source, int64_t row, int64_t *values);
+typedef void row_filler(tree_source source, int64_t row, int64_t *values);
 
 bool ts_tree_is_dense(const ts_tree *tree)
 {
@@ -32,7 +32,7 @@ bool ts_tree_is_dense(const ts_tree *tree)
     return tree->root_id == 0;
 }
 
-static void travel_row(linked_tree source, int64_t row, int64_t *values)
+static void travel_row(tree_source source, int64_t row, int64_t *values)
 {
     const ts_tree *tree = source.tree;
     for (int layer = 0; layer < tree->layers; layer++) {
@@ -41,7 +41,7 @@ static void travel_row(linked_tree source, int64_t row, int64_t *values)
     }
 }
 
-static void info_row(linked_tree source, int64_t node, int64_t *values)
+static void info_row(tree_source source, int64_t node, int64_t *values)
 {
     const ts_topology *topology = source.topology;
     values[INFO_ITEM] = ts_max(topology->row[node], 0);
@@ -52,18 +52,18 @@ static void info_row(linked_tree source, int64_t node, int64_t *values)
         values[INFO_CHILDREN + i] = topology->children[topology->first[node] + i];
 }
 
-static void item_row(linked_tree source, int64_t row, int64_t *values)
+static void item_row(tree_source source, int64_t row, int64_t *values)
 {
     *values = ts_tree_item(source.tree, row);
 }
 
-static void node_row(linked_tree source, int64_t node, int64_t *values)
+static void node_row(tree_source source, int64_t node, int64_t *values)
 {
     *values = ts_node_id(source.tree, node);
 }
 
 /* A `width` of 0 makes a 1-D array. */
-static ts_status write_table(ts_atomic_file *file, linked_tree source, row_maker *make, int64_t rows, int64_t width,
+static ts_status write_table(ts_atomic_file *file, tree_source source, row_filler *fill, int64_t rows, int64_t width,
                              ts_error *error)
 {
     const int64_t columns = ts_max(width, 1);
@@ -78,7 +78,7 @@ static ts_status write_table(ts_atomic_file *file, linked_tree source, row_maker
         const int64_t count = ts_min(step, rows - first);
         memset(values, 0, (size_t)(count * row_bytes));
         for (int64_t i = 0; i < count; i++)
-            make(source, first + i, values + i * columns);
+            fill(source, first + i, values + i * columns);
         status = ts_atomic_file_write(file, values, count * row_bytes, error);
     }
     free(values);
@@ -103,7 +103,7 @@ static ts_status write_layers(ts_atomic_file *file, const ts_tree *tree, ts_erro
     return ts_atomic_file_write(file, text, size, error);
 }
 
-static ts_status write_member(ts_atomic_file *file, int member, linked_tree source, ts_error *error)
+static ts_status write_member(ts_atomic_file *file, int member, tree_source source, ts_error *error)
 {
     const ts_tree *tree = source.tree;
     const int64_t nodes = tree->nodes + 1;
@@ -126,15 +126,15 @@ static ts_status write_member(ts_atomic_file *file, int member, linked_tree sour
     }
 }
 
-ts_status ts_tree_write_paddle(const ts_atomic_dir *folder, const ts_tree *tree, const ts_topology *topology,
+ts_status ts_tree_write_paddle(const ts_atomic_dir *dir, const ts_tree *tree, const ts_topology *topology,
                                ts_error *error)
 {
     for (int member = 0; member < MEMBERS; member++) {
         if ((member == NODE_IDS && ts_tree_is_dense(tree)) || (member == EMBEDDINGS && !tree->embeddings))
             continue;
         ts_atomic_file file = {0};
-        const bool failed = ts_atomic_dir_add(folder, ts_paddle_members[member], &file, error) ||
-                            write_member(&file, member, (linked_tree){tree, topology}, error) ||
+        const bool failed = ts_atomic_dir_add(dir, ts_paddle_members[member], &file, error) ||
+                            write_member(&file, member, (tree_source){tree, topology}, error) ||
                             ts_atomic_file_commit(&file, error);
         ts_atomic_file_close(&file);
         if (failed)

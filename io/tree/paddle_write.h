@@ -12,5 +12,5 @@ extern const char *const ts_paddle_members[];
 /* Whether the tree's ids are already Paddle's. */
 bool ts_tree_is_dense(const ts_tree *tree);
 
-ts_status ts_tree_write_paddle(const ts_atomic_dir *folder, const ts_tree *tree, const ts_topology *topology,
+ts_status ts_tree_write_paddle(const ts_atomic_dir *dir, const ts_tree *tree, const ts_topology *topology,
                                ts_error *error);

@@ -47,7 +47,7 @@ static bool starts_with(ProtobufCBinaryData key, const char *text)
     return key.len >= strlen(text) && memcmp(key.data, text, strlen(text)) == 0;
 }
 
-static bool parse_whole(const char *text, int64_t *value)
+static bool parse_integer(const char *text, int64_t *value)
 {
     char *end;
     errno = 0;
@@ -68,7 +68,7 @@ static ts_status take_paddle_node(pb_reader *reader, const Pb__Record *record, t
     char digits[24] = "";
     coded_node node = {0};
     memcpy(digits, record->key.data, record->key.len < sizeof digits ? record->key.len : 0);
-    if (!parse_whole(digits, &node.code))
+    if (!parse_integer(digits, &node.code))
         return ts_fail(error, "its key is not a node's code");
     Pb__PaddleNode *message = pb__paddle_node__unpack(NULL, record->value.len, record->value.data);
     if (!message)
@@ -78,7 +78,7 @@ static ts_status take_paddle_node(pb_reader *reader, const Pb__Record *record, t
     node.weight = message->weight;
     const bool named = node.leaf && message->item && *message->item;
     ts_status status;
-    if (named && !parse_whole(message->item, &node.item))
+    if (named && !parse_integer(message->item, &node.item))
         status = ts_fail(error, "its item is named \"%.60s\", but items are whole numbers", message->item);
     else
         status = add_node(reader, node, error);
@@ -244,7 +244,7 @@ static ts_status list_leaves(pb_reader *reader, ts_error *error)
     return TS_OK;
 }
 
-static ts_status climb(const void *context, ts_span rows, int64_t *ids, ts_error *error)
+static ts_status read_paths(const void *context, ts_span rows, int64_t *ids, ts_error *error)
 {
     (void)error;
     const pb_reader *reader = context;
@@ -282,7 +282,7 @@ static ts_status pack(ts_buffer *block, const pb_reader *reader, ts_error *error
             .items = reader->items,
             .layer_offset = reader->layer_offset,
             .layer = {ids + 1, count - 1, sizeof *ids},
-            .read_travel = climb,
+            .read_travel = read_paths,
             .context = reader,
             .item_ids = item_ids,
             .root_id = ids[0],

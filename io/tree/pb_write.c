@@ -13,13 +13,13 @@ enum { LEAVES_IN_PART = 512, PART_KEY_BYTES = sizeof TS_PB_PART_KEY - 1 + sizeof
 
 /* XDL takes a leaf's id for its item and wants larger ids on inner nodes, which are renumbered unless they have them.
  */
-static ts_status choose_xdl_ids(ts_pb_tree *coded, ts_error *error)
+static ts_status choose_xdl_ids(ts_pb_tree *pb, ts_error *error)
 {
-    const ts_tree *tree = coded->tree;
+    const ts_tree *tree = pb->tree;
     int64_t highest_item = 0;
     int64_t lowest_inner = INT64_MAX;
     for (int64_t node = 0; node <= tree->nodes; node++) {
-        const int64_t row = coded->topology->row[node];
+        const int64_t row = pb->topology->row[node];
         if (row >= 0 && ts_tree_item(tree, row) < 0)
             return ts_fail(error, "has item %" PRId64 ", but XDL's ids are not negative", ts_tree_item(tree, row));
         if (row >= 0)
@@ -31,33 +31,33 @@ static ts_status choose_xdl_ids(ts_pb_tree *coded, ts_error *error)
         return TS_OK;
     if (ts_size_add(highest_item, tree->nodes + 1) == INT64_MAX)
         return ts_fail(error, "has item %" PRId64 ", which leaves no larger ids for XDL's inner nodes", highest_item);
-    coded->first_id = highest_item + 1;
+    pb->first_id = highest_item + 1;
     return TS_OK;
 }
 
-ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
+ts_status ts_pb_tree_init(ts_pb_tree *pb, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
                           ts_error *error)
 {
     const bool xdl = dialect == TS_XDL_PB;
-    *coded = (ts_pb_tree){tree, topology, dialect, xdl ? 2 : ts_clamp(ts_topology_width(topology, tree), 2, INT32_MAX)};
-    if (topology->widest > coded->branch)
+    *pb = (ts_pb_tree){tree, topology, dialect, xdl ? 2 : ts_clamp(ts_topology_width(topology, tree), 2, INT32_MAX)};
+    if (topology->widest > pb->branch)
         return ts_fail(error, "has a node with %" PRId64 " children, but XDL's trees are binary", topology->widest);
     if (!xdl && tree->root_id < 0)
         return ts_fail(error, "has the root %" PRId64 ", but Paddle's ids are not negative", tree->root_id);
-    coded->codes = ts_allocate(tree->nodes + 1, sizeof *coded->codes, error);
-    if (!coded->codes || ts_topology_codes(topology, tree, coded->branch, coded->codes, error))
+    pb->codes = ts_allocate(tree->nodes + 1, sizeof *pb->codes, error);
+    if (!pb->codes || ts_topology_codes(topology, tree, pb->branch, pb->codes, error))
         return TS_FAILED;
-    return xdl ? choose_xdl_ids(coded, error) : TS_OK;
+    return xdl ? choose_xdl_ids(pb, error) : TS_OK;
 }
 
-void ts_pb_tree_free(ts_pb_tree *coded)
+void ts_pb_tree_free(ts_pb_tree *pb)
 {
-    free(coded->codes);
-    *coded = (ts_pb_tree){0};
+    free(pb->codes);
+    *pb = (ts_pb_tree){0};
 }
 
 typedef struct {
-    const ts_pb_tree *coded;
+    const ts_pb_tree *pb;
     ts_atomic_file *atomic;
     ts_buffer value, pending;
     ts_buffer part_keys; /* PART_KEY_BYTES each */
@@ -97,20 +97,20 @@ static float weight_of(const ts_tree *tree, int64_t node)
 
 static ts_status put_paddle_node(pb_writer *writer, int64_t node, ts_error *error)
 {
-    const ts_pb_tree *coded = writer->coded;
-    const int64_t row = coded->topology->row[node];
+    const ts_pb_tree *pb = writer->pb;
+    const int64_t row = pb->topology->row[node];
     char key[24];
     char item[24];
     Pb__PaddleNode message = PB__PADDLE_NODE__INIT;
     message.has_id = message.has_is_leaf = message.has_weight = true;
-    message.id = (uint64_t)ts_node_id(coded->tree, node);
+    message.id = (uint64_t)ts_node_id(pb->tree, node);
     message.is_leaf = row >= 0;
-    message.weight = weight_of(coded->tree, node);
+    message.weight = weight_of(pb->tree, node);
     if (row >= 0) {
-        snprintf(item, sizeof item, "%" PRId64, ts_tree_item(coded->tree, row));
+        snprintf(item, sizeof item, "%" PRId64, ts_tree_item(pb->tree, row));
         message.item = item;
     }
-    snprintf(key, sizeof key, "%" PRId64, coded->codes[node]);
+    snprintf(key, sizeof key, "%" PRId64, pb->codes[node]);
     return put(writer, key, strlen(key), &message.base, error);
 }
 
@@ -118,18 +118,18 @@ static ts_status put_paddle_meta(pb_writer *writer, ts_error *error)
 {
     Pb__PaddleMeta message = PB__PADDLE_META__INIT;
     message.has_height = message.has_branch = true;
-    message.height = writer->coded->tree->layers + 1;
-    message.branch = (int32_t)writer->coded->branch;
+    message.height = writer->pb->tree->layers + 1;
+    message.branch = (int32_t)writer->pb->branch;
     return put(writer, TS_PB_META_KEY, strlen(TS_PB_META_KEY), &message.base, error);
 }
 
 static ts_status put_xdl_node(pb_writer *writer, int64_t node, ts_error *error)
 {
-    const ts_pb_tree *coded = writer->coded;
-    const ts_tree *tree = coded->tree;
-    const int64_t row = coded->topology->row[node];
-    const int64_t inner_id = coded->first_id ? coded->first_id + node : ts_node_id(tree, node);
-    const uint64_t key = htobe64((uint64_t)coded->codes[node]);
+    const ts_pb_tree *pb = writer->pb;
+    const ts_tree *tree = pb->tree;
+    const int64_t row = pb->topology->row[node];
+    const int64_t inner_id = pb->first_id ? pb->first_id + node : ts_node_id(tree, node);
+    const uint64_t key = htobe64((uint64_t)pb->codes[node]);
     Pb__XdlNode message = PB__XDL_NODE__INIT;
     message.has_id = message.has_weight = message.has_category = message.has_is_leaf = true;
     message.id = row >= 0 ? ts_tree_item(tree, row) : inner_id;
@@ -145,20 +145,20 @@ static ts_status put_xdl_node(pb_writer *writer, int64_t node, ts_error *error)
 /* Lists the next leaves from node `*next` on, if there are any. */
 static ts_status put_xdl_part(pb_writer *writer, int64_t *next, ts_error *error)
 {
-    const ts_pb_tree *coded = writer->coded;
+    const ts_pb_tree *pb = writer->pb;
     Pb__XdlLeaf leaves[LEAVES_IN_PART];
     Pb__XdlLeaf *pointers[LEAVES_IN_PART];
     Pb__XdlPart message = PB__XDL_PART__INIT;
     message.leaves = pointers;
-    for (; *next <= coded->tree->nodes && message.n_leaves < LEAVES_IN_PART; ++*next) {
-        if (coded->topology->row[*next] < 0)
+    for (; *next <= pb->tree->nodes && message.n_leaves < LEAVES_IN_PART; ++*next) {
+        if (pb->topology->row[*next] < 0)
             continue;
         Pb__XdlLeaf *leaf = pointers[message.n_leaves] = leaves + message.n_leaves;
         message.n_leaves++;
         pb__xdl_leaf__init(leaf);
         leaf->has_id = leaf->has_code = true;
-        leaf->id = ts_tree_item(coded->tree, coded->topology->row[*next]);
-        leaf->code = coded->codes[*next];
+        leaf->id = ts_tree_item(pb->tree, pb->topology->row[*next]);
+        leaf->code = pb->codes[*next];
     }
     if (message.n_leaves == 0)
         return TS_OK;
@@ -173,12 +173,12 @@ static ts_status put_xdl_part(pb_writer *writer, int64_t *next, ts_error *error)
 
 static ts_status put_xdl_meta(pb_writer *writer, ts_error *error)
 {
-    for (int64_t next = 0; next <= writer->coded->tree->nodes;)
+    for (int64_t next = 0; next <= writer->pb->tree->nodes;)
         if (put_xdl_part(writer, &next, error))
             return TS_FAILED;
     Pb__XdlMeta message = PB__XDL_META__INIT;
     message.has_height = true;
-    message.height = writer->coded->tree->layers + 1;
+    message.height = writer->pb->tree->layers + 1;
     message.n_parts = (size_t)writer->part_keys.size / PART_KEY_BYTES;
     message.parts = ts_allocate((int64_t)message.n_parts, sizeof *message.parts, error);
     if (!message.parts)
@@ -191,13 +191,13 @@ static ts_status put_xdl_meta(pb_writer *writer, ts_error *error)
     return status;
 }
 
-ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_atomic_file *atomic, ts_error *error)
+ts_status ts_pb_tree_write(const ts_pb_tree *pb, ts_atomic_file *atomic, ts_error *error)
 {
-    const bool xdl = coded->dialect == TS_XDL_PB;
-    pb_writer writer = {coded, atomic};
+    const bool xdl = pb->dialect == TS_XDL_PB;
+    pb_writer writer = {pb, atomic};
     ts_status status = TS_OK;
-    for (int64_t node = 0; status == TS_OK && node <= coded->tree->nodes; node++)
-        if (coded->codes[node] >= 0)
+    for (int64_t node = 0; status == TS_OK && node <= pb->tree->nodes; node++)
+        if (pb->codes[node] >= 0)
             status = xdl ? put_xdl_node(&writer, node, error) : put_paddle_node(&writer, node, error);
     /* The description comes last, so that a copy that was cut short lacks it. */
     if (status == TS_OK)

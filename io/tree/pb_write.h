@@ -6,7 +6,7 @@
 
 typedef enum { TS_PADDLE_PB, TS_XDL_PB } ts_pb_dialect;
 
-/* A tree as a dialect holds it. Starts zeroed; the tree and its links are borrowed. */
+/* A tree as a dialect holds it. Starts zeroed; the tree and its topology are borrowed. */
 typedef struct {
     const ts_tree *tree;
     const ts_topology *topology;
@@ -17,9 +17,9 @@ typedef struct {
 } ts_pb_tree;
 
 /* Refuses a tree that the dialect cannot hold. */
-ts_status ts_pb_tree_init(ts_pb_tree *coded, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
+ts_status ts_pb_tree_init(ts_pb_tree *pb, const ts_tree *tree, const ts_topology *topology, ts_pb_dialect dialect,
                           ts_error *error);
 
-ts_status ts_pb_tree_write(const ts_pb_tree *coded, ts_atomic_file *atomic, ts_error *error);
+ts_status ts_pb_tree_write(const ts_pb_tree *pb, ts_atomic_file *atomic, ts_error *error);
 
-void ts_pb_tree_free(ts_pb_tree *coded);
+void ts_pb_tree_free(ts_pb_tree *pb);

@@ -5,15 +5,12 @@
 #include "io/tree/paddle_read.h"
 #include "io/tree/pb_read.h"
 
-#include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 bool ts_is_exported_tree(const char *input)
 {
     struct stat found;
-    const char *extension = strrchr(input, '.');
-    return (extension && strcasecmp(extension, ".pb") == 0) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
+    return ts_has_extension(input, ".pb") || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
 }
 
 ts_status ts_tree_read(ts_buffer *block, ts_inputs *inputs, const char *input, int parts, ts_error *error)

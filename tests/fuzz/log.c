@@ -1,5 +1,5 @@
 /* A log, read in one block and in tiny ones, which must agree. The first byte chooses the options. */
-#include "io/log/log.h"
+#include "io/log/read.h"
 
 #include "fuzz.h"
 

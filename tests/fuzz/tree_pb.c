@@ -2,7 +2,6 @@
 #include "io/tree/pb_read.h"
 
 #include "fuzz.h"
-#include "io/tree/tree_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -1,7 +1,6 @@
 /* Paddle's layer_list.txt and travel_list.txt, with an @ between them. */
 #include "fuzz.h"
 #include "io/tree/paddle_read.h"
-#include "io/tree/tree_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {

@@ -10,7 +10,7 @@ enum { PERIOD = 2500, ROWS = 4 * PERIOD, LONGEST = 6, LONG_ROW = 9000, PICKS = 5
 
 static int64_t offsets[ROWS + 1];
 
-/* One row spans several landmarks, and a long run of rows is empty. */
+/* One row spans several entries of the skip index, and a long run of rows is empty. */
 static void make_offsets(void)
 {
     ts_random random = ts_random_at(1, 0, 0);

@@ -12,43 +12,43 @@ static int64_t size_of(const char *name)
     return stat(ts_test_path(name), &found) == 0 ? found.st_size : -1;
 }
 
-static void stage(ts_atomic_file *atomic, const char *name, int64_t size)
+static void write_partial(ts_atomic_file *file, const char *name, int64_t size)
 {
     ts_error error;
-    TS_ASSERT_OK(ts_atomic_file_open(atomic, NULL, ts_test_path(name), true, &error), error);
-    TS_ASSERT_OK(ts_atomic_file_clear(atomic, &error), error);
-    TS_ASSERT_OK(ts_atomic_file_write(atomic, "0123456789", size, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_open(file, NULL, ts_test_path(name), true, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_clear(file, &error), error);
+    TS_ASSERT_OK(ts_atomic_file_write(file, "0123456789", size, &error), error);
 }
 
 static void commit(const char *name, int64_t size)
 {
-    ts_atomic_file atomic;
+    ts_atomic_file file;
     ts_error error;
-    stage(&atomic, name, size);
-    TS_ASSERT_OK(ts_atomic_file_commit(&atomic, &error), error);
-    ts_atomic_file_close(&atomic);
+    write_partial(&file, name, size);
+    TS_ASSERT_OK(ts_atomic_file_commit(&file, &error), error);
+    ts_atomic_file_close(&file);
 }
 
-TS_TEST(atomic, an_older_output_stays_until_a_commit)
+TS_TEST(atomic_file, an_older_output_stays_until_a_commit)
 {
-    ts_atomic_file atomic;
+    ts_atomic_file file;
     ts_error error;
     commit("kept", 3);
-    TS_ASSERT_FAILS(ts_atomic_file_open(&atomic, NULL, ts_test_path("kept"), false, &error), error, "--force");
-    stage(&atomic, "kept", 8);
+    TS_ASSERT_FAILS(ts_atomic_file_open(&file, NULL, ts_test_path("kept"), false, &error), error, "--force");
+    write_partial(&file, "kept", 8);
     CU_ASSERT(size_of("kept") == 3 && size_of("kept.partial") == 8);
-    ts_atomic_file_close(&atomic);
+    ts_atomic_file_close(&file);
     CU_ASSERT(size_of("kept") == 3 && size_of("kept.partial") == -1);
     commit("kept", 5);
     CU_ASSERT(size_of("kept") == 5 && size_of("kept.partial") == -1);
 }
 
-TS_TEST(atomic, a_second_job_is_refused_and_harms_nothing)
+TS_TEST(atomic_file, a_second_job_is_refused_and_harms_nothing)
 {
     ts_atomic_file first;
     ts_atomic_file second;
     ts_error error;
-    stage(&first, "contested", 4);
+    write_partial(&first, "contested", 4);
     TS_ASSERT_FAILS(ts_atomic_file_open(&second, NULL, ts_test_path("contested"), true, &error), error, "another job");
     ts_atomic_file_close(&second);
     TS_ASSERT_OK(ts_atomic_file_commit(&first, &error), error);
@@ -56,7 +56,7 @@ TS_TEST(atomic, a_second_job_is_refused_and_harms_nothing)
     CU_ASSERT_EQUAL(size_of("contested"), 4);
 }
 
-TS_TEST(atomic, an_input_is_refused_under_any_name)
+TS_TEST(atomic_file, an_input_is_refused_under_any_name)
 {
     ts_error error;
     ts_inputs inputs = {0};
@@ -76,7 +76,7 @@ TS_TEST(checkpoint, comes_back_whole_or_is_refused)
     ts_buffer loaded[TS_MAX_PARTS] = {0};
     ts_checkpoint checkpoint = {.batches = 9, .cursor = {.batches = 4}};
     ts_error error;
-    stage(&output, "stopped", 1);
+    write_partial(&output, "stopped", 1);
     TS_ASSERT_OK(ts_checkpoint_stage(&output, checkpoint, pending, &staged, &error), error);
     CU_ASSERT_FALSE(ts_checkpoint_exists(&output));
     TS_ASSERT_OK(ts_atomic_file_commit(&staged, &error), error);

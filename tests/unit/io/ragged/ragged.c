@@ -9,18 +9,18 @@
 
 enum { DEPTH = 3, MIXTURES = 27, OUTERMOST = 700, LONGEST = 3, MOST = OUTERMOST * 27, PICKS = 20 };
 
-static int64_t things[DEPTH + 1];
+static int64_t counts[DEPTH + 1];
 static int64_t offsets[DEPTH][MOST + 1];
 
 /* Only outermost sequences are empty, so absolute offsets are never ambiguous. */
-static void make_nesting(void)
+static void make_levels(void)
 {
     ts_random random = ts_random_at(1, 0, 0);
-    things[0] = OUTERMOST;
+    counts[0] = OUTERMOST;
     for (int k = 0; k < DEPTH; k++) {
-        for (int64_t i = 0; i < things[k]; i++)
+        for (int64_t i = 0; i < counts[k]; i++)
             offsets[k][i + 1] = offsets[k][i] + (k > 0) + ts_random_below(&random, LONGEST);
-        things[k + 1] = offsets[k][things[k]];
+        counts[k + 1] = offsets[k][counts[k]];
     }
 }
 
@@ -46,10 +46,10 @@ static void write_mixture(int mixture)
     static int64_t numbers[MOST + 1];
     ts_h5_start();
     hid_t file = H5Fcreate(ts_test_path("ragged.h5"), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
-    store(file, "values", numbers, things[DEPTH]);
+    store(file, "values", numbers, counts[DEPTH]);
     for (int k = 0; k < DEPTH; k++, mixture /= TS_LEVEL_FORMS) {
         const ts_level_form form = (ts_level_form)(mixture % TS_LEVEL_FORMS);
-        const int64_t count = things[k] + (form != TS_LEVEL_LENGTHS);
+        const int64_t count = counts[k] + (form != TS_LEVEL_LENGTHS);
         for (int64_t i = 0; i < count; i++)
             numbers[i] = form == TS_LEVEL_LENGTHS ? offsets[k][i + 1] - offsets[k][i]
                                                   : follow(k, form == TS_LEVEL_ABSOLUTE ? DEPTH : k + 1, i);
@@ -63,10 +63,10 @@ static void write_mixture(int mixture)
 static ts_status check_descent(const ts_ragged *ragged, int from, int to, ts_error *error)
 {
     ts_random random = ts_random_at(2, (uint32_t)from, (uint64_t)to);
-    int64_t asked[PICKS] = {things[from], 0};
+    int64_t asked[PICKS] = {counts[from], 0};
     int64_t bounds[PICKS];
     for (int i = 2; i < PICKS; i++)
-        asked[i] = ts_random_below(&random, things[from] + 1);
+        asked[i] = ts_random_below(&random, counts[from] + 1);
     memcpy(bounds, asked, sizeof bounds);
     if (ts_ragged_descend(ragged, from, to, bounds, PICKS, error))
         return TS_FAILED;
@@ -80,8 +80,8 @@ static ts_status check_statistics(const ts_ragged *ragged, int level, ts_error *
     ts_level_statistics found;
     if (ts_level_measure(ragged, level, &found, error))
         return TS_FAILED;
-    ts_level_statistics expected = {things[level], things[level + 1], level > 0, LONGEST - (level == 0), 0};
-    for (int64_t i = 0; i < things[level]; i++)
+    ts_level_statistics expected = {counts[level], counts[level + 1], level > 0, LONGEST - (level == 0), 0};
+    for (int64_t i = 0; i < counts[level]; i++)
         expected.empty += offsets[level][i + 1] == offsets[level][i];
     CU_ASSERT(memcmp(&found, &expected, sizeof found) == 0);
     return TS_OK;
@@ -105,7 +105,7 @@ static ts_status read_everywhere(void *listed, ts_error *error)
 
 TS_TEST(ragged, every_mixture_of_forms_nests_alike)
 {
-    make_nesting();
+    make_levels();
     for (int mixture = 0; mixture < MIXTURES; mixture++) {
         ts_error error;
         write_mixture(mixture);
@@ -116,7 +116,7 @@ TS_TEST(ragged, every_mixture_of_forms_nests_alike)
 
 TS_TEST(ragged, each_allocation_may_fail)
 {
-    make_nesting();
+    make_levels();
     write_mixture(TS_LEVEL_ABSOLUTE + TS_LEVEL_LENGTHS * TS_LEVEL_FORMS);
     ts_test_each_allocation(read_everywhere, &(int64_t){OUTERMOST / 10});
 }

@@ -1,7 +1,8 @@
 /* Each element of the test arrays holds its own position, so the oracle for any span is the span itself. */
+#include "io/array/read.h"
 #include "check.h"
 #include "core/algo/random.h"
-#include "io/array/read.h"
+#include "io/array/checksum.h"
 #include "io/array/storage.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ static void open_array(ts_array *array, const char *file)
 
 static const char *write_array(const storage *as)
 {
-    const char *path = ts_test_path("fetch.h5");
+    const char *path = ts_test_path("array.h5");
     ts_h5_start();
     hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     hid_t space = H5Screate_simple(as->rank, as->shape, NULL);
@@ -56,19 +57,19 @@ typedef struct {
     const ts_array *array;
     const ts_span *spans;
     int count;
-    bool travelled_packed;
+    bool stayed_compressed;
 } request;
 
-static ts_status fetch_and_check(void *context, ts_error *error)
+static ts_status gather_and_check(void *context, ts_error *error)
 {
     request *asked = context;
     ts_buffer raw = {0};
     ts_buffer scratch = {0};
     bool failed = ts_array_gather(asked->array, asked->spans, asked->count, &raw, error);
     if (!failed) {
-        ts_raw_trailer label;
-        memcpy(&label, (char *)raw.data + raw.size - sizeof label, sizeof label);
-        asked->travelled_packed = label.copies > 0;
+        ts_raw_trailer trailer;
+        memcpy(&trailer, (char *)raw.data + raw.size - sizeof trailer, sizeof trailer);
+        asked->stayed_compressed = trailer.copies > 0;
         failed = ts_raw_decode(&raw, TS_INT64, &scratch, error);
     }
     int64_t at = 0;
@@ -93,14 +94,14 @@ static void check_random_spans(const ts_array *array, ts_random *random)
         spans[i].count = ts_random_below(random, longest + 1);
     }
     ts_error error;
-    TS_ASSERT_OK(fetch_and_check(&asked, &error), error);
+    TS_ASSERT_OK(gather_and_check(&asked, &error), error);
     int16_t narrow[1 << 13];
     TS_ASSERT_OK(ts_array_read(array, spans[0], (ts_type){TS_SIGNED, 2, false}, narrow, &error), error);
     for (int64_t i = 0; i < spans[0].count; i++)
         CU_ASSERT_FATAL(narrow[i] == (int16_t)(spans[0].first + i));
 }
 
-TS_TEST(fetch, any_spans_of_any_chunks_under_any_filters)
+TS_TEST(gather, any_spans_of_any_chunks_under_any_filters)
 {
     int direct = 0;
     for (int trial = 0; trial < 120; trial++) {
@@ -124,7 +125,7 @@ TS_TEST(fetch, any_spans_of_any_chunks_under_any_filters)
 }
 
 /* Takes three elements from each of `count` chunks of 1 MiB. */
-static bool travels_packed(int filters, int count)
+static bool stays_compressed(int filters, int count)
 {
     enum { CHUNKS = 16, CHUNK = 1 << 18 };
     ts_array array = {0};
@@ -134,35 +135,69 @@ static bool travels_packed(int filters, int count)
         spans[i] = (ts_span){(CHUNKS - 1 - i) * CHUNK + i, 3};
     request asked = {&array, spans, count, false};
     ts_error error;
-    TS_ASSERT_OK(fetch_and_check(&asked, &error), error);
+    TS_ASSERT_OK(gather_and_check(&asked, &error), error);
     ts_array_close(&array);
-    return asked.travelled_packed;
+    return asked.stayed_compressed;
 }
 
-TS_TEST(fetch, chunks_travel_packed_unless_they_swell_the_parcel)
+TS_TEST(gather, chunks_stay_compressed_unless_they_take_too_much_memory)
 {
-    CU_ASSERT(travels_packed(GZIP | GAINLESS, 2));
-    CU_ASSERT(!travels_packed(GZIP | GAINLESS, 16));
-    CU_ASSERT(travels_packed(GZIP | SHUFFLE, 16));
+    CU_ASSERT(stays_compressed(GZIP | GAINLESS, 2));
+    CU_ASSERT(!stays_compressed(GZIP | GAINLESS, 16));
+    CU_ASSERT(stays_compressed(GZIP | SHUFFLE, 16));
 }
 
-TS_TEST(fetch, a_span_past_the_end_is_refused)
+TS_TEST(gather, a_span_past_the_end_is_refused)
 {
     ts_array array = {0};
     ts_error error;
     open_array(&array, write_array(&(storage){1, {100}, {0}, 0}));
-    TS_ASSERT_FAILS(fetch_and_check(&(request){&array, &(ts_span){98, 3}, 1, false}, &error), error,
+    TS_ASSERT_FAILS(gather_and_check(&(request){&array, &(ts_span){98, 3}, 1, false}, &error), error,
                     "has 100 elements, but 3 from position 98");
     ts_array_close(&array);
 }
 
-TS_TEST(fetch, every_failed_allocation_is_reported)
+TS_TEST(gather, every_failed_allocation_is_reported)
 {
     const ts_span spans[] = {{900, 50}, {0, 300}, {310, 5}, {0, 1}};
     for (int filters = 0; filters <= GZIP; filters += GZIP) {
         ts_array array = {0};
         open_array(&array, write_array(&(storage){1, {1000}, {128}, filters}));
-        ts_test_each_allocation(fetch_and_check, &(request){&array, spans, TS_COUNT(spans), false});
+        ts_test_each_allocation(gather_and_check, &(request){&array, spans, TS_COUNT(spans), false});
         ts_array_close(&array);
+    }
+}
+
+static ts_status checksum_on_threads(const ts_node *node, void *checksum, bool *descend, ts_error *error)
+{
+    *descend = true;
+    return ts_node_is_dataset(node) ? ts_dataset_checksum(node, checksum, error) : TS_OK;
+}
+
+static void *open_and_checksum(void *path)
+{
+    for (int i = 0; i < 10; i++) {
+        ts_node root = {0};
+        ts_checksum checksum = {0};
+        ts_error error;
+        const bool failed = ts_node_open_input(&root, NULL, path, &error) ||
+                            ts_node_walk(&root, checksum_on_threads, &checksum, &error);
+        ts_node_close(&root);
+        if (failed || checksum.bytes != 800000)
+            return NULL;
+    }
+    return path;
+}
+
+/* The checksum's own threads need the lock, so this hangs if a walk holds it around its visitor. */
+TS_TEST(gather, threads_may_open_walk_and_read_one_file_at_once)
+{
+    const char *path = write_array(&(storage){1, {200000}, {4096}, FLETCHER});
+    pthread_t threads[3];
+    for (int i = 0; i < TS_COUNT(threads); i++)
+        CU_ASSERT_FATAL(pthread_create(&threads[i], NULL, open_and_checksum, (void *)path) == 0);
+    for (int i = 0; i < TS_COUNT(threads); i++) {
+        void *result;
+        CU_ASSERT(pthread_join(threads[i], &result) == 0 && result);
     }
 }
