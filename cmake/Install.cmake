@@ -7,7 +7,7 @@ install(PROGRAMS slurm/treeslice-slurm TYPE BIN)
 install(DIRECTORY slurm DESTINATION "${CMAKE_INSTALL_DATADIR}/treeslice" FILES_MATCHING PATTERN "*.sbatch")
 install(FILES packaging/completion.bash DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions"
         RENAME treeslice)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
 
 # The manual page is the program's own --help, so making it takes running the program.

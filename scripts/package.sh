@@ -17,6 +17,7 @@ trap 'rm -rf "$folder"' EXIT
 dpkg-deb --extract "$package" "$folder"
 cd "$folder"
 ls usr/bin/treeslice{,-slurm} usr/share/{man/man1/treeslice.1*,bash-completion/completions/treeslice,treeslice/slurm/*}
+ls usr/share/doc/treeslice/{README.md,CHANGELOG.md,docs/running.md}
 PATH=$folder/usr/bin:$PATH main_job
 
 say "Built $package"
