@@ -26,7 +26,6 @@ function(treeslice_dependency name header debian_package)
   target_link_libraries(dependency::${name} INTERFACE ${library})
 endfunction()
 
-treeslice_dependency(random123 Random123/philox.h librandom123-dev)
 treeslice_dependency(deflate libdeflate.h libdeflate-dev LIBRARY deflate)
 treeslice_dependency(lzf lzf.h liblzf-dev LIBRARY lzf)
 treeslice_dependency(jansson jansson.h libjansson-dev LIBRARY jansson)

@@ -1,4 +1,5 @@
 treeslice_dependency(cunit CUnit/CUnit.h libcunit1-dev LIBRARY cunit)
+treeslice_dependency(random123 Random123/philox.h librandom123-dev)
 
 # Compiles the tests in unit/LAYER, which may use the given libraries.
 function(treeslice_unit_suites layer)
@@ -16,7 +17,7 @@ function(treeslice_unit_program name layer)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-treeslice_unit_suites(core)
+treeslice_unit_suites(core dependency::random123)
 treeslice_unit_suites(io HDF5::HDF5 MPI::MPI_C)
 treeslice_unit_suites(partition)
 foreach(layer core io partition)

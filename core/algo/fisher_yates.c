@@ -70,17 +70,17 @@ static bool is_among(uint32_t value, const uint32_t *values, uint32_t count)
     return equal > 0;
 }
 
-bool ts_any_twice(const uint32_t *values, uint32_t count, ts_stamps *stamps)
+bool ts_has_duplicate(const uint32_t *values, uint32_t count, ts_seen_table *table)
 {
-    if (stamps->stamp == UINT8_MAX)
-        memset(stamps, 0, sizeof *stamps);
-    const uint8_t stamp = ++stamps->stamp;
+    if (table->generation == UINT8_MAX)
+        memset(table, 0, sizeof *table);
+    const uint8_t generation = ++table->generation;
 #pragma GCC unroll 4
     for (uint32_t j = 0; j < count; j++) {
-        uint8_t *seen = stamps->seen + values[j] % sizeof stamps->seen;
-        if (__builtin_expect(*seen == stamp, 0) && is_among(values[j], values, j))
+        uint8_t *seen = table->seen + values[j] % sizeof table->seen;
+        if (__builtin_expect(*seen == generation, 0) && is_among(values[j], values, j))
             return true;
-        *seen = stamp;
+        *seen = generation;
     }
     return false;
 }

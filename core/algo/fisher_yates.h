@@ -11,10 +11,10 @@ int64_t ts_fisher_yates_space(uint32_t size, uint32_t steps);
  */
 void ts_fisher_yates(uint32_t *picks, uint32_t steps, uint32_t size, uint32_t *space);
 
-/* What ts_any_twice remembers between calls, so that it seldom has to be cleared. Starts zeroed. */
+/* What ts_has_duplicate remembers between calls, so that it seldom has to be cleared. Starts zeroed. */
 typedef struct {
-    uint8_t stamp, seen[1 << 14];
-} ts_stamps;
+    uint8_t generation, seen[1 << 14];
+} ts_seen_table;
 
 /* Whether a value occurs twice among a few hundred random ones. If no pick does, the shuffle changes none of them. */
-bool ts_any_twice(const uint32_t *values, uint32_t count, ts_stamps *stamps);
+bool ts_has_duplicate(const uint32_t *values, uint32_t count, ts_seen_table *table);

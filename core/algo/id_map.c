@@ -49,3 +49,13 @@ int64_t ts_id_map_fill(ts_id_map_plan plan, ts_integers ids, int32_t *slots)
     }
     return -1;
 }
+
+ts_status ts_id_map_build(ts_id_map *map, ts_integers ids, ts_buffer *slots, int64_t *repeat, ts_error *error)
+{
+    const ts_id_map_plan plan = ts_id_map_choose(ids);
+    if (ts_buffer_resize(slots, plan.slots, sizeof(int32_t), error))
+        return TS_FAILED;
+    *map = (ts_id_map){plan, ids, slots->data};
+    *repeat = ts_id_map_fill(plan, ids, slots->data);
+    return TS_OK;
+}

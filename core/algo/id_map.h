@@ -30,6 +30,9 @@ ts_id_map_plan ts_id_map_choose(ts_integers ids);
 /* Fills the slots. Returns the place of the first id that repeats an earlier one, or -1. */
 int64_t ts_id_map_fill(ts_id_map_plan plan, ts_integers ids, int32_t *slots);
 
+/* Chooses and fills, with the slots in `slots`. Sets `repeat` as ts_id_map_fill returns it. */
+ts_status ts_id_map_build(ts_id_map *map, ts_integers ids, ts_buffer *slots, int64_t *repeat, ts_error *error);
+
 /* Where the search for an id between the lowest and the highest starts. */
 static inline int64_t ts_id_map_slot(const ts_id_map_plan *plan, int64_t id)
 {
@@ -41,15 +44,15 @@ static inline int64_t ts_id_map_slot(const ts_id_map_plan *plan, int64_t id)
 }
 
 /* The place of `id`, or -1. */
-static inline int64_t ts_id_map_find(const ts_id_map *lookup, int64_t id)
+static inline int64_t ts_id_map_find(const ts_id_map *map, int64_t id)
 {
-    if (id < lookup->plan.lowest || id > lookup->plan.highest)
+    if (id < map->plan.lowest || id > map->plan.highest)
         return -1;
-    int64_t slot = ts_id_map_slot(&lookup->plan, id);
-    if (lookup->plan.form == TS_ID_MAP_RANGE)
+    int64_t slot = ts_id_map_slot(&map->plan, id);
+    if (map->plan.form == TS_ID_MAP_RANGE)
         return slot;
-    if (lookup->plan.form == TS_ID_MAP_HASHED)
-        while (lookup->slots[slot] >= 0 && ts_integers_at(lookup->ids, lookup->slots[slot]) != id)
-            slot = (slot + 1) & (lookup->plan.slots - 1);
-    return lookup->slots[slot];
+    if (map->plan.form == TS_ID_MAP_HASHED)
+        while (map->slots[slot] >= 0 && ts_integers_at(map->ids, map->slots[slot]) != id)
+            slot = (slot + 1) & (map->plan.slots - 1);
+    return map->slots[slot];
 }

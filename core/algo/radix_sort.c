@@ -2,30 +2,32 @@
  * digit from the range of its own keys, so bits that they share cost nothing. */
 #include "core/algo/radix_sort.h"
 
-#include <omp.h>
+#include "core/base/parallel.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     DIGIT_BITS = 11,
     BUCKETS = 1 << DIGIT_BITS,
-    FEW = 24,       /* sorted by insertion */
-    MANY = 1 << 16, /* worth sharing among threads */
+    FEW = 24,        /* sorted by insertion */
+    MANY = 1 << 16,  /* worth sharing among threads */
+    MAX_PARTS = 256, /* its square is MANY, so no part is empty */
 };
 
 typedef struct {
     int64_t lowest, highest;
     bool sorted;
-} survey;
+} key_range;
 
 typedef struct {
     uint64_t lowest;
     int shift, buckets;
 } digit;
 
-static survey survey_keys(const ts_pair *pairs, int64_t count)
+static key_range find_range(const ts_pair *pairs, int64_t count)
 {
-    survey found = {pairs[0].key, pairs[0].key, true};
+    key_range found = {pairs[0].key, pairs[0].key, true};
     for (int64_t i = 1; i < count; i++) {
         found.lowest = ts_min(found.lowest, pairs[i].key);
         found.highest = ts_max(found.highest, pairs[i].key);
@@ -39,7 +41,7 @@ static int bucket_of(digit by, int64_t key)
     return (int)(((uint64_t)key - by.lowest) >> by.shift);
 }
 
-static digit choose_digit(survey keys, int64_t count)
+static digit choose_digit(key_range keys, int64_t count)
 {
     const int bits = (int)ts_min(ts_bits_between(0, count), DIGIT_BITS);
     digit by = {(uint64_t)keys.lowest, (int)ts_max(ts_bits_between(keys.lowest, keys.highest) - bits, 0), 0};
@@ -47,21 +49,21 @@ static digit choose_digit(survey keys, int64_t count)
     return by;
 }
 
-static void tally(const ts_pair *pairs, int64_t count, digit by, int64_t *sizes)
+static void histogram(const ts_pair *pairs, int64_t count, digit by, int64_t *sizes)
 {
     memset(sizes, 0, (size_t)by.buckets * sizeof *sizes);
     for (int64_t i = 0; i < count; i++)
         sizes[bucket_of(by, pairs[i].key)]++;
 }
 
-/* Turns the sizes of each share's buckets into their starts, bucket by bucket and then share by share. */
-static void place_buckets(int64_t (*next)[BUCKETS], int shares, int buckets)
+/* Turns the sizes of each part's buckets into their starts, bucket by bucket and then part by part. */
+static void prefix_sums(int64_t (*next)[BUCKETS], int parts, int buckets)
 {
     int64_t start = 0;
     for (int bucket = 0; bucket < buckets; bucket++)
-        for (int share = 0; share < shares; share++) {
-            const int64_t size = next[share][bucket];
-            next[share][bucket] = start;
+        for (int part = 0; part < parts; part++) {
+            const int64_t size = next[part][bucket];
+            next[part][bucket] = start;
             start += size;
         }
 }
@@ -73,7 +75,7 @@ static void scatter(const ts_pair *pairs, int64_t count, digit by, int64_t *next
 }
 
 /* `to` may be `from`. */
-static void insert_each(const ts_pair *from, ts_pair *to, int64_t count)
+static void insertion_sort(const ts_pair *from, ts_pair *to, int64_t count)
 {
     for (int64_t i = 0; i < count; i++) {
         const ts_pair pair = from[i];
@@ -86,17 +88,17 @@ static void insert_each(const ts_pair *from, ts_pair *to, int64_t count)
 
 /* Sorts `pairs` into `result`, which is either `pairs` or `other`. Each level takes five bits or more off the range. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static void sort_alone(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count)
+static void sort_serial(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count)
 {
-    const survey keys = count > FEW ? survey_keys(pairs, count) : (survey){.sorted = true};
+    const key_range keys = count > FEW ? find_range(pairs, count) : (key_range){.sorted = true};
     if (keys.sorted) {
-        insert_each(pairs, result, count);
+        insertion_sort(pairs, result, count);
         return;
     }
     const digit by = choose_digit(keys, count);
     int64_t ends[BUCKETS];
-    tally(pairs, count, by, ends);
-    place_buckets(&ends, 1, by.buckets);
+    histogram(pairs, count, by, ends);
+    prefix_sums(&ends, 1, by.buckets);
     scatter(pairs, count, by, ends, other);
 
     /* Neighbouring small buckets share one insertion sort, which spares a mispredicted branch for each. */
@@ -104,79 +106,104 @@ static void sort_alone(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t 
     int64_t start = 0;
     for (int bucket = 0; bucket < by.buckets && by.shift > 0; start = ends[bucket++])
         if (ends[bucket] - start > FEW) {
-            insert_each(other + done, result + done, start - done);
-            sort_alone(other + start, pairs + start, result + start, ends[bucket] - start);
+            insertion_sort(other + done, result + done, start - done);
+            sort_serial(other + start, pairs + start, result + start, ends[bucket] - start);
             done = ends[bucket];
         }
-    insert_each(other + done, result + done, count - done);
+    insertion_sort(other + done, result + done, count - done);
 }
 
-void ts_radix_sort_serial(ts_pair *pairs, ts_pair *spare, int64_t count)
+void ts_radix_sort_serial(ts_pair *pairs, ts_pair *scratch, int64_t count)
 {
-    sort_alone(pairs, spare, pairs, count);
+    sort_serial(pairs, scratch, pairs, count);
 }
 
-static survey survey_together(const ts_pair *pairs, int64_t count)
+/* One level of the parallel sort. The pairs are cut into a part for each thread. */
+typedef struct {
+    ts_pair *pairs, *other, *result;
+    int64_t count;
+    int64_t (*next)[BUCKETS]; /* a row for each part; free again once the pairs are scattered */
+    int64_t part_size;
+    key_range keys[MAX_PARTS];
+    digit by;
+    int64_t starts[BUCKETS + 1];
+} level;
+
+/* Each part overlaps the next by one key, to see whether they are in order. */
+static void find_part_range(void *context, int64_t first, int64_t end)
 {
-    int64_t lowest = INT64_MAX;
-    int64_t highest = INT64_MIN;
-    bool sorted = true;
-#pragma omp parallel for reduction(min : lowest) reduction(max : highest) reduction(&& : sorted)
-    for (int64_t first = 0; first < count; first += MANY) {
-        const survey part = survey_keys(pairs + first, ts_min(MANY + 1, count - first));
-        lowest = ts_min(lowest, part.lowest);
-        highest = ts_max(highest, part.highest);
-        sorted = sorted && part.sorted;
+    level *sort = context;
+    sort->keys[first / sort->part_size] = find_range(sort->pairs + first, ts_min(end + 1, sort->count) - first);
+}
+
+static void count_part(void *context, int64_t first, int64_t end)
+{
+    const level *sort = context;
+    histogram(sort->pairs + first, end - first, sort->by, sort->next[first / sort->part_size]);
+}
+
+static void scatter_part(void *context, int64_t first, int64_t end)
+{
+    const level *sort = context;
+    scatter(sort->pairs + first, end - first, sort->by, sort->next[first / sort->part_size], sort->other);
+}
+
+static bool needs_threads(const level *sort, int64_t bucket)
+{
+    return sort->starts[bucket + 1] - sort->starts[bucket] > ts_max(MANY, sort->part_size / 4);
+}
+
+static void sort_small_buckets(void *context, int64_t first, int64_t end)
+{
+    const level *sort = context;
+    for (int64_t i = first; i < end; i++) {
+        const int64_t at = sort->starts[i];
+        if (!needs_threads(sort, i))
+            sort_serial(sort->other + at, sort->pairs + at, sort->result + at, sort->starts[i + 1] - at);
     }
-    return (survey){lowest, highest, sorted};
 }
 
-/* As sort_alone. `next` has a row for each of `shares`, and is free again once the pairs are scattered. */
+/* As sort_serial, for more than MANY pairs. */
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static void sort_together(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count, int64_t (*next)[BUCKETS],
-                          int shares)
+static void sort_parallel(ts_pair *pairs, ts_pair *other, ts_pair *result, int64_t count, int64_t (*next)[BUCKETS],
+                          int parts)
 {
-    const survey keys = survey_together(pairs, count);
+    level sort = {pairs, other, result, count, next, ts_divide_up(count, parts)};
+    ts_parallel_for(count, sort.part_size, find_part_range, &sort);
+    key_range keys = sort.keys[0];
+    for (const key_range *part = sort.keys + 1; part < sort.keys + parts; part++)
+        keys = (key_range){ts_min(keys.lowest, part->lowest), ts_max(keys.highest, part->highest),
+                           keys.sorted && part->sorted};
     if (keys.sorted) {
         if (result != pairs)
             memcpy(result, pairs, (size_t)count * sizeof *pairs);
         return;
     }
-    const digit by = choose_digit(keys, count);
-    const int64_t share = ts_divide_up(count, shares);
-#pragma omp parallel for
-    for (int i = 0; i < shares; i++)
-        tally(pairs + i * share, ts_min(share, count - i * share), by, next[i]);
-    place_buckets(next, shares, by.buckets);
-    int64_t starts[BUCKETS + 1];
-    memcpy(starts, next[0], sizeof next[0]);
-    starts[by.buckets] = count;
-#pragma omp parallel for
-    for (int i = 0; i < shares; i++)
-        scatter(pairs + i * share, ts_min(share, count - i * share), by, next[i], other);
-
-    const int64_t large = ts_max(MANY, share / 4);
-#pragma omp parallel for schedule(dynamic, 4)
-    for (int i = 0; i < by.buckets; i++)
-        if (starts[i + 1] - starts[i] <= large)
-            sort_alone(other + starts[i], pairs + starts[i], result + starts[i], starts[i + 1] - starts[i]);
-    for (int i = 0; i < by.buckets; i++)
-        if (starts[i + 1] - starts[i] > large)
-            sort_together(other + starts[i], pairs + starts[i], result + starts[i], starts[i + 1] - starts[i], next,
-                          shares);
+    sort.by = choose_digit(keys, count);
+    ts_parallel_for(count, sort.part_size, count_part, &sort);
+    prefix_sums(next, parts, sort.by.buckets);
+    memcpy(sort.starts, next[0], sizeof next[0]);
+    sort.starts[sort.by.buckets] = count;
+    ts_parallel_for(count, sort.part_size, scatter_part, &sort);
+    ts_parallel_for(sort.by.buckets, 4, sort_small_buckets, &sort);
+    for (int i = 0; i < sort.by.buckets; i++) {
+        const int64_t at = sort.starts[i];
+        if (needs_threads(&sort, i))
+            sort_parallel(other + at, pairs + at, result + at, sort.starts[i + 1] - at, next, parts);
+    }
 }
 
-ts_status ts_radix_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error)
+ts_status ts_radix_sort(ts_pair *pairs, ts_pair *scratch, int64_t count, ts_error *error)
 {
     if (count <= MANY) {
-        ts_radix_sort_serial(pairs, spare, count);
+        ts_radix_sort_serial(pairs, scratch, count);
         return TS_OK;
     }
-    const int shares = (int)ts_min(omp_get_max_threads(), 256); /* 256^2 = MANY, so no share is empty */
-    int64_t(*next)[BUCKETS] = ts_allocate(shares, sizeof *next, error);
+    const int parts = (int)ts_min(ts_thread_count(), MAX_PARTS);
+    int64_t(*next)[BUCKETS] = ts_allocate(parts, sizeof *next, error);
     if (!next)
         return TS_FAILED;
-    sort_together(pairs, spare, pairs, count, next, shares);
+    sort_parallel(pairs, scratch, pairs, count, next, parts);
     free(next);
     return TS_OK;
 }

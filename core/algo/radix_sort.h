@@ -7,11 +7,11 @@ typedef struct {
     int64_t key, value;
 } ts_pair;
 
-/* Sorts by key on the calling thread. `spare` has room for `count` pairs. */
-void ts_radix_sort_serial(ts_pair *pairs, ts_pair *spare, int64_t count);
+/* Sorts by key on the calling thread. `scratch` holds `count` pairs. */
+void ts_radix_sort_serial(ts_pair *pairs, ts_pair *scratch, int64_t count);
 
-/* The same on all of OpenMP's threads. */
-ts_status ts_radix_sort(ts_pair *pairs, ts_pair *spare, int64_t count, ts_error *error);
+/* The same on all threads. */
+ts_status ts_radix_sort(ts_pair *pairs, ts_pair *scratch, int64_t count, ts_error *error);
 
 /* Where the run of equal keys that holds pairs[first] ends. */
 static inline int64_t ts_pairs_run_end(const ts_pair *pairs, int64_t count, int64_t first)
@@ -25,5 +25,5 @@ static inline int64_t ts_pairs_run_end(const ts_pair *pairs, int64_t count, int6
 /* How many bits the distance from `lowest` to `highest` takes. */
 static inline int ts_bits_between(int64_t lowest, int64_t highest)
 {
-    return lowest >= highest ? 0 : 64 - __builtin_clzll((uint64_t)highest - (uint64_t)lowest);
+    return lowest >= highest ? 0 : ts_bit_length((uint64_t)highest - (uint64_t)lowest);
 }

@@ -2,32 +2,31 @@
  * the purpose and the position, never on how the work was cut. */
 #pragma once
 
-#include <Random123/philox.h>
+#include "core/algo/philox.h"
+
 #include <math.h>
-#include <stdint.h>
 
 typedef struct {
-    philox4x32_key_t key;
-    philox4x32_ctr_t counter, words;
-    int left;
+    uint64_t seed;
+    ts_philox_block counter, block;
+    int left; /* words of `block` */
 } ts_random;
 
 /* `purpose` tells apart the streams that one seed gives to one position. */
 static inline ts_random ts_random_at(uint64_t seed, uint32_t purpose, uint64_t position)
 {
-    return (ts_random){.key = {{(uint32_t)seed, (uint32_t)(seed >> 32)}},
-                       .counter = {{(uint32_t)position, (uint32_t)(position >> 32), purpose, 0}}};
+    return (ts_random){seed, {{(uint32_t)position, (uint32_t)(position >> 32), purpose, 0}}};
 }
 
 static inline uint64_t ts_random_bits(ts_random *random)
 {
     if (random->left == 0) {
-        random->words = philox4x32(random->counter, random->key);
-        random->counter.v[3]++;
+        random->block = ts_philox(random->counter, random->seed, 10);
+        random->counter.word[3]++;
         random->left = 4;
     }
     random->left -= 2;
-    return (uint64_t)random->words.v[random->left + 1] << 32 | random->words.v[random->left];
+    return (uint64_t)random->block.word[random->left + 1] << 32 | random->block.word[random->left];
 }
 
 /* Exactly uniform on 0..bound-1, for bound > 0. */

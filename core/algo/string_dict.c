@@ -3,7 +3,7 @@
  * lock once and lets both lines be fetched ahead. */
 #include "core/algo/string_dict.h"
 
-#include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,32 +15,32 @@ typedef struct {
 } slot;
 
 typedef struct ts_dict_shard {
-    _Alignas(64) omp_lock_t lock;
+    _Alignas(64) pthread_mutex_t lock;
     slot *slots;
     int64_t capacity, count;
     ts_buffer words; /* for each name its number, then its text, filled up with one to eight NULs */
 } shard;
 
-ts_status ts_string_dict_init(ts_string_dict *names, ts_error *error)
+ts_status ts_string_dict_init(ts_string_dict *dict, ts_error *error)
 {
-    names->shards = ts_allocate(SHARDS, sizeof(shard), error);
-    if (!names->shards)
+    dict->shards = ts_allocate(SHARDS, sizeof(shard), error);
+    if (!dict->shards)
         return TS_FAILED;
     for (int i = 0; i < SHARDS; i++)
-        omp_init_lock(&names->shards[i].lock);
+        pthread_mutex_init(&dict->shards[i].lock, NULL);
     return TS_OK;
 }
 
-void ts_string_dict_free(ts_string_dict *names)
+void ts_string_dict_free(ts_string_dict *dict)
 {
-    for (int i = 0; names->shards && i < SHARDS; i++) {
-        omp_destroy_lock(&names->shards[i].lock);
-        free(names->shards[i].slots);
-        ts_buffer_free(&names->shards[i].words);
+    for (int i = 0; dict->shards && i < SHARDS; i++) {
+        pthread_mutex_destroy(&dict->shards[i].lock);
+        free(dict->shards[i].slots);
+        ts_buffer_free(&dict->shards[i].words);
     }
-    free(names->shards);
-    ts_buffer_free(&names->numbered);
-    *names = (ts_string_dict){0};
+    free(dict->shards);
+    ts_buffer_free(&dict->numbered);
+    *dict = (ts_string_dict){0};
 }
 
 static uint64_t hash_text(const char *text, int length)
@@ -59,9 +59,9 @@ static uint64_t hash_text(const char *text, int length)
     return hash * 0x9e3779b97f4a7c15U;
 }
 
-static int64_t *words_of(const ts_string_dict *names, int64_t code)
+static int64_t *words_of(const ts_string_dict *dict, int64_t code)
 {
-    return (int64_t *)names->shards[code % SHARDS].words.data + code / SHARDS;
+    return (int64_t *)dict->shards[code % SHARDS].words.data + code / SHARDS;
 }
 
 /* Stops at the first word that differs, and so within `held`. */
@@ -145,7 +145,7 @@ static const char *guess_place(const shard *in, const ts_dict_entry *name)
 static ts_status enter_in_shard(shard *in, ts_dict_entry *list, const int32_t *which, int count, ts_error *error)
 {
     ts_status status = TS_OK;
-    omp_set_lock(&in->lock);
+    pthread_mutex_lock(&in->lock);
     if (in->capacity == 0)
         status = grow(in, error);
     for (int i = -2 * AHEAD; i < count && status == TS_OK; i++) {
@@ -156,11 +156,11 @@ static ts_status enter_in_shard(shard *in, ts_dict_entry *list, const int32_t *w
         if (i >= 0)
             status = enter(in, list + which[i], error);
     }
-    omp_unset_lock(&in->lock);
+    pthread_mutex_unlock(&in->lock);
     return status;
 }
 
-ts_status ts_string_dict_enter(ts_string_dict *names, ts_dict_entry *list, int64_t count, ts_buffer *scratch,
+ts_status ts_string_dict_enter(ts_string_dict *dict, ts_dict_entry *list, int64_t count, ts_buffer *scratch,
                                ts_error *error)
 {
     if (ts_buffer_resize(scratch, count, sizeof(int32_t), error))
@@ -178,99 +178,99 @@ ts_status ts_string_dict_enter(ts_string_dict *names, ts_dict_entry *list, int64
     for (int64_t i = count - 1; i >= 0; i--)
         which[--starts[list[i].code]] = (int32_t)i;
 
-    /* Threads start at different shards, so as not to queue behind one another. */
-    const int first = omp_get_thread_num() * SHARDS / omp_get_num_threads();
+    /* Each call starts at a shard that its names pick, so that threads seldom queue behind one another. */
+    const int first = count > 0 ? (int)list[count / 2].code : 0;
     for (int step = 0; step < SHARDS; step++) {
         const int i = (first + step) % SHARDS;
         if (starts[i + 1] > starts[i] &&
-            enter_in_shard(names->shards + i, list, which + starts[i], starts[i + 1] - starts[i], error))
+            enter_in_shard(dict->shards + i, list, which + starts[i], starts[i + 1] - starts[i], error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
-int64_t ts_string_dict_find(const ts_string_dict *names, const char *text, int length)
+int64_t ts_string_dict_find(const ts_string_dict *dict, const char *text, int length)
 {
     const uint64_t hash = hash_text(text, length);
-    const shard *in = names->shards + (hash >> (64 - SHARD_BITS));
+    const shard *in = dict->shards + (hash >> (64 - SHARD_BITS));
     const int64_t place = in->count > 0 ? probe(in, (uint32_t)(hash >> 24), text, length)->place : 0;
-    return place > 0 ? place * SHARDS + (in - names->shards) : -1;
+    return place > 0 ? place * SHARDS + (in - dict->shards) : -1;
 }
 
-void ts_string_dict_assign(ts_string_dict *names, int64_t code, int64_t number)
+void ts_string_dict_assign(ts_string_dict *dict, int64_t code, int64_t number)
 {
-    words_of(names, code)[-1] = number;
+    words_of(dict, code)[-1] = number;
 }
 
-int64_t ts_string_dict_number_of(const ts_string_dict *names, int64_t code)
+int64_t ts_string_dict_number_of(const ts_string_dict *dict, int64_t code)
 {
-    return words_of(names, code)[-1];
+    return words_of(dict, code)[-1];
 }
 
 /* Sorts distinct names that agree in their first `depth` words, a word at a time. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has words */
-static ts_status sort_by_text(const ts_string_dict *names, ts_pair *pairs, ts_pair *spare, int64_t count, int depth,
+static ts_status sort_by_text(const ts_string_dict *dict, ts_pair *pairs, ts_pair *scratch, int64_t count, int depth,
                               ts_error *error)
 {
     for (int64_t i = 0; i < count; i++)
-        pairs[i].key = (int64_t)__builtin_bswap64((uint64_t)words_of(names, pairs[i].value)[depth]) ^ INT64_MIN;
-    if (ts_radix_sort(pairs, spare, count, error))
+        pairs[i].key = (int64_t)__builtin_bswap64((uint64_t)words_of(dict, pairs[i].value)[depth]) ^ INT64_MIN;
+    if (ts_radix_sort(pairs, scratch, count, error))
         return TS_FAILED;
     for (int64_t first = 0, end; first < count; first = end) {
         end = ts_pairs_run_end(pairs, count, first);
-        if (end - first > 1 && sort_by_text(names, pairs + first, spare, end - first, depth + 1, error))
+        if (end - first > 1 && sort_by_text(dict, pairs + first, scratch, end - first, depth + 1, error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
 /* Lists the names that have a number from the front, and the others from the back. Returns how many have one. */
-static int64_t list_names(const ts_string_dict *names, ts_pair *pairs, int64_t count)
+static int64_t list_names(const ts_string_dict *dict, ts_pair *pairs, int64_t count)
 {
     int64_t assigned = 0;
     for (int i = 0; i < SHARDS; i++) {
-        const shard *in = names->shards + i;
+        const shard *in = dict->shards + i;
         for (int64_t place = 1; place * WORD < in->words.size;) {
             const int64_t code = place * SHARDS + i;
-            const int64_t number = ts_string_dict_number_of(names, code);
+            const int64_t number = ts_string_dict_number_of(dict, code);
             pairs[number > 0 ? assigned++ : --count] = (ts_pair){number, code};
-            place += 2 + (int64_t)strlen((const char *)words_of(names, code)) / WORD;
+            place += 2 + (int64_t)strlen((const char *)words_of(dict, code)) / WORD;
         }
     }
     return assigned;
 }
 
-ts_status ts_string_dict_number(ts_string_dict *names, ts_error *error)
+ts_status ts_string_dict_number(ts_string_dict *dict, ts_error *error)
 {
     int64_t count = 0;
     for (int i = 0; i < SHARDS; i++)
-        count += names->shards[i].count;
-    ts_buffer spare = {0};
-    if (ts_buffer_resize(&names->numbered, count, sizeof(ts_pair), error) ||
-        ts_buffer_resize(&spare, count, sizeof(ts_pair), error))
+        count += dict->shards[i].count;
+    ts_buffer scratch = {0};
+    if (ts_buffer_resize(&dict->numbered, count, sizeof(ts_pair), error) ||
+        ts_buffer_resize(&scratch, count, sizeof(ts_pair), error))
         return TS_FAILED;
-    ts_pair *pairs = names->numbered.data;
-    const int64_t assigned = list_names(names, pairs, count);
-    const bool failed = ts_radix_sort(pairs, spare.data, assigned, error) ||
-                        sort_by_text(names, pairs + assigned, spare.data, count - assigned, 0, error);
+    ts_pair *pairs = dict->numbered.data;
+    const int64_t assigned = list_names(dict, pairs, count);
+    const bool failed = ts_radix_sort(pairs, scratch.data, assigned, error) ||
+                        sort_by_text(dict, pairs + assigned, scratch.data, count - assigned, 0, error);
     for (int64_t i = assigned; i < count && !failed; i++) {
         pairs[i].key = i > 0 ? pairs[i - 1].key + 1 : 1;
-        ts_string_dict_assign(names, pairs[i].value, pairs[i].key);
+        ts_string_dict_assign(dict, pairs[i].value, pairs[i].key);
     }
-    ts_buffer_free(&spare);
+    ts_buffer_free(&scratch);
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_string_dict_list(const ts_string_dict *names, const int64_t *numbers, int64_t count, ts_buffer *texts,
+ts_status ts_string_dict_list(const ts_string_dict *dict, const int64_t *numbers, int64_t count, ts_buffer *texts,
                               ts_error *error)
 {
     if (ts_buffer_resize(texts, count, sizeof(const char *), error))
         return TS_FAILED;
-    const ts_pair *next = names->numbered.data;
+    const ts_pair *next = dict->numbered.data;
     for (int64_t i = 0; i < count; i++) {
         while (numbers && next->key != numbers[i])
             next++;
-        ((const char **)texts->data)[i] = (const char *)words_of(names, next++->value);
+        ((const char **)texts->data)[i] = (const char *)words_of(dict, next++->value);
     }
     return TS_OK;
 }

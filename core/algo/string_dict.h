@@ -12,8 +12,8 @@ typedef struct {
     ts_buffer numbered; /* after ts_string_dict_number: a ts_pair (number, code) for each name, by number */
 } ts_string_dict;
 
-ts_status ts_string_dict_init(ts_string_dict *names, ts_error *error);
-void ts_string_dict_free(ts_string_dict *names);
+ts_status ts_string_dict_init(ts_string_dict *dict, ts_error *error);
+void ts_string_dict_free(ts_string_dict *dict);
 
 /* A name without NULs, and once it is entered its code. */
 typedef struct {
@@ -24,21 +24,21 @@ typedef struct {
 } ts_dict_entry;
 
 /* Gives codes to fewer than 2^31 names, entering those that are new. The more at once the faster. Any thread. */
-ts_status ts_string_dict_enter(ts_string_dict *names, ts_dict_entry *list, int64_t count, ts_buffer *scratch,
+ts_status ts_string_dict_enter(ts_string_dict *dict, ts_dict_entry *list, int64_t count, ts_buffer *scratch,
                                ts_error *error);
 
 /* The code of a name, or -1. Any thread, while none enters. */
-int64_t ts_string_dict_find(const ts_string_dict *names, const char *text, int length);
+int64_t ts_string_dict_find(const ts_string_dict *dict, const char *text, int length);
 
 /* Fixes a name's number, which is positive, before the others get theirs. */
-void ts_string_dict_assign(ts_string_dict *names, int64_t code, int64_t number);
+void ts_string_dict_assign(ts_string_dict *dict, int64_t code, int64_t number);
 
 /* Numbers the names that have no number, in byte order, from 1 or else after the highest that was assigned. */
-ts_status ts_string_dict_number(ts_string_dict *names, ts_error *error);
+ts_status ts_string_dict_number(ts_string_dict *dict, ts_error *error);
 
-int64_t ts_string_dict_number_of(const ts_string_dict *names, int64_t code);
+int64_t ts_string_dict_number_of(const ts_string_dict *dict, int64_t code);
 
 /* Fills `texts` with a `const char *` for each of `count` rising numbers, or for the first `count` if `numbers`
- * is NULL. They last as long as the names. */
-ts_status ts_string_dict_list(const ts_string_dict *names, const int64_t *numbers, int64_t count, ts_buffer *texts,
+ * is NULL. They last as long as the dictionary. */
+ts_status ts_string_dict_list(const ts_string_dict *dict, const int64_t *numbers, int64_t count, ts_buffer *texts,
                               ts_error *error);

@@ -1,6 +1,8 @@
 #include "core/base/isa.h"
 
-#include <strings.h>
+#include "core/base/c_locale.h"
+
+#include <string.h>
 
 ts_isa ts_isa_best(void)
 {
@@ -32,7 +34,7 @@ ts_status ts_isa_choose(const char *name, ts_isa *isa, ts_error *error)
     if (!name || !*name)
         return TS_OK;
     for (ts_isa named = TS_PORTABLE; named < TS_ISA_COUNT; named++) {
-        if (strcasecmp(name, ts_isa_name(named)) != 0)
+        if (!ts_equal_ignoring_case(name, ts_isa_name(named), (int64_t)strlen(name) + 1))
             continue;
         if (named > *isa)
             return ts_invalid(error, "this processor lacks %s; its best is %s", name, ts_isa_name(*isa));

@@ -35,6 +35,11 @@ static inline int64_t ts_divide_up(int64_t a, int64_t b)
     return a / b + (a % b != 0);
 }
 
+static inline int ts_bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
 /* Sizes that come from a file saturate at INT64_MAX, which every limit and every allocation refuses. */
 static inline int64_t ts_size_add(int64_t a, int64_t b)
 {

@@ -36,7 +36,7 @@ ts_type ts_type_working(ts_type type);
 
 /* Converts `count` integers, bools or floats. Integers narrow by truncation, so a uint64 past INT64_MAX becomes a
  * negative int64 and fails the caller's range check. Floats convert only to native float32 or float64.
- * `to` may be `from`, if it has room for the wider of the two. */
+ * `to` may be `from`, if it can hold the wider of the two. */
 void ts_convert(void *to, ts_type to_type, const void *from, ts_type from_type, int64_t count);
 
 /* Converts a buffer's contents in place. Costs nothing when the types are equal. */

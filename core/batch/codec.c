@@ -6,7 +6,6 @@
 #include <lzf.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 /* Inlined with a constant width, these loops become vector unpacks. */
 TS_SPECIALISED void regroup(uint8_t *restrict to, const uint8_t *restrict from, int64_t count, int width, bool undo)
@@ -34,9 +33,9 @@ static void shuffle(void *to, const void *from, int64_t size, int width, bool un
 }
 
 ts_status ts_codec_inflate(ts_codec codec, const void *packed, int64_t packed_size, void *chunk, int64_t size,
-                           void *work, ts_error *error)
+                           void *scratch, ts_error *error)
 {
-    void *inflated = codec.shuffle > 1 ? work : chunk;
+    void *inflated = codec.shuffle > 1 ? scratch : chunk;
     bool whole;
     if (codec.compression == TS_GZIP) {
         struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
@@ -84,14 +83,4 @@ void ts_deflater_free(ts_deflater *deflater)
     libdeflate_free_compressor(deflater->compressor);
     free(deflater->work);
     *deflater = (ts_deflater){0};
-}
-
-uint32_t ts_crc32(uint32_t crc, const void *bytes, int64_t size)
-{
-    return size > 0 ? libdeflate_crc32(crc, bytes, (size_t)size) : crc;
-}
-
-uint32_t ts_crc32_join(uint32_t first, uint32_t second, int64_t second_size)
-{
-    return (uint32_t)crc32_combine(first, second, second_size);
 }

@@ -1,6 +1,7 @@
 /* HDF5's gzip, lzf and shuffle filters on plain bytes, so that any thread of any rank can run them. */
 #pragma once
 
+#include "core/base/crc32.h"
 #include "core/base/error.h"
 #include "core/base/sizes.h"
 
@@ -11,9 +12,9 @@ typedef struct {
     int shuffle; /* the element width if bytes were grouped by significance before compression, else 0 */
 } ts_codec;
 
-/* Restores a chunk of exactly `size` bytes. `work` has room for another `size`. */
+/* Restores a chunk of exactly `size` bytes. `scratch` holds another `size`. */
 ts_status ts_codec_inflate(ts_codec codec, const void *packed, int64_t packed_size, void *chunk, int64_t size,
-                           void *work, ts_error *error);
+                           void *scratch, ts_error *error);
 
 /* Shuffles and gzips chunks of one size. Starts zeroed. */
 typedef struct {
@@ -32,9 +33,3 @@ ts_status ts_deflater_init(ts_deflater *deflater, int64_t size, int width, ts_er
 int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed);
 
 void ts_deflater_free(ts_deflater *deflater);
-
-/* zlib's CRC-32 of `crc`'s bytes followed by these; 0 is that of no bytes. */
-uint32_t ts_crc32(uint32_t crc, const void *bytes, int64_t size);
-
-/* The CRC-32 of two runs of bytes, one after the other. */
-uint32_t ts_crc32_join(uint32_t first, uint32_t second, int64_t second_size);

@@ -6,50 +6,50 @@
 #include <math.h>
 
 enum { OFFSETS, ROWS, WEIGHTS };
-enum { NEAR_BYTES = 2 << 20 };
+enum { SMALL_TABLE_BYTES = 2 << 20 };
 
-static void add_floats(const uint8_t *row, ts_table_spec shape, float weight, float *sum)
+static void add_floats(const uint8_t *row, ts_table_spec spec, float weight, float *sum)
 {
-    if (shape.bits == 32)
-        for (int64_t i = 0; i < shape.dim; i++)
+    if (spec.bits == 32)
+        for (int64_t i = 0; i < spec.dim; i++)
             sum[i] = fmaf(weight, ((const float *)row)[i], sum[i]);
     else
-        for (int64_t i = 0; i < shape.dim; i++)
+        for (int64_t i = 0; i < spec.dim; i++)
             sum[i] = fmaf(weight, ts_half_to_float(((const uint16_t *)row)[i]), sum[i]);
 }
 
-static void add_codes(const uint8_t *row, ts_table_spec shape, float weight, float *sum)
+static void add_codes(const uint8_t *row, ts_table_spec spec, float weight, float *sum)
 {
-    const ts_row_scale stored = ts_table_scale_at(row + ts_table_value_bytes(shape), shape.bits);
+    const ts_row_scale stored = ts_table_scale_at(row + ts_table_value_bytes(spec), spec.bits);
     const float scale = weight * stored.scale;
     const float bias = weight * stored.bias;
-    if (shape.bits == 8) {
-        for (int64_t i = 0; i < shape.dim; i++)
+    if (spec.bits == 8) {
+        for (int64_t i = 0; i < spec.dim; i++)
             sum[i] = fmaf(scale, row[i], sum[i] + bias);
         return;
     }
-    for (int64_t i = 0; i < shape.dim; i++) {
-        const int code = row[i * shape.bits / 8] >> (i * shape.bits % 8) & ((1 << shape.bits) - 1);
+    for (int64_t i = 0; i < spec.dim; i++) {
+        const int code = row[i * spec.bits / 8] >> (i * spec.bits % 8) & ((1 << spec.bits) - 1);
         sum[i] = fmaf(scale, (float)code, sum[i] + bias);
     }
 }
 
-static void sum_bags_portable(const ts_table *table, const ts_lookups *lookups, float *out)
+static void sum_bags_portable(const ts_table *table, const ts_resolved_bags *resolved, float *out)
 {
-    const ts_table_spec shape = table->spec;
-    const int64_t row_bytes = ts_table_row_bytes(shape);
-    memset(out, 0, (size_t)(lookups->bags * shape.dim) * sizeof *out);
-    for (int64_t bag = 0; bag < lookups->bags; bag++) {
-        for (int64_t i = lookups->offsets[bag]; i < lookups->offsets[bag + 1]; i++) {
-            const uint8_t *row = table->data + lookups->rows[i] * row_bytes;
-            const float weight = lookups->weights ? lookups->weights[i] : 1;
-            if (ts_table_is_fused(shape.bits))
-                add_codes(row, shape, weight, out + bag * shape.dim);
+    const ts_table_spec spec = table->spec;
+    const int64_t row_bytes = ts_table_row_bytes(spec);
+    memset(out, 0, (size_t)(resolved->bags * spec.dim) * sizeof *out);
+    for (int64_t bag = 0; bag < resolved->bags; bag++) {
+        for (int64_t i = resolved->offsets[bag]; i < resolved->offsets[bag + 1]; i++) {
+            const uint8_t *row = table->data + resolved->rows[i] * row_bytes;
+            const float weight = resolved->weights ? resolved->weights[i] : 1;
+            if (ts_table_is_fused(spec.bits))
+                add_codes(row, spec, weight, out + bag * spec.dim);
             else
-                add_floats(row, shape, weight, out + bag * shape.dim);
+                add_floats(row, spec, weight, out + bag * spec.dim);
         }
     }
-    for (int64_t i = 0; i < lookups->bags * shape.dim; i++)
+    for (int64_t i = 0; i < resolved->bags * spec.dim; i++)
         out[i] = isnan(out[i]) ? NAN : out[i];
 }
 
@@ -111,19 +111,19 @@ static ts_status spread_positional(const ts_pooling *pooling, ts_bags bags, floa
 }
 
 /* Maps the indices and closes the gaps that pruned rows leave. `weights` may be lookups->weights. */
-static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_lookups *lookups, int64_t *offsets,
+static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_resolved_bags *resolved, int64_t *offsets,
                         int32_t *rows, float *weights)
 {
     /* A loop of its own, so that many cache misses are in flight at once. */
     for (int64_t i = 0; i < indices.count; i++)
         rows[i] = mapping[ts_integers_at(indices, i)];
     int64_t kept = 0;
-    for (int64_t bag = 0, i = 0; bag < lookups->bags; bag++) {
+    for (int64_t bag = 0, i = 0; bag < resolved->bags; bag++) {
         for (const int64_t end = offsets[bag + 1]; i < end; i++) {
             const int32_t row = rows[i];
             rows[kept] = row;
-            if (lookups->weights)
-                weights[kept] = lookups->weights[i];
+            if (resolved->weights)
+                weights[kept] = resolved->weights[i];
             kept += row != TS_PRUNED;
         }
         offsets[bag + 1] = kept;
@@ -131,7 +131,7 @@ static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_lo
 }
 
 /* Reduces every kind of bag to the one that the kernels take. Plain int32 indices are used where they lie. */
-static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scratch, ts_lookups *lookups,
+static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scratch, ts_resolved_bags *resolved,
                          ts_error *error)
 {
     const bool mapped = pooling->table.mapped;
@@ -151,17 +151,18 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scr
 
     for (int64_t bag = 0; bag <= bags.offsets.rows; bag++)
         offsets[bag] = bags.offsets.at[bag] - bags.offsets.at[0];
-    *lookups = (ts_lookups){.bags = bags.offsets.rows,
-                            .offsets = offsets,
-                            .rows = new_rows ? rows : bags.indices.data,
-                            .weights = pooling->by_position ? weights : bags.weights,
-                            .distant = pooling->table.spec.rows * ts_table_row_bytes(pooling->table.spec) > NEAR_BYTES};
+    *resolved = (ts_resolved_bags){.bags = bags.offsets.rows,
+                                   .offsets = offsets,
+                                   .rows = new_rows ? rows : bags.indices.data,
+                                   .weights = pooling->by_position ? weights : bags.weights,
+                                   .large = pooling->table.spec.rows * ts_table_row_bytes(pooling->table.spec) >
+                                            SMALL_TABLE_BYTES};
     if (mapped)
-        drop_pruned(pooling->table.mapping, bags.indices, lookups, offsets, rows, weights);
+        drop_pruned(pooling->table.mapping, bags.indices, resolved, offsets, rows, weights);
     else if (new_rows)
         ts_convert(rows, TS_INT32, bags.indices.data, TS_INT64, entries);
     if (new_weights)
-        lookups->weights = weights;
+        resolved->weights = weights;
     return TS_OK;
 }
 
@@ -177,10 +178,10 @@ static void divide_by_lengths(ts_offsets offsets, int64_t dim, float *out)
 ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer scratch[TS_POOL_SCRATCHES],
                   ts_error *error)
 {
-    ts_lookups lookups;
-    if (resolve(pooling, bags, scratch, &lookups, error))
+    ts_resolved_bags resolved;
+    if (resolve(pooling, bags, scratch, &resolved, error))
         return TS_FAILED;
-    kernels[pooling->isa](&pooling->table, &lookups, out);
+    kernels[pooling->isa](&pooling->table, &resolved, out);
     if (pooling->mean)
         divide_by_lengths(bags.offsets, pooling->table.spec.dim, out);
     return TS_OK;

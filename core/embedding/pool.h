@@ -26,7 +26,7 @@ typedef struct {
 
 enum { TS_POOL_SCRATCHES = 3 };
 
-/* Writes a row of `out` for each bag, and may overwrite TS_SLACK bytes after the last. Refuses an index outside the
- * table, and a bag that is longer than the positional weights. */
+/* Reads up to TS_SLACK bytes past the table. Writes a row of `out` for each bag, and may overwrite TS_SLACK bytes after
+ * the last. Refuses an index outside the table, and a bag that is longer than the positional weights. */
 ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer scratch[TS_POOL_SCRATCHES],
                   ts_error *error);

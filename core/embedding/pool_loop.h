@@ -25,14 +25,14 @@
 
 enum { GROUP_ROWS = 4, GROUP_VECTORS = 4 };
 
-/* A core can wait for several times as many lines of its second-level cache as of its first. So a distant table's rows
+/* A core can wait for several times as many lines of its second-level cache as of its first. So a large table's rows
  * are prefetched only as far as the second, and long before they are used. */
-enum { NEAR_AHEAD = 8, DISTANT_AHEAD = 48 };
+enum { SMALL_AHEAD = 8, LARGE_AHEAD = 48 };
 
 typedef struct {
     int bits;
-    bool weighted, distant;
-} variant;
+    bool weighted, large;
+} loop_variant;
 
 typedef struct {
     const uint8_t *table;
@@ -48,23 +48,23 @@ typedef struct {
     vector scale, bias;
 } term;
 
-/* Near floats need so few instructions that the processor runs far enough ahead by itself. */
-SPECIALISED void prefetch(const uint8_t *at, variant spec)
+/* A small table's floats need so few instructions that the processor runs far enough ahead by itself. */
+SPECIALISED void prefetch(const uint8_t *at, loop_variant variant)
 {
-    if (spec.distant)
+    if (variant.large)
         __builtin_prefetch(at, 0, 2);
-    else if (ts_table_is_fused(spec.bits))
+    else if (ts_table_is_fused(variant.bits))
         __builtin_prefetch(at, 0, 3);
 }
 
-SPECIALISED term term_at(const source *from, int64_t i, variant spec)
+SPECIALISED term term_at(const source *from, int64_t i, loop_variant variant)
 {
-    const vector weight = splat(spec.weighted ? from->weights[i] : 1);
+    const vector weight = splat(variant.weighted ? from->weights[i] : 1);
     term row = {from->table + from->rows[i] * from->row_bytes,
                 from->table + from->rows[i + from->ahead] * from->row_bytes, weight, weight};
-    if (ts_table_is_fused(spec.bits)) {
-        load_scale(row.values + from->value_bytes, spec.bits, &row.scale, &row.bias);
-        if (spec.weighted) {
+    if (ts_table_is_fused(variant.bits)) {
+        load_scale(row.values + from->value_bytes, variant.bits, &row.scale, &row.bias);
+        if (variant.weighted) {
             row.scale *= weight;
             row.bias *= weight;
         }
@@ -73,35 +73,35 @@ SPECIALISED term term_at(const source *from, int64_t i, variant spec)
 }
 
 /* Adds the row's vector `first` + `v`, where only `v` is a constant. */
-SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, variant spec)
+SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, loop_variant variant)
 {
-    const int64_t bytes = LANES * spec.bits / 8;
+    const int64_t bytes = LANES * variant.bits / 8;
     if (v * bytes % TS_LINE == 0)
-        prefetch(row.later + (first + v) * bytes, spec);
-    const vector values = load_values(row.values + first * bytes, v, spec.bits);
-    if (ts_table_is_fused(spec.bits))
+        prefetch(row.later + (first + v) * bytes, variant);
+    const vector values = load_values(row.values + first * bytes, v, variant.bits);
+    if (ts_table_is_fused(variant.bits))
         return multiply_add(row.scale, values, sum + row.bias);
-    if (spec.weighted)
+    if (variant.weighted)
         return multiply_add(row.scale, values, sum);
     return sum + values;
 }
 
-SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, variant spec, int vectors)
+SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, loop_variant variant, int vectors)
 {
     vector sum[HELD];
     UNROLLED
     for (int v = 0; v < vectors; v++)
         sum[v] = splat(0);
     for (int64_t i = bag.first; i < bag.first + bag.count; i++) {
-        const term row = term_at(from, i, spec);
+        const term row = term_at(from, i, variant);
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(sum[v], row, 0, v, spec);
-        prefetch(row.later + from->row_bytes - 1, spec);
+            sum[v] = add_term(sum[v], row, 0, v, variant);
+        prefetch(row.later + from->row_bytes - 1, variant);
     }
     UNROLLED
     for (int64_t v = 0; v < vectors; v++)
-        store(out + v * LANES, finished(sum[v], spec.bits));
+        store(out + v * LANES, finished(sum[v], variant.bits));
 }
 
 SPECIALISED vector load_sum(const float *out, int64_t v)
@@ -109,7 +109,7 @@ SPECIALISED vector load_sum(const float *out, int64_t v)
     return load_values((const uint8_t *)out, v, 32);
 }
 
-SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, variant spec)
+SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vectors, float *out, loop_variant variant)
 {
     vector sum[GROUP_VECTORS];
     UNROLLED
@@ -119,96 +119,97 @@ SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vector
     for (int i = 0; i < count; i++) {
         UNROLLED
         for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(sum[v], rows[i], first, v, spec);
+            sum[v] = add_term(sum[v], rows[i], first, v, variant);
     }
     UNROLLED
     for (int v = 0; v < vectors; v++)
         store(out + (first + v) * LANES, sum[v]);
 }
 
-SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, variant spec)
+SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, loop_variant variant)
 {
     term rows[GROUP_ROWS];
     UNROLLED
     for (int i = 0; i < count; i++)
-        rows[i] = term_at(from, first + i, spec);
+        rows[i] = term_at(from, first + i, variant);
     int64_t v = 0;
     for (; v + GROUP_VECTORS <= from->vectors; v += GROUP_VECTORS)
-        add_tile(rows, count, v, GROUP_VECTORS, out, spec);
+        add_tile(rows, count, v, GROUP_VECTORS, out, variant);
     for (; v < from->vectors; v++)
-        add_tile(rows, count, v, 1, out, spec);
+        add_tile(rows, count, v, 1, out, variant);
     UNROLLED
     for (int i = 0; i < count; i++)
-        prefetch(rows[i].later + from->row_bytes - 1, spec);
+        prefetch(rows[i].later + from->row_bytes - 1, variant);
 }
 
-SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, variant spec)
+SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, loop_variant variant)
 {
     memset(out, 0, (size_t)from->vectors * sizeof(vector));
     const int64_t end = bag.first + bag.count;
     int64_t i = bag.first;
     for (; i + GROUP_ROWS <= end; i += GROUP_ROWS)
-        add_group(from, i, GROUP_ROWS, out, spec);
+        add_group(from, i, GROUP_ROWS, out, variant);
     for (; i < end; i++)
-        add_group(from, i, 1, out, spec);
+        add_group(from, i, 1, out, variant);
     for (int64_t v = 0; v < from->vectors; v++)
-        store(out + v * LANES, finished(load_sum(out, v), spec.bits));
+        store(out + v * LANES, finished(load_sum(out, v), variant.bits));
 }
 
 /* `held` is the number of vectors in a row if their sums stay in registers, and otherwise 0. */
-SPECIALISED void sum_each_bag(const ts_table *table, const ts_lookups *lookups, float *out, variant spec, int held)
+SPECIALISED void sum_each_bag(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant,
+                              int held)
 {
     source from = {.table = table->data,
                    .row_bytes = ts_table_row_bytes(table->spec),
                    .value_bytes = ts_table_value_bytes(table->spec),
                    .vectors = ts_divide_up(table->spec.dim, LANES),
-                   .rows = lookups->rows,
-                   .weights = lookups->weights};
-    const int64_t *at = lookups->offsets;
-    for (int64_t i = 0; i < lookups->bags; i++, out += table->spec.dim) {
+                   .rows = resolved->rows,
+                   .weights = resolved->weights};
+    const int64_t *at = resolved->offsets;
+    for (int64_t i = 0; i < resolved->bags; i++, out += table->spec.dim) {
         const ts_span bag = {at[i], at[i + 1] - at[i]};
-        from.ahead = ts_min(spec.distant ? DISTANT_AHEAD : NEAR_AHEAD, at[lookups->bags] - at[i + 1]);
+        from.ahead = ts_min(variant.large ? LARGE_AHEAD : SMALL_AHEAD, at[resolved->bags] - at[i + 1]);
         if (held > 0)
-            sum_in_registers(&from, bag, out, spec, held);
+            sum_in_registers(&from, bag, out, variant, held);
         else
-            sum_in_cache(&from, bag, out, spec);
+            sum_in_cache(&from, bag, out, variant);
     }
 }
 
-SPECIALISED void sum_variant(const ts_table *table, const ts_lookups *lookups, float *out, variant spec)
+SPECIALISED void sum_variant(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant)
 {
     const int64_t vectors = ts_divide_up(table->spec.dim, LANES);
     if (vectors == 1)
-        sum_each_bag(table, lookups, out, spec, 1);
+        sum_each_bag(table, resolved, out, variant, 1);
     else if (vectors == 2)
-        sum_each_bag(table, lookups, out, spec, 2);
+        sum_each_bag(table, resolved, out, variant, 2);
     else if (vectors == 4)
-        sum_each_bag(table, lookups, out, spec, 4);
+        sum_each_bag(table, resolved, out, variant, 4);
     else if (vectors == 8)
-        sum_each_bag(table, lookups, out, spec, 8);
+        sum_each_bag(table, resolved, out, variant, 8);
     else if (vectors == HELD)
-        sum_each_bag(table, lookups, out, spec, HELD);
+        sum_each_bag(table, resolved, out, variant, HELD);
     else
-        sum_each_bag(table, lookups, out, spec, 0);
+        sum_each_bag(table, resolved, out, variant, 0);
 }
 
-SPECIALISED void sum_bags_of(const ts_table *table, const ts_lookups *lookups, float *out, int bits)
+SPECIALISED void sum_bags_of(const ts_table *table, const ts_resolved_bags *resolved, float *out, int bits)
 {
-    if (lookups->weights && lookups->distant)
-        sum_variant(table, lookups, out, (variant){bits, true, true});
-    else if (lookups->weights)
-        sum_variant(table, lookups, out, (variant){bits, true, false});
-    else if (lookups->distant)
-        sum_variant(table, lookups, out, (variant){bits, false, true});
+    if (resolved->weights && resolved->large)
+        sum_variant(table, resolved, out, (loop_variant){bits, true, true});
+    else if (resolved->weights)
+        sum_variant(table, resolved, out, (loop_variant){bits, true, false});
+    else if (resolved->large)
+        sum_variant(table, resolved, out, (loop_variant){bits, false, true});
     else
-        sum_variant(table, lookups, out, (variant){bits, false, false});
+        sum_variant(table, resolved, out, (loop_variant){bits, false, false});
 }
 
 /* A function for each type, because GCC spills more registers the more loops a function has. */
 #define DEFINE_SUM(bits)                                                                                               \
-    static void sum_bags_##bits(const ts_table *table, const ts_lookups *lookups, float *out)                          \
+    static void sum_bags_##bits(const ts_table *table, const ts_resolved_bags *resolved, float *out)                   \
     {                                                                                                                  \
-        sum_bags_of(table, lookups, out, bits);                                                                        \
+        sum_bags_of(table, resolved, out, bits);                                                                       \
     }
 
 DEFINE_SUM(2)
@@ -217,9 +218,9 @@ DEFINE_SUM(8)
 DEFINE_SUM(16)
 DEFINE_SUM(32)
 
-static void sum_bags(const ts_table *table, const ts_lookups *lookups, float *out)
+static void sum_bags(const ts_table *table, const ts_resolved_bags *resolved, float *out)
 {
     static ts_sum_kernel *const by_bits[] = {
         [2] = sum_bags_2, [4] = sum_bags_4, [8] = sum_bags_8, [16] = sum_bags_16, [32] = sum_bags_32};
-    by_bits[table->spec.bits](table, lookups, out);
+    by_bits[table->spec.bits](table, resolved, out);
 }

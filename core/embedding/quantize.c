@@ -1,3 +1,4 @@
+#include "core/base/c_locale.h"
 #include "core/embedding/quantize_loop.h"
 
 #include <inttypes.h>
@@ -10,29 +11,30 @@ static ts_quantize_kernel *const kernels[TS_ISA_COUNT] = {
 #endif
 };
 
-static ts_status refuse_row(ts_table_spec shape, const float *row, int64_t number, ts_error *error)
+static ts_status refuse_row(ts_table_spec spec, const float *row, int64_t number, ts_error *error)
 {
-    for (int64_t column = 0; column < shape.dim; column++)
+    for (int64_t column = 0; column < spec.dim; column++)
         if (!isfinite(row[column]))
             return ts_fail(error, "row %" PRId64 " has %s in column %" PRId64 ", which cannot be quantised", number,
                            isnan(row[column]) ? "NaN" : "infinity", column);
-    const extremes found = extremes_of(row, shape.dim);
-    return ts_fail(error, "row %" PRId64 " runs from %g to %g, too far for the %s scale and bias of %d-bit rows",
-                   number, (double)found.low, (double)found.high, shape.bits == 8 ? "float32" : "float16", shape.bits);
+    const extremes found = extremes_of(row, spec.dim);
+    return ts_fail(error, "row %" PRId64 " runs from %s to %s, too far for the %s scale and bias of %d-bit rows",
+                   number, ts_format_float(found.low).text, ts_format_float(found.high).text,
+                   spec.bits == 8 ? "float32" : "float16", spec.bits);
 }
 
-ts_status ts_quantize_check(ts_table_spec shape, ts_error *error)
+ts_status ts_quantize_check(ts_table_spec spec, ts_error *error)
 {
-    if (shape.dim * shape.bits % 8 != 0)
+    if (spec.dim * spec.bits % 8 != 0)
         return ts_fail(error,
                        "a dimension of %" PRId64 " does not fill whole bytes at %d bits; it must be a multiple of %d",
-                       shape.dim, shape.bits, 8 / shape.bits);
+                       spec.dim, spec.bits, 8 / spec.bits);
     return TS_OK;
 }
 
-ts_status ts_quantize(ts_isa isa, ts_table_spec shape, const float *values, int64_t first, uint8_t *fused,
+ts_status ts_quantize(ts_isa isa, ts_table_spec spec, const float *values, int64_t first, uint8_t *fused,
                       ts_error *error)
 {
-    const int64_t done = kernels[isa](shape, values, fused);
-    return done == shape.rows ? TS_OK : refuse_row(shape, values + done * shape.dim, first + done, error);
+    const int64_t done = kernels[isa](spec, values, fused);
+    return done == spec.rows ? TS_OK : refuse_row(spec, values + done * spec.dim, first + done, error);
 }

@@ -1,6 +1,6 @@
 #include "core/embedding/quantize_loop.h"
 
-int64_t ts_quantize_rows_avx2(ts_table_spec shape, const float *values, uint8_t *fused)
+int64_t ts_quantize_rows_avx2(ts_table_spec spec, const float *values, uint8_t *fused)
 {
-    return quantize_rows(shape, values, fused);
+    return quantize_rows(spec, values, fused);
 }

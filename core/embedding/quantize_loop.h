@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* Returns how many rows it wrote: all, or those before the first that cannot be quantised. */
-typedef int64_t ts_quantize_kernel(ts_table_spec shape, const float *values, uint8_t *fused);
+typedef int64_t ts_quantize_kernel(ts_table_spec spec, const float *values, uint8_t *fused);
 
 ts_quantize_kernel ts_quantize_rows_avx2;
 
@@ -101,33 +101,33 @@ static inline void pack(const uint8_t *codes, int64_t count, int bits, uint8_t *
             to[i] = (uint8_t)(codes[4 * i] | codes[4 * i + 1] << 2 | codes[4 * i + 2] << 4 | codes[4 * i + 3] << 6);
 }
 
-static inline void write_row(ts_table_spec shape, const float *row, grid on, uint8_t *to)
+static inline void write_row(ts_table_spec spec, const float *row, grid on, uint8_t *to)
 {
-    uint8_t *end = to + ts_table_value_bytes(shape);
-    if (shape.bits == 8) {
-        encode(row, shape.dim, on, 8, to);
+    uint8_t *end = to + ts_table_value_bytes(spec);
+    if (spec.bits == 8) {
+        encode(row, spec.dim, on, 8, to);
         memcpy(end, &on.stored, sizeof on.stored);
         return;
     }
     uint8_t codes[RUN];
-    for (int64_t column = 0; column < shape.dim; column += RUN) {
-        const int64_t count = ts_min(RUN, shape.dim - column);
-        encode(row + column, count, on, shape.bits, codes);
-        pack(codes, count, shape.bits, to + column * shape.bits / 8);
+    for (int64_t column = 0; column < spec.dim; column += RUN) {
+        const int64_t count = ts_min(RUN, spec.dim - column);
+        encode(row + column, count, on, spec.bits, codes);
+        pack(codes, count, spec.bits, to + column * spec.bits / 8);
     }
     const uint16_t halves[2] = {ts_half_from_float(on.stored.scale), ts_half_from_float(on.stored.bias)};
     memcpy(end, halves, sizeof halves);
 }
 
-static inline int64_t quantize_rows(ts_table_spec shape, const float *values, uint8_t *fused)
+static inline int64_t quantize_rows(ts_table_spec spec, const float *values, uint8_t *fused)
 {
-    const int64_t row_bytes = ts_table_row_bytes(shape);
-    for (int64_t i = 0; i < shape.rows; i++) {
-        const float *row = values + i * shape.dim;
-        const grid on = grid_for(extremes_of(row, shape.dim), shape.bits);
-        if (!all_finite(row, shape.dim) || !isfinite(on.stored.scale) || !isfinite(on.stored.bias))
+    const int64_t row_bytes = ts_table_row_bytes(spec);
+    for (int64_t i = 0; i < spec.rows; i++) {
+        const float *row = values + i * spec.dim;
+        const grid on = grid_for(extremes_of(row, spec.dim), spec.bits);
+        if (!all_finite(row, spec.dim) || !isfinite(on.stored.scale) || !isfinite(on.stored.bias))
             return i;
-        write_row(shape, row, on, fused + i * row_bytes);
+        write_row(spec, row, on, fused + i * row_bytes);
     }
-    return shape.rows;
+    return spec.rows;
 }

@@ -37,9 +37,9 @@ static inline bool ts_table_is_fused(int bits)
 }
 
 /* Of a row's values, and of the scale and bias that follow them. */
-static inline int64_t ts_table_value_bytes(ts_table_spec shape)
+static inline int64_t ts_table_value_bytes(ts_table_spec spec)
 {
-    return ts_divide_up(shape.dim * shape.bits, 8);
+    return ts_divide_up(spec.dim * spec.bits, 8);
 }
 
 static inline int64_t ts_table_scale_bytes(int bits)
@@ -49,9 +49,9 @@ static inline int64_t ts_table_scale_bytes(int bits)
     return bits == 8 ? 8 : 4;
 }
 
-static inline int64_t ts_table_row_bytes(ts_table_spec shape)
+static inline int64_t ts_table_row_bytes(ts_table_spec spec)
 {
-    return ts_table_value_bytes(shape) + ts_table_scale_bytes(shape.bits);
+    return ts_table_value_bytes(spec) + ts_table_scale_bytes(spec.bits);
 }
 
 /* Reads what follows a fused row's codes. */
@@ -68,11 +68,11 @@ static inline ts_row_scale ts_table_scale_at(const uint8_t *at, int bits)
 }
 
 /* Refuses a dimension whose codes do not fill whole bytes. */
-ts_status ts_quantize_check(ts_table_spec shape, ts_error *error);
+ts_status ts_quantize_check(ts_table_spec spec, ts_error *error);
 
-/* Writes shape.rows fused rows, byte for byte as PyTorch's prepack operators do. Refuses NaN, infinity, and a row whose
+/* Writes spec.rows fused rows, byte for byte as PyTorch's prepack operators do. Refuses NaN, infinity, and a row whose
  * scale or bias would overflow. Messages count rows from `first`. */
-ts_status ts_quantize(ts_isa isa, ts_table_spec shape, const float *values, int64_t first, uint8_t *fused,
+ts_status ts_quantize(ts_isa isa, ts_table_spec spec, const float *values, int64_t first, uint8_t *fused,
                       ts_error *error);
 
 /* Checks that `count` entries of a mapping are TS_PRUNED or below `stored_rows`, and narrows them. Messages count

@@ -1,9 +1,21 @@
 #include "core/events/sequences.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "core/base/parallel.h"
 
-enum { STRETCH = 1 << 16 }; /* pairs that a thread takes at a time */
+#include <stdlib.h>
+
+enum { MIN_GRAIN = 1 << 14, MAX_PARTS = 256 };
+
+/* Every loop here costs about the same for each element, so a thread takes one part. */
+static int64_t part_size(int64_t count)
+{
+    return ts_max(ts_even_grain(count, MIN_GRAIN), ts_divide_up(count, MAX_PARTS));
+}
+
+static void for_each_part(int64_t count, ts_loop_body *body, void *context)
+{
+    ts_parallel_for(count, part_size(count), body, context);
+}
 
 void ts_log_rows_free(ts_log_rows *rows)
 {
@@ -12,12 +24,12 @@ void ts_log_rows_free(ts_log_rows *rows)
     rows->count = 0;
 }
 
-void ts_item_list_free(ts_item_list *inventory)
+void ts_item_list_free(ts_item_list *list)
 {
-    ts_buffer_free(&inventory->ids);
-    ts_buffer_free(&inventory->categories);
-    ts_buffer_free(&inventory->counts);
-    inventory->count = 0;
+    ts_buffer_free(&list->ids);
+    ts_buffer_free(&list->categories);
+    ts_buffer_free(&list->counts);
+    list->count = 0;
 }
 
 void ts_sequences_free(ts_sequences *sequences)
@@ -31,35 +43,50 @@ void ts_sequences_free(ts_sequences *sequences)
 
 static void set_value(ts_sequences *sequences, int64_t event, int64_t item)
 {
-    if (sequences->value_type.width == 4)
-        ((int32_t *)sequences->values.data)[event] = (int32_t)item;
-    else
-        ((int64_t *)sequences->values.data)[event] = item;
+    ts_integers_set(sequences->values.data, sequences->value_type.width, event, item);
 }
 
-static void find_ranges(const ts_pair *pairs, int64_t count, ts_pair *lowest, ts_pair *highest)
+typedef struct {
+    ts_pair lowest, highest;
+} pair_range;
+
+static pair_range widen(pair_range range, ts_pair low, ts_pair high)
 {
-    int64_t low_key = INT64_MAX;
-    int64_t low_value = INT64_MAX;
-    int64_t high_key = INT64_MIN;
-    int64_t high_value = INT64_MIN;
-#pragma omp parallel for reduction(min : low_key, low_value) reduction(max : high_key, high_value)
-    for (int64_t i = 0; i < count; i++) {
-        low_key = ts_min(low_key, pairs[i].key);
-        high_key = ts_max(high_key, pairs[i].key);
-        low_value = ts_min(low_value, pairs[i].value);
-        high_value = ts_max(high_value, pairs[i].value);
-    }
-    *lowest = (ts_pair){low_key, low_value};
-    *highest = (ts_pair){high_key, high_value};
+    return (pair_range){{ts_min(range.lowest.key, low.key), ts_min(range.lowest.value, low.value)},
+                        {ts_max(range.highest.key, high.key), ts_max(range.highest.value, high.value)}};
 }
 
-static ts_status sort_with_own_spare(ts_pair *pairs, int64_t count, ts_error *error)
+typedef struct {
+    const ts_pair *pairs;
+    int64_t grain;
+    pair_range parts[MAX_PARTS];
+} range_search;
+
+static void find_part_range(void *context, int64_t first, int64_t end)
 {
-    ts_buffer spare = {0};
+    range_search *search = context;
+    pair_range range = {search->pairs[first], search->pairs[first]};
+    for (int64_t i = first; i < end; i++)
+        range = widen(range, search->pairs[i], search->pairs[i]);
+    search->parts[first / search->grain] = range;
+}
+
+static pair_range find_range(const ts_pair *pairs, int64_t count)
+{
+    range_search search = {pairs, part_size(count)};
+    ts_parallel_for(count, search.grain, find_part_range, &search);
+    pair_range range = search.parts[0];
+    for (int64_t part = 1; part * search.grain < count; part++)
+        range = widen(range, search.parts[part].lowest, search.parts[part].highest);
+    return range;
+}
+
+static ts_status sort_pairs(ts_pair *pairs, int64_t count, ts_error *error)
+{
+    ts_buffer scratch = {0};
     const bool failed =
-        ts_buffer_resize(&spare, count, sizeof *pairs, error) || ts_radix_sort(pairs, spare.data, count, error);
-    ts_buffer_free(&spare);
+        ts_buffer_resize(&scratch, count, sizeof *pairs, error) || ts_radix_sort(pairs, scratch.data, count, error);
+    ts_buffer_free(&scratch);
     return failed ? TS_FAILED : TS_OK;
 }
 
@@ -68,95 +95,101 @@ static bool starts_run(const ts_pair *pairs, int64_t i, int shift)
     return i == 0 || pairs[i].key >> shift != pairs[i - 1].key >> shift;
 }
 
+typedef struct {
+    const ts_pair *pairs;
+    int shift;
+    int64_t grain, *bounds;
+    int64_t before[MAX_PARTS + 1]; /* runs that start before each part */
+} run_search;
+
+static void count_runs(void *context, int64_t first, int64_t end)
+{
+    run_search *search = context;
+    int64_t found = 0;
+    for (int64_t i = first; i < end; i++)
+        found += starts_run(search->pairs, i, search->shift);
+    search->before[first / search->grain + 1] = found;
+}
+
+static void write_runs(void *context, int64_t first, int64_t end)
+{
+    const run_search *search = context;
+    const int64_t part = first / search->grain, end_run = search->before[part + 1];
+    for (int64_t i = first, run = search->before[part]; i < end && run < end_run; i++) {
+        search->bounds[run] = i;
+        run += starts_run(search->pairs, i, search->shift);
+    }
+}
+
 /* Fills `offsets` with the runs + 1 bounds of the runs of sorted keys that agree above their low `shift` bits. */
 static ts_status find_runs(const ts_pair *pairs, int64_t count, int shift, ts_buffer *offsets, int64_t *runs,
                            ts_error *error)
 {
-    const int64_t stretches = ts_divide_up(count, STRETCH);
-    int64_t *before = ts_allocate(stretches + 1, sizeof *before, error);
-    if (!before)
+    run_search search = {pairs, shift, part_size(count)};
+    ts_parallel_for(count, search.grain, count_runs, &search);
+    for (int part = 0; part < MAX_PARTS; part++)
+        search.before[part + 1] += search.before[part];
+    *runs = search.before[MAX_PARTS];
+    if (ts_buffer_resize(offsets, *runs + 1, sizeof(int64_t), error))
         return TS_FAILED;
-#pragma omp parallel for
-    for (int64_t stretch = 0; stretch < stretches; stretch++) {
-        int64_t found = 0;
-        for (int64_t i = stretch * STRETCH; i < ts_min((stretch + 1) * STRETCH, count); i++)
-            found += starts_run(pairs, i, shift);
-        before[stretch + 1] = found;
-    }
-    for (int64_t stretch = 0; stretch < stretches; stretch++)
-        before[stretch + 1] += before[stretch];
-    *runs = before[stretches];
-    const ts_status status = ts_buffer_resize(offsets, *runs + 1, sizeof(int64_t), error);
-    if (status == TS_OK) {
-        int64_t *bounds = offsets->data;
-#pragma omp parallel for
-        for (int64_t stretch = 0; stretch < stretches; stretch++)
-            for (int64_t i = stretch * STRETCH, run = before[stretch]; run < before[stretch + 1]; i++) {
-                bounds[run] = i;
-                run += starts_run(pairs, i, shift);
-            }
-        bounds[*runs] = count;
-    }
-    free(before);
-    return status;
-}
-
-/* Sets the item ids aside in file order, so that the pairs that hold them can be sorted. */
-static ts_status copy_values(ts_sequences *sequences, const ts_pair *items, ts_error *error)
-{
-    ts_pair lowest;
-    ts_pair highest;
-    find_ranges(items, sequences->events, &lowest, &highest);
-    sequences->value_type = lowest.key >= INT32_MIN && highest.key <= INT32_MAX ? TS_INT32 : TS_INT64;
-    if (ts_buffer_resize(&sequences->values, sequences->events, sequences->value_type.width, error))
-        return TS_FAILED;
-#pragma omp parallel for
-    for (int64_t i = 0; i < sequences->events; i++)
-        set_value(sequences, i, items[i].key);
+    search.bounds = offsets->data;
+    ts_parallel_for(count, search.grain, write_runs, &search);
+    search.bounds[*runs] = count;
     return TS_OK;
 }
 
-ts_status ts_item_list_take(ts_item_list *inventory, ts_pair *items, int64_t rows, ts_error *error)
+typedef struct {
+    ts_item_list *list;
+    const ts_pair *rows;
+} item_listing;
+
+/* The list's counts still hold the bounds of each item's rows. */
+static void list_items(void *context, int64_t first, int64_t end)
 {
-    if (sort_with_own_spare(items, rows, error) ||
-        find_runs(items, rows, 0, &inventory->counts, &inventory->count, error) ||
-        ts_buffer_resize(&inventory->ids, inventory->count, sizeof(int64_t), error) ||
-        ts_buffer_resize(&inventory->categories, inventory->count, sizeof(int64_t), error))
-        return TS_FAILED;
-    int64_t *counts = inventory->counts.data; /* the runs' bounds, until the last loop */
-#pragma omp parallel for
-    for (int64_t item = 0; item < inventory->count; item++) {
-        int64_t row = counts[item];
-        while (items[row].value == TS_NO_CATEGORY && row + 1 < counts[item + 1])
+    const item_listing *job = context;
+    const int64_t *bounds = job->list->counts.data;
+    for (int64_t item = first; item < end; item++) {
+        int64_t row = bounds[item];
+        while (job->rows[row].value == TS_NO_CATEGORY && row + 1 < bounds[item + 1])
             row++;
-        ((int64_t *)inventory->ids.data)[item] = items[row].key;
-        ((int64_t *)inventory->categories.data)[item] = items[row].value;
+        ((int64_t *)job->list->ids.data)[item] = job->rows[row].key;
+        ((int64_t *)job->list->categories.data)[item] = job->rows[row].value;
     }
-    for (int64_t item = 0; item < inventory->count; item++)
+}
+
+ts_status ts_item_list_take(ts_item_list *list, ts_pair *items, int64_t rows, ts_error *error)
+{
+    if (sort_pairs(items, rows, error) || find_runs(items, rows, 0, &list->counts, &list->count, error) ||
+        ts_buffer_resize(&list->ids, list->count, sizeof(int64_t), error) ||
+        ts_buffer_resize(&list->categories, list->count, sizeof(int64_t), error))
+        return TS_FAILED;
+    for_each_part(list->count, list_items, &(item_listing){list, items});
+    int64_t *counts = list->counts.data;
+    for (int64_t item = 0; item < list->count; item++)
         counts[item] = counts[item + 1] - counts[item];
     return TS_OK;
 }
 
-static void join(const ts_item_list *inventory, int64_t *column, const ts_item_list *from, const int64_t *from_column,
+static void join(const ts_item_list *list, int64_t *column, const ts_item_list *from, const int64_t *from_column,
                  int64_t missing)
 {
-    const int64_t *ids = inventory->ids.data;
+    const int64_t *ids = list->ids.data;
     const int64_t *from_ids = from->ids.data;
-    for (int64_t i = 0, j = 0; i < inventory->count; i++) {
+    for (int64_t i = 0, j = 0; i < list->count; i++) {
         while (j < from->count && from_ids[j] < ids[i])
             j++;
         column[i] = j < from->count && from_ids[j] == ids[i] ? from_column[j] : missing;
     }
 }
 
-void ts_item_list_copy_categories(ts_item_list *inventory, const ts_item_list *from)
+void ts_item_list_copy_categories(ts_item_list *list, const ts_item_list *from)
 {
-    join(inventory, inventory->categories.data, from, from->categories.data, TS_NO_CATEGORY);
+    join(list, list->categories.data, from, from->categories.data, TS_NO_CATEGORY);
 }
 
-void ts_item_list_copy_counts(ts_item_list *inventory, const ts_item_list *from)
+void ts_item_list_copy_counts(ts_item_list *list, const ts_item_list *from)
 {
-    join(inventory, inventory->counts.data, from, from->counts.data, 0);
+    join(list, list->counts.data, from, from->counts.data, 0);
 }
 
 /* A user and a time share one sort key. Each goes in as its distance from the lowest or, where that leaves too few
@@ -177,129 +210,191 @@ static int64_t decode(const key_part *part, int64_t code)
     return part->ranked.data ? ((const int64_t *)part->ranked.data)[code] : part->lowest + code;
 }
 
-/* Replaces the visits' users, or else their times, by ranks. */
-static ts_status rank(key_part *part, bool users, ts_pair *visits, ts_pair *work, int64_t count, ts_error *error)
+typedef struct {
+    ts_pair *visits, *sorted; /* the second has (number, row) */
+    bool users;
+    const ts_buffer *bounds; /* of the runs of equal numbers */
+} ranking;
+
+static void list_numbers(void *context, int64_t first, int64_t end)
 {
-#pragma omp parallel for
-    for (int64_t i = 0; i < count; i++)
-        work[i] = (ts_pair){users ? visits[i].key : visits[i].value, i};
+    const ranking job = *(const ranking *)context;
+    for (int64_t i = first; i < end; i++)
+        job.sorted[i] = (ts_pair){job.users ? job.visits[i].key : job.visits[i].value, i};
+}
+
+static void write_ranks(void *context, int64_t first, int64_t end)
+{
+    const ranking job = *(const ranking *)context;
+    const int64_t *bounds = job.bounds->data;
+    for (int64_t run = first; run < end; run++)
+        for (int64_t i = bounds[run]; i < bounds[run + 1]; i++) {
+            ts_pair *visit = &job.visits[job.sorted[i].value];
+            *(job.users ? &visit->key : &visit->value) = run;
+        }
+}
+
+/* Replaces the visits' users, or else their times, by ranks. Overwrites the rows' items. */
+static ts_status rank(key_part *part, bool users, ts_log_rows *rows, ts_error *error)
+{
+    ranking job = {rows->visits.data, rows->items.data, users, &part->ranked};
+    for_each_part(rows->count, list_numbers, &job);
     int64_t distinct;
-    if (sort_with_own_spare(work, count, error) || find_runs(work, count, 0, &part->ranked, &distinct, error))
+    if (sort_pairs(job.sorted, rows->count, error) ||
+        find_runs(job.sorted, rows->count, 0, &part->ranked, &distinct, error))
         return TS_FAILED;
-    int64_t *ranked = part->ranked.data; /* the runs' bounds, until the last loop */
-#pragma omp parallel for
+    for_each_part(distinct, write_ranks, &job);
+    int64_t *ranked = part->ranked.data;
     for (int64_t run = 0; run < distinct; run++)
-        for (int64_t i = ranked[run]; i < ranked[run + 1]; i++)
-            *(users ? &visits[work[i].value].key : &visits[work[i].value].value) = run;
-    for (int64_t run = 0; run < distinct; run++)
-        ranked[run] = work[ranked[run]].key / part->step;
+        ranked[run] = job.sorted[ranked[run]].key / part->step;
     part->bits = ts_bits_between(0, distinct - 1);
     return TS_OK;
 }
 
-/* Turns each visit into (user and time, item). */
-static ts_status pack(const ts_sequences *sequences, ts_log_rows *rows, key_part *user, key_part *time, ts_error *error)
+typedef struct {
+    ts_sequences *sequences;
+    ts_log_rows *rows;
+    key_part user, time;
+} builder;
+
+static void copy_items(void *context, int64_t first, int64_t end)
 {
-    ts_pair *visits = rows->visits.data;
-    ts_pair lowest;
-    ts_pair highest;
-    find_ranges(visits, rows->count, &lowest, &highest);
-    user->lowest = lowest.key;
-    user->bits = ts_bits_between(lowest.key, highest.key);
-    time->lowest = lowest.value / time->step;
-    time->bits = ts_bits_between(time->lowest, highest.value / time->step);
-    if ((user->bits + time->bits > 63 && rank(user, true, visits, rows->items.data, rows->count, error)) ||
-        (user->bits + time->bits > 63 && rank(time, false, visits, rows->items.data, rows->count, error)))
+    const builder *job = context;
+    const ts_pair *items = job->rows->items.data;
+    for (int64_t i = first; i < end; i++)
+        set_value(job->sequences, i, items[i].key);
+}
+
+/* Sets the item ids aside in file order, so that the pairs that hold them can be sorted. */
+static ts_status copy_values(builder *job, ts_error *error)
+{
+    ts_sequences *sequences = job->sequences;
+    const pair_range range = find_range(job->rows->items.data, sequences->events);
+    sequences->value_type = range.lowest.key >= INT32_MIN && range.highest.key <= INT32_MAX ? TS_INT32 : TS_INT64;
+    if (ts_buffer_resize(&sequences->values, sequences->events, sequences->value_type.width, error))
         return TS_FAILED;
-    if (user->bits + time->bits > 63)
-        return ts_fail(error, "the distinct users times the distinct times are past the limit of 2^62");
-    const ts_integers values = ts_sequences_values(sequences);
-#pragma omp parallel for
-    for (int64_t i = 0; i < rows->count; i++)
-        visits[i] = (ts_pair){encode(user, visits[i].key) << time->bits | encode(time, visits[i].value),
-                              ts_integers_at(values, i)};
+    for_each_part(sequences->events, copy_items, job);
     return TS_OK;
 }
 
-static ts_status unpack(ts_sequences *sequences, const ts_pair *visits, const key_part *user, const key_part *time,
-                        ts_error *error)
+static void encode_visits(void *context, int64_t first, int64_t end)
 {
-    if (find_runs(visits, sequences->events, time->bits, &sequences->offsets, &sequences->users, error) ||
+    const builder job = *(const builder *)context;
+    const ts_integers values = ts_sequences_values(job.sequences);
+    ts_pair *visits = job.rows->visits.data;
+    for (int64_t i = first; i < end; i++)
+        visits[i] = (ts_pair){encode(&job.user, visits[i].key) << job.time.bits | encode(&job.time, visits[i].value),
+                              ts_integers_at(values, i)};
+}
+
+/* Turns each visit into (user and time, item). */
+static ts_status pack(builder *job, ts_error *error)
+{
+    key_part *user = &job->user, *time = &job->time;
+    const pair_range range = find_range(job->rows->visits.data, job->rows->count);
+    user->lowest = range.lowest.key;
+    user->bits = ts_bits_between(range.lowest.key, range.highest.key);
+    time->lowest = range.lowest.value / time->step;
+    time->bits = ts_bits_between(time->lowest, range.highest.value / time->step);
+    if ((user->bits + time->bits > 63 && rank(user, true, job->rows, error)) ||
+        (user->bits + time->bits > 63 && rank(time, false, job->rows, error)))
+        return TS_FAILED;
+    if (user->bits + time->bits > 63)
+        return ts_fail(error, "the distinct users times the distinct times are past the limit of 2^62");
+    for_each_part(job->rows->count, encode_visits, job);
+    return TS_OK;
+}
+
+static void decode_users(void *context, int64_t first, int64_t end)
+{
+    const builder job = *(const builder *)context;
+    const ts_pair *visits = job.rows->visits.data;
+    const int64_t *offsets = job.sequences->offsets.data;
+    for (int64_t i = first; i < end; i++)
+        ((int64_t *)job.sequences->user_ids.data)[i] = decode(&job.user, visits[offsets[i]].key >> job.time.bits);
+}
+
+static void decode_events(void *context, int64_t first, int64_t end)
+{
+    const builder job = *(const builder *)context;
+    const ts_pair *visits = job.rows->visits.data;
+    const int64_t time_mask = INT64_MAX >> (63 - job.time.bits);
+    for (int64_t i = first; i < end; i++) {
+        ((int64_t *)job.sequences->times.data)[i] = decode(&job.time, visits[i].key & time_mask);
+        set_value(job.sequences, i, visits[i].value);
+    }
+}
+
+static ts_status unpack(builder *job, ts_error *error)
+{
+    ts_sequences *sequences = job->sequences;
+    if (find_runs(job->rows->visits.data, sequences->events, job->time.bits, &sequences->offsets, &sequences->users,
+                  error) ||
         ts_buffer_resize(&sequences->user_ids, sequences->users, sizeof(int64_t), error) ||
         ts_buffer_resize(&sequences->times, sequences->events, sizeof(int64_t), error))
         return TS_FAILED;
-    const int64_t *offsets = sequences->offsets.data;
-    const int64_t time_mask = INT64_MAX >> (63 - time->bits);
-#pragma omp parallel for
-    for (int64_t i = 0; i < sequences->users; i++)
-        ((int64_t *)sequences->user_ids.data)[i] = decode(user, visits[offsets[i]].key >> time->bits);
-#pragma omp parallel for
-    for (int64_t i = 0; i < sequences->events; i++) {
-        ((int64_t *)sequences->times.data)[i] = decode(time, visits[i].key & time_mask);
-        set_value(sequences, i, visits[i].value);
-    }
+    for_each_part(sequences->users, decode_users, job);
+    for_each_part(sequences->events, decode_events, job);
     return TS_OK;
 }
 
 ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t time_step, ts_error *error)
 {
-    key_part user = {.step = 1};
-    key_part time = {.step = time_step};
+    builder job = {sequences, rows, .user.step = 1, .time.step = time_step};
     sequences->events = rows->count;
 
-    /* Once the inventory is made, the items' pairs serve as working space. */
-    bool failed = copy_values(sequences, rows->items.data, error) ||
-                  ts_item_list_take(&sequences->items, rows->items.data, rows->count, error) ||
-                  pack(sequences, rows, &user, &time, error) ||
+    /* Once the items are listed, their pairs serve as working space. */
+    bool failed = copy_values(&job, error) ||
+                  ts_item_list_take(&sequences->items, rows->items.data, rows->count, error) || pack(&job, error) ||
                   ts_radix_sort(rows->visits.data, rows->items.data, rows->count, error);
     ts_buffer_free(&rows->items);
-    failed = failed || unpack(sequences, rows->visits.data, &user, &time, error);
+    failed = failed || unpack(&job, error);
     ts_log_rows_free(rows);
-    ts_buffer_free(&user.ranked);
-    ts_buffer_free(&time.ranked);
+    ts_buffer_free(&job.user.ranked);
+    ts_buffer_free(&job.time.ranked);
     return failed ? TS_FAILED : TS_OK;
 }
 
-static void drop_unseen_items(ts_item_list *inventory)
+static void drop_unseen_items(ts_item_list *list)
 {
-    int64_t *ids = inventory->ids.data;
-    int64_t *categories = inventory->categories.data;
-    int64_t *counts = inventory->counts.data;
+    int64_t *ids = list->ids.data;
+    int64_t *categories = list->categories.data;
+    int64_t *counts = list->counts.data;
     int64_t kept = 0;
-    for (int64_t i = 0; i < inventory->count; i++) {
+    for (int64_t i = 0; i < list->count; i++) {
         ids[kept] = ids[i];
         categories[kept] = categories[i];
         counts[kept] = counts[i];
         kept += counts[i] > 0;
     }
-    inventory->count = kept;
+    list->count = kept;
 }
 
 /* Takes events, given by their items, out of the counts. */
-static ts_status discount(ts_item_list *inventory, ts_pair *events, int64_t count, ts_error *error)
+static ts_status subtract_counts(ts_item_list *list, ts_pair *events, int64_t count, ts_error *error)
 {
-    if (sort_with_own_spare(events, count, error))
+    if (sort_pairs(events, count, error))
         return TS_FAILED;
-    const int64_t *ids = inventory->ids.data;
+    const int64_t *ids = list->ids.data;
     for (int64_t i = 0, item = 0; i < count; i++) {
         while (ids[item] != events[i].key)
             item++;
-        ((int64_t *)inventory->counts.data)[item]--;
+        ((int64_t *)list->counts.data)[item]--;
     }
-    drop_unseen_items(inventory);
+    drop_unseen_items(list);
     return TS_OK;
 }
 
 ts_status ts_sequences_keep(ts_sequences *sequences, int64_t fewest, int64_t most, ts_error *error)
 {
-    ts_buffer room = {0}; /* only the pages that get written take memory */
-    if (ts_buffer_resize(&room, sequences->events, sizeof(ts_pair), error))
+    ts_buffer scratch = {0}; /* only the pages that get written take memory */
+    if (ts_buffer_resize(&scratch, sequences->events, sizeof(ts_pair), error))
         return TS_FAILED;
     const ts_integers values = ts_sequences_values(sequences);
     int64_t *offsets = sequences->offsets.data;
     int64_t *user_ids = sequences->user_ids.data;
     int64_t *times = sequences->times.data;
-    ts_pair *dropped = room.data;
+    ts_pair *dropped = scratch.data;
     int64_t users = 0;
     int64_t events = 0;
     for (int64_t user = 0, event = 0; user < sequences->users; user++) {
@@ -316,11 +411,24 @@ ts_status ts_sequences_keep(ts_sequences *sequences, int64_t fewest, int64_t mos
         user_ids[users++] = user_ids[user];
         offsets[users] = events;
     }
-    const ts_status status = discount(&sequences->items, room.data, sequences->events - events, error);
+    const ts_status status = subtract_counts(&sequences->items, scratch.data, sequences->events - events, error);
     sequences->users = users;
     sequences->events = events;
-    ts_buffer_free(&room);
+    ts_buffer_free(&scratch);
     return status;
+}
+
+typedef struct {
+    ts_sequences *sequences;
+    const int64_t *numbers; /* by old id */
+} renumbering;
+
+static void renumber_values(void *context, int64_t first, int64_t end)
+{
+    const renumbering *job = context;
+    const ts_integers values = ts_sequences_values(job->sequences);
+    for (int64_t i = first; i < end; i++)
+        set_value(job->sequences, i, job->numbers[ts_integers_at(values, i)]);
 }
 
 ts_status ts_sequences_renumber_items(ts_sequences *sequences, ts_error *error)
@@ -336,10 +444,7 @@ ts_status ts_sequences_renumber_items(ts_sequences *sequences, ts_error *error)
         numbers[ids[i]] = i + 1;
         ids[i] = i + 1;
     }
-    const ts_integers values = ts_sequences_values(sequences);
-#pragma omp parallel for
-    for (int64_t i = 0; i < sequences->events; i++)
-        set_value(sequences, i, numbers[ts_integers_at(values, i)]);
+    for_each_part(sequences->events, renumber_values, &(renumbering){sequences, numbers});
     free(numbers);
     return TS_OK;
 }

@@ -1,4 +1,4 @@
-/* From the rows of a log to each user's sequence of events, on all of OpenMP's threads. */
+/* From the rows of a log to each user's sequence of events, in parallel. */
 #pragma once
 
 #include "core/algo/radix_sort.h"
@@ -22,13 +22,13 @@ typedef struct {
 } ts_item_list;
 
 /* Sorts rows of (item, category) and lists their items, each with the first category that the rows give it. */
-ts_status ts_item_list_take(ts_item_list *inventory, ts_pair *items, int64_t rows, ts_error *error);
+ts_status ts_item_list_take(ts_item_list *list, ts_pair *items, int64_t rows, ts_error *error);
 
 /* Gives each item the category, or the count, that it has in `from`: TS_NO_CATEGORY or 0 if it is not there. */
-void ts_item_list_copy_categories(ts_item_list *inventory, const ts_item_list *from);
-void ts_item_list_copy_counts(ts_item_list *inventory, const ts_item_list *from);
+void ts_item_list_copy_categories(ts_item_list *list, const ts_item_list *from);
+void ts_item_list_copy_counts(ts_item_list *list, const ts_item_list *from);
 
-void ts_item_list_free(ts_item_list *inventory);
+void ts_item_list_free(ts_item_list *list);
 
 /* Users in id order, and their events in time order with ties in file order. Starts zeroed. */
 typedef struct {

@@ -49,10 +49,10 @@ void ts_windows_halve(ts_window_rule rule, int64_t length, ts_span *history, ts_
     *truth = (ts_span){half, length - half};
 }
 
-bool ts_subset_takes_next(ts_subset_sampler *chooser)
+bool ts_subset_takes_next(ts_subset_sampler *sampler)
 {
-    ts_random random = ts_random_at(chooser->seed, HELD_OUT, (uint64_t)chooser->left);
-    const bool taken = ts_random_below(&random, chooser->left--) < chooser->wanted;
-    chooser->wanted -= taken;
+    ts_random random = ts_random_at(sampler->seed, HELD_OUT, (uint64_t)sampler->left);
+    const bool taken = ts_random_below(&random, sampler->left--) < sampler->wanted;
+    sampler->wanted -= taken;
     return taken;
 }

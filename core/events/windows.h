@@ -16,7 +16,8 @@ typedef struct {
 /* What the events at `positions` of one user's sequence give. */
 ts_window_sizes ts_windows_measure(ts_window_rule rule, ts_span positions);
 
-/* Where examples go, in blocks with TS_SLACK. `ends` gets each history's end, counted in entries from `histories`. */
+/* Where examples go. Up to TS_SLACK bytes after the last history are overwritten. `ends` gets each history's end,
+ * counted in entries from `histories`. */
 typedef struct {
     int width; /* of an item: 4 or 8 */
     char *targets, *histories;
@@ -38,4 +39,4 @@ typedef struct {
     int64_t wanted, left;
 } ts_subset_sampler;
 
-bool ts_subset_takes_next(ts_subset_sampler *chooser);
+bool ts_subset_takes_next(ts_subset_sampler *sampler);

@@ -1,4 +1,4 @@
-/* Seeded bags in the manner of FBGEMM's test workloads. Every number depends on the recipe and its position alone. */
+/* Seeded bags in the manner of FBGEMM's test workloads. Every number depends on the spec and its position alone. */
 #pragma once
 
 #include "core/base/sizes.h"
@@ -13,13 +13,12 @@ typedef struct {
     ts_corner_case corner_case;
 } ts_bags_spec;
 
-/* How many indices there are. Draws every length, on OpenMP's threads. */
-int64_t ts_random_bags_count(const ts_bags_spec *recipe);
+/* How many indices there are. Draws every length, in parallel. */
+int64_t ts_random_bags_count(const ts_bags_spec *spec);
 
 /* Uniform on 1..min(2 * average_length + 1, rows). With TS_CORNER_UNMATCHED the last is off by one. */
-void ts_random_bags_lengths(const ts_bags_spec *recipe, ts_span bags, int64_t *lengths);
+void ts_random_bags_lengths(const ts_bags_spec *spec, ts_span bags, int64_t *lengths);
 
 /* Rows, of which the first is the last row, and standard normal weights. With TS_CORNER_OUT_OF_BOUND one of all `total`
  * indices is `rows`. */
-void ts_random_bags_entries(const ts_bags_spec *recipe, ts_span entries, int64_t total, int64_t *indices,
-                            float *weights);
+void ts_random_bags_entries(const ts_bags_spec *spec, ts_span entries, int64_t total, int64_t *indices, float *weights);

@@ -12,6 +12,6 @@ typedef struct {
     uint64_t seed;
 } ts_random_log;
 
-/* Writes the lines of some rows, which come in no order of user or time, and returns their bytes. `text` has room
- * for TS_LONGEST_LOG_LINE bytes a row. */
+/* Writes the lines of some rows, which come in no order of user or time, and returns their bytes. `text` holds
+ * TS_LONGEST_LOG_LINE bytes a row, any of which may be overwritten. */
 int64_t ts_random_log_lines(const ts_random_log *log, ts_span rows, char *text);

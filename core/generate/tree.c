@@ -9,12 +9,12 @@ enum { LEAVES, IDS }; /* what a seed shuffles */
 typedef struct {
     uint64_t size, mask, keys[3];
     int shift;
-} shuffle;
+} permutation;
 
-static shuffle shuffle_of(uint64_t seed, uint32_t purpose, int64_t size)
+static permutation permutation_of(uint64_t seed, uint32_t purpose, int64_t size)
 {
-    const int bits = 64 - __builtin_clzll((uint64_t)size);
-    shuffle made = {(uint64_t)size, ((uint64_t)1 << bits) - 1, .shift = (bits + 1) / 2};
+    const int bits = ts_bit_length((uint64_t)size);
+    permutation made = {(uint64_t)size, ((uint64_t)1 << bits) - 1, .shift = (bits + 1) / 2};
     ts_random random = ts_random_at(seed, purpose, 0);
     for (int i = 0; i < TS_COUNT(made.keys); i++)
         made.keys[i] = ts_random_bits(&random);
@@ -22,7 +22,7 @@ static shuffle shuffle_of(uint64_t seed, uint32_t purpose, int64_t size)
 }
 
 /* Each round permutes the numbers up to the mask; a result past the size is mapped again until it falls inside. */
-static int64_t shuffled(const shuffle *by, int64_t index)
+static int64_t permute(const permutation *by, int64_t index)
 {
     uint64_t value = (uint64_t)index;
     do {
@@ -50,17 +50,17 @@ static int64_t layer_size(const ts_random_tree *tree, int64_t layer)
     return tree->layer_offset[layer + 1] - tree->layer_offset[layer];
 }
 
-static int32_t id_of(const ts_random_tree *tree, const shuffle *ids, int64_t index)
+static int32_t id_of(const ts_random_tree *tree, const permutation *ids, int64_t index)
 {
-    return (int32_t)(1 + (tree->scattered ? shuffled(ids, index) : index));
+    return (int32_t)(1 + (tree->scattered ? permute(ids, index) : index));
 }
 
 void ts_random_tree_travel(const ts_random_tree *tree, ts_span rows, int32_t *ids)
 {
-    const shuffle leaves = shuffle_of(tree->seed, LEAVES, tree->items);
-    const shuffle scatter = shuffle_of(tree->seed, IDS, INT32_MAX);
+    const permutation leaves = permutation_of(tree->seed, LEAVES, tree->items);
+    const permutation scatter = permutation_of(tree->seed, IDS, INT32_MAX);
     for (int64_t row = rows.first; row < rows.first + rows.count; row++) {
-        const int64_t leaf = shuffled(&leaves, row);
+        const int64_t leaf = permute(&leaves, row);
         for (int layer = 0; layer < tree->layers; layer++)
             *ids++ = id_of(tree, &scatter, tree->layer_offset[layer] + leaf * layer_size(tree, layer) / tree->items);
     }
@@ -68,7 +68,7 @@ void ts_random_tree_travel(const ts_random_tree *tree, ts_span rows, int32_t *id
 
 void ts_random_tree_layer(const ts_random_tree *tree, ts_span nodes, int32_t *ids)
 {
-    const shuffle scatter = shuffle_of(tree->seed, IDS, INT32_MAX);
+    const permutation scatter = permutation_of(tree->seed, IDS, INT32_MAX);
     for (int64_t i = 0; i < nodes.count; i++)
         ids[i] = id_of(tree, &scatter, nodes.first + i);
 }

@@ -6,20 +6,20 @@
 
 enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
 
-/* Rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
+/* A chunk is rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {
     ts_positives entries;
-    uint32_t *out;     /* a slot gets its layer's base plus a place, or 0 */
-    ts_positives next; /* whose paths are to be prefetched */
-    ts_flags flags;    /* to be written */
-} ts_sample_block;
+    uint32_t *out;          /* a slot gets its layer's base plus a place, or 0 */
+    ts_positives next;      /* whose paths are to be prefetched */
+    ts_label_writer writer; /* of its labels and mask */
+} ts_sample_chunk;
 
 typedef struct {
-    /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and writes some or all of `flags`. Returns
+    /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and advances `writer`. Returns
      * whether a path had padding in those layers. */
-    bool (*draw)(const ts_sampler *sampler, ts_sample_block *block);
+    bool (*draw)(const ts_sampler *sampler, ts_sample_chunk *chunk);
 
-    /* Writes the position that each step of one entry's shuffle picks, and rubbish up to a multiple of
+    /* Writes the position that each step of one entry's shuffle picks, and undefined values up to a multiple of
      * TS_PICKS_AT_ONCE. */
     void (*picks)(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks);
 

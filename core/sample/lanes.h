@@ -3,10 +3,10 @@
  * The file that includes it defines LANES, the vectors `lanes` (of uint32) and `pairs` (of uint64), and:
  *
  *     multiply(a, b)             the full products of the low halves of two pairs
- *     weave(even, odd)           their high halves, alternating
- *     least(a, b)                the smaller of each lane
+ *     high_halves(even, odd)     their high halves, alternating
+ *     min_lanes(a, b)            the smaller of each lane
  *     any_below(a, bound)        whether an even lane is below the bound
- *     replace(a, old, fresh)     `a`, with `fresh` wherever it equals `old`
+ *     replace(a, old, with)      `with` wherever `a` equals `old`, and otherwise `a`
  *     skip(a, gap)               `a`, plus one wherever it is at least `gap`; both are below 2^31
  *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
  *     transpose(from, to)        of LANES vectors
@@ -24,22 +24,23 @@ enum { TOGETHER = 8 /* draws that walk back side by side, in registers */ };
 typedef int32_t signed_lanes __attribute__((vector_size(sizeof(lanes))));
 
 /* The picks of an entry that is drawn by itself. Only here is a lane a step, and not an entry. */
-static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks)
+static void pick_single(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks)
 {
-    const ts_words stream = ts_main_words(sampling, position, layer->layer);
-    ts_words spare = ts_spare_words(sampling, position, layer->layer);
-    const uint32_t *counter = stream.counter.v, steps = layer->negatives, others = layer->size - 1;
-    schedule keys;
-    schedule_keys(&keys, stream.key);
-    const head_start head = start_philox((pairs){0} + ((uint64_t)counter[1] << 32 | counter[0]), counter[2], &keys);
-    pairs last_word = (pairs)each(counter[3]);
+    const ts_word_stream stream = ts_main_words(sampling, position, layer->layer);
+    ts_word_stream spare = ts_spare_words(sampling, position, layer->layer);
+    const uint32_t *counter = stream.counter.word, steps = layer->negatives, others = layer->size - 1;
+    key_schedule keys;
+    schedule_keys(&keys, stream.seed);
+    const philox_prefix prefix =
+        start_philox((pairs){0} + ((uint64_t)counter[1] << 32 | counter[0]), counter[2], &keys);
+    pairs last_word = (pairs)splat(counter[3]);
     lanes step;
     for (uint32_t i = 0; i < LANES; i++)
         step[i] = i;
     for (uint32_t i = 0; i < LANES / 2; i++) /* blocks are dealt to the lanes so that zip leaves them in order */
         last_word[i] += i / 2 + i % 2 * (LANES / 4);
     for (uint32_t j = 0; j < steps; last_word += LANES / 2) {
-        blocks state = resume_philox(&head, last_word);
+        philox_blocks state = resume_philox(&prefix, last_word);
         finish_philox(&state, 1, &keys);
         pairs words[2];
         zip((state.word[0] & UINT32_MAX) | state.word[1] << 32, (state.word[2] & UINT32_MAX) | state.word[3] << 32,
@@ -47,9 +48,9 @@ static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *la
         for (int half = 0; half < 2; half++, j += LANES, step += LANES) {
             const pairs range = (pairs)(others - step);
             const pairs even = multiply(words[half], range), odd = multiply(words[half] >> 32, range >> 32);
-            const lanes picked = weave(even, odd) + step;
+            const lanes picked = high_halves(even, odd) + step;
             memcpy(picks + j, &picked, sizeof picked);
-            if (__builtin_expect(any_below(least((lanes)even, (lanes)odd), each(others)), 0))
+            if (__builtin_expect(any_below(min_lanes((lanes)even, (lanes)odd), splat(others)), 0))
                 for (uint32_t i = j; i < j + LANES && i < steps; i++)
                     picks[i] = i + ts_word_below(((lanes)words[half])[i - j], others - i, &spare);
         }
@@ -58,8 +59,8 @@ static void pick_for_one(const ts_sampling *sampling, const ts_sampled_layer *la
 
 /* Up to LANES entries. Lanes past the last repeat it. */
 typedef struct {
-    schedule keys;
-    head_start even, odd;
+    key_schedule keys;
+    philox_prefix even, odd;
     lanes path[TS_MAX_LAYERS];
     int64_t position[LANES];
     const ts_sampler *sampler;
@@ -108,8 +109,8 @@ __attribute__((cold, noinline)) static void pick_exactly(const group *entries, c
     for (int lane = 0; lane < LANES; lane++) {
         if (lowest[lane & ~1] >= layer->size)
             continue;
-        ts_words stream = ts_main_words(&entries->sampler->spec, entries->position[lane], layer->layer);
-        ts_words spare = ts_spare_words(&entries->sampler->spec, entries->position[lane], layer->layer);
+        ts_word_stream stream = ts_main_words(&entries->sampler->spec, entries->position[lane], layer->layer);
+        ts_word_stream spare = ts_spare_words(&entries->sampler->spec, entries->position[lane], layer->layer);
         ts_skip_words(&stream, first);
         ts_skip_words(&spare, (*spent)[lane]);
         for (uint32_t j = first; j < first + 4 && j < layer->negatives; j++)
@@ -127,17 +128,17 @@ typedef struct {
  * products modulo 2^32: a word can only be one to reject if that is below the range. */
 TS_SPECIALISED lanes pick_block(const group *entries, progress *at, int count, lanes *picks)
 {
-    blocks state[2] = {resume_philox(&entries->even, (pairs)at->last_word),
-                       resume_philox(&entries->odd, (pairs)at->last_word)};
+    philox_blocks state[2] = {resume_philox(&entries->even, (pairs)at->last_word),
+                              resume_philox(&entries->odd, (pairs)at->last_word)};
     finish_philox(state, 2, &entries->keys);
     lanes lowest = {0};
 #pragma GCC unroll 4
     for (int w = 0; w < count; w++, at->step += 1, at->range -= 1) {
         const pairs even = multiply(state[0].word[w], (pairs)at->range);
         const pairs odd = multiply(state[1].word[w], (pairs)at->range);
-        const lanes lower = least((lanes)even, (lanes)odd);
-        lowest = w == 0 ? lower : least(lowest, lower);
-        picks[w] = weave(even, odd) + at->step;
+        const lanes lower = min_lanes((lanes)even, (lanes)odd);
+        lowest = w == 0 ? lower : min_lanes(lowest, lower);
+        picks[w] = high_halves(even, odd) + at->step;
     }
     at->last_word += 1;
     return lowest;
@@ -145,10 +146,10 @@ TS_SPECIALISED lanes pick_block(const group *entries, progress *at, int count, l
 
 /* Writes the position that each step of a layer's shuffle picks. */
 TS_SPECIALISED void pick_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps,
-                               lanes *restrict picks, chores *left)
+                               lanes *restrict picks, pending_writes *pending)
 {
-    const lanes size = each(layer->size);
-    progress at = {each((layer->layer + 1) << TS_LAYER_SHIFT), each(layer->base), size - 1};
+    const lanes size = splat(layer->size);
+    progress at = {splat((layer->layer + 1) << TS_LAYER_SHIFT), splat(layer->base), size - 1};
     lanes spent = {0};
     for (uint32_t j = 0; j < steps; j += 4) {
         const lanes lowest = steps - j >= 4   ? pick_block(entries, &at, 4, picks + j)
@@ -157,7 +158,7 @@ TS_SPECIALISED void pick_steps(const group *entries, const ts_sampled_layer *lay
                                               : pick_block(entries, &at, 1, picks + j);
         if (__builtin_expect(any_below(lowest, size), 0))
             pick_exactly(entries, layer, j, lowest, picks, &spent);
-        do_chores(left);
+        write_some(pending);
     }
 }
 
@@ -197,11 +198,11 @@ TS_SPECIALISED void walk_back(lanes *picks, uint32_t first, uint32_t count, node
 
 /* Writes a vector for each of a layer's slots. `steps` is its number of negatives. */
 TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *layer, uint32_t steps, lanes *slots,
-                               chores *left)
+                               pending_writes *pending)
 {
     lanes *picks = slots + entries->sampler->spec.positives;
-    pick_steps(entries, layer, steps, picks, left);
-    const lanes base = each(layer->base), place = entries->path[layer->layer];
+    pick_steps(entries, layer, steps, picks, pending);
+    const lanes base = splat(layer->base), place = entries->path[layer->layer];
     const nodes own = {base, base + place, (lanes)((signed_lanes)~place >> 31)};
     if (picks != slots)
         *slots = own.positive & own.real;
@@ -219,23 +220,24 @@ TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *lay
 }
 
 /* Where one Philox block is enough, loops and tests would cost as much as the draws. */
-static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots, chores *left)
+static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots,
+                              pending_writes *pending)
 {
     switch (layer->negatives) {
     case 1:
-        draw_steps(entries, layer, 1, slots, left);
+        draw_steps(entries, layer, 1, slots, pending);
         break;
     case 2:
-        draw_steps(entries, layer, 2, slots, left);
+        draw_steps(entries, layer, 2, slots, pending);
         break;
     case 3:
-        draw_steps(entries, layer, 3, slots, left);
+        draw_steps(entries, layer, 3, slots, pending);
         break;
     case 4:
-        draw_steps(entries, layer, 4, slots, left);
+        draw_steps(entries, layer, 4, slots, pending);
         break;
     default:
-        draw_steps(entries, layer, layer->negatives, slots, left);
+        draw_steps(entries, layer, layer->negatives, slots, pending);
     }
 }
 
@@ -260,34 +262,34 @@ static void write_tile(const group *entries, const lanes *tile, uint32_t columns
     }
 }
 
-static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_block *block)
+static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
 {
     const ts_sampled_layer *const end = sampler->layer + sampler->layers;
-    chores left = plan_chores(sampler, block);
+    pending_writes pending = plan_writes(sampler, chunk);
     group entries;
     entries.sampler = sampler;
-    schedule_keys(&entries.keys, ts_main_words(&sampler->spec, 0, 0).key);
+    schedule_keys(&entries.keys, sampler->spec.seed);
     lanes tile[TS_TILE], places = {0};
     for (int i = 0; i < LANES; i++)
-        tile[i] = each(0); /* even a narrow tile is transposed as a whole square */
-    for (int64_t first = 0; first < block->entries.count; first += LANES) {
-        load_group(&entries, block->entries, first);
-        ts_prefetch_paths(&sampler->tree, block->next, first, LANES);
+        tile[i] = splat(0); /* even a narrow tile is transposed as a whole square */
+    for (int64_t first = 0; first < chunk->entries.count; first += LANES) {
+        load_group(&entries, chunk->entries, first);
+        ts_prefetch_paths(&sampler->tree, chunk->next, first, LANES);
         for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
             if (layer->method == TS_ONE_BY_ONE) {
                 layer++;
                 continue;
             }
-            uint32_t *out = block->out + first * sampler->width + layer->column, filled = 0;
+            uint32_t *out = chunk->out + first * sampler->width + layer->column, filled = 0;
             for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
-                draw_layer(&entries, layer, tile + filled, &left);
+                draw_layer(&entries, layer, tile + filled, &pending);
                 places |= entries.path[layer->layer];
                 filled += layer->slots;
             }
             write_tile(&entries, tile, filled, out);
         }
     }
-    block->flags = left.flags;
+    chunk->writer = pending.writer;
     bool padded = false;
     for (int lane = 0; lane < LANES; lane++)
         padded |= (int32_t)places[lane] < 0; /* which no place is, but TS_PADDING */

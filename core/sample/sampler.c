@@ -1,4 +1,4 @@
-/* Entries go in blocks that stay in cache, unless rows are very wide. A block's slots are drawn as 32-bit numbers,
+/* Entries go in chunks that stay in cache, unless rows are very wide. A chunk's slots are drawn as 32-bit numbers,
  * turned into ids if they are not ids yet, and given their labels and mask. */
 #include "core/sample/sampler.h"
 
@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BLOCK_SLOTS = 8192, BLOCK_STEP = 16 /* entries; a multiple of every kernel's lanes */ };
+enum { CHUNK_SLOTS = 8192, CHUNK_STEP = 16 /* entries; a multiple of every kernel's lanes */ };
 
 static const ts_sample_kernel *const kernels[TS_ISA_COUNT] = {
     [TS_PORTABLE] = &ts_sample_portable,
@@ -70,11 +70,11 @@ void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *lab
 
 /* A call's working space. */
 typedef struct {
-    int64_t block;     /* entries */
-    char *model;       /* for the flags */
-    uint32_t *numbers; /* a block's slots, when they are not drawn straight into `out` */
+    int64_t chunk_rows;
+    char *pattern;     /* for the flags */
+    uint32_t *numbers; /* a chunk's slots, when they are not drawn straight into `out` */
     uint32_t *draws;   /* for one layer of one entry */
-    ts_stamps stamps;
+    ts_seen_table seen;
 } workspace;
 
 static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
@@ -90,25 +90,25 @@ static void draw_uniformly(const ts_sampler *sampler, ts_sampled_layer layer, in
 static void draw_by_weight(const ts_sampler *sampler, ts_sampled_layer layer, int64_t position, uint32_t positive,
                            uint32_t *slots, uint32_t *space)
 {
-    ts_words stream = ts_main_words(&sampler->spec, position, layer.layer);
+    ts_word_stream stream = ts_main_words(&sampler->spec, position, layer.layer);
     ts_weighted_draw(sampler, &layer, positive, &stream, slots, space);
     for (uint32_t j = 0; j < layer.negatives; j++)
         slots[j] += layer.base;
 }
 
 /* Draws a layer for the entries that the kernel has left it undone or wrong in. Returns whether a path had padding. */
-static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *layer, const ts_sample_block *block,
+static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *layer, const ts_sample_chunk *chunk,
                            workspace *work)
 {
     bool padded = false;
-    for (int64_t i = 0; i < block->entries.count; i++) {
-        uint32_t *slots = block->out + i * sampler->width + layer->column, *negatives = slots + sampler->spec.positives;
+    for (int64_t i = 0; i < chunk->entries.count; i++) {
+        uint32_t *slots = chunk->out + i * sampler->width + layer->column, *negatives = slots + sampler->spec.positives;
         if (layer->method == TS_CHECK_AFTER) {
             const bool is_padding = *slots == 0;
-            if (is_padding || !ts_any_twice(negatives, layer->negatives, &work->stamps))
+            if (is_padding || !ts_has_duplicate(negatives, layer->negatives, &work->seen))
                 continue;
         }
-        const int32_t positive = ts_tree_path(&sampler->tree, block->entries.rows[i])[layer->layer];
+        const int32_t positive = ts_tree_path(&sampler->tree, chunk->entries.rows[i])[layer->layer];
         if (positive == TS_PADDING) {
             memset(slots, 0, layer->slots * sizeof *slots);
             padded = true;
@@ -116,21 +116,21 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
         }
         if (sampler->spec.positives)
             *slots = layer->base + (uint32_t)positive;
-        (sampler->cumulative ? draw_by_weight : draw_uniformly)(sampler, *layer, block->entries.positions[i],
+        (sampler->cumulative ? draw_by_weight : draw_uniformly)(sampler, *layer, chunk->entries.positions[i],
                                                                 (uint32_t)positive, negatives, work->draws);
     }
     return padded;
 }
 
-static void draw_block(const ts_sampler *sampler, ts_sample_block *block, workspace *work)
+static void draw_chunk(const ts_sampler *sampler, ts_sample_chunk *chunk, workspace *work)
 {
-    bool padded = kernels[sampler->isa]->draw(sampler, block);
+    bool padded = kernels[sampler->isa]->draw(sampler, chunk);
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
         if (layer->method != TS_WALK_BACK)
-            padded |= complete_layer(sampler, layer, block, work);
-    ts_flags_finish(&block->flags);
+            padded |= complete_layer(sampler, layer, chunk, work);
+    ts_labels_finish(&chunk->writer);
     if (padded)
-        ts_flags_clear_padding(&block->flags, sampler, block->entries);
+        ts_labels_clear_padding(&chunk->writer, sampler, chunk->entries);
 }
 
 TS_SPECIALISED void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
@@ -166,17 +166,17 @@ static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t ent
         draws = ts_max(draws, sampler->cumulative ? ts_weighted_space(layer->negatives)
                                                   : layer->negatives + TS_PICKS_AT_ONCE +
                                                         ts_fisher_yates_space(layer->size - 1, layer->negatives));
-    work->block = ts_min(ts_divide_up(BLOCK_SLOTS, sampler->width * BLOCK_STEP) * BLOCK_STEP, entries);
-    const int64_t model = ts_flags_space(sampler, samples);
-    if (ts_buffer_resize(scratch, model + (draws + work->block * sampler->width) * 4, 1, error))
+    work->chunk_rows = ts_min(ts_divide_up(CHUNK_SLOTS, sampler->width * CHUNK_STEP) * CHUNK_STEP, entries);
+    const int64_t pattern = ts_labels_space(sampler, samples);
+    if (ts_buffer_resize(scratch, pattern + (draws + work->chunk_rows * sampler->width) * 4, 1, error))
         return TS_FAILED;
-    work->model = scratch->data;
-    work->draws = (uint32_t *)(work->model + model);
+    work->pattern = scratch->data;
+    work->draws = (uint32_t *)(work->pattern + pattern);
     work->numbers = work->draws + draws;
     return TS_OK;
 }
 
-static ts_positives block_at(ts_positives positives, int64_t first, int64_t count)
+static ts_positives chunk_at(ts_positives positives, int64_t first, int64_t count)
 {
     return (ts_positives){ts_min(count, positives.count - first), positives.rows + first, positives.positions + first};
 }
@@ -187,17 +187,17 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
     workspace work = {0};
     if (lay_out(&work, sampler, positives.count, samples, scratch, error))
         return TS_FAILED;
-    ts_sample_block block = {.flags = ts_flags_model(sampler, samples, work.model)};
-    ts_prefetch_paths(&sampler->tree, positives, 0, work.block);
+    ts_sample_chunk chunk = {.writer = ts_labels_start(sampler, samples, work.pattern)};
+    ts_prefetch_paths(&sampler->tree, positives, 0, work.chunk_rows);
     const bool direct = !sampler->looks_up && samples->id_width == 4;
-    for (int64_t first = 0; first < positives.count; first += work.block) {
+    for (int64_t first = 0; first < positives.count; first += work.chunk_rows) {
         void *out = (char *)samples->out + first * sampler->width * samples->id_width;
-        block.entries = block_at(positives, first, work.block);
-        block.next = block_at(positives, first + block.entries.count, work.block);
-        block.out = direct ? out : work.numbers;
-        const int64_t slots = block.entries.count * sampler->width;
-        ts_flags_advance(&block.flags, slots);
-        draw_block(sampler, &block, &work);
+        chunk.entries = chunk_at(positives, first, work.chunk_rows);
+        chunk.next = chunk_at(positives, first + chunk.entries.count, work.chunk_rows);
+        chunk.out = direct ? out : work.numbers;
+        const int64_t slots = chunk.entries.count * sampler->width;
+        ts_labels_advance(&chunk.writer, slots);
+        draw_chunk(sampler, &chunk, &work);
         if (!direct)
             write_ids(sampler, work.numbers, slots, out, samples->id_width);
     }

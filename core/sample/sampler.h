@@ -2,47 +2,7 @@
  * layer. docs/sampling.md defines the random stream, which no release may change. */
 #pragma once
 
-#include "core/base/isa.h"
-#include "core/tree/tree.h"
-
-enum { TS_MAX_SLOTS = 1 << 22 }; /* of a row */
-
-/* What to draw. Holds no pointers. */
-typedef struct {
-    uint64_t seed;
-    uint32_t epoch;
-    int64_t first_position; /* added to every position; the sum is below 2^63 */
-    bool positives;
-    int first_layer;                  /* those above it have no slots */
-    int64_t negatives[TS_MAX_LAYERS]; /* each below its layer's size, or its number of nodes with weight */
-} ts_sampling;
-
-/* How a layer is drawn. Uniform draws come out the same by each. */
-typedef enum {
-    TS_WALK_BACK,   /* in vector lanes, following each pick back through the earlier swaps */
-    TS_CHECK_AFTER, /* in lanes, as if no position were picked twice; a row where one was is drawn again */
-    TS_ONE_BY_ONE   /* entry by entry, in a table */
-} ts_draw_method;
-
-/* A layer that has slots. */
-typedef struct {
-    uint32_t layer, size, negatives;
-    uint32_t column, slots; /* of a row: its first, and how many */
-    uint32_t base; /* what a kernel adds to a place: it gives the node's id, or its index + 1 under `looks_up` */
-    ts_draw_method method;
-} ts_sampled_layer;
-
-/* Borrows the blocks of the tree and the odds. */
-typedef struct {
-    ts_sampling spec;
-    ts_tree tree;
-    const ts_buffer *cumulative; /* from ts_weighted_pack; NULL for uniform draws */
-    ts_isa isa;
-    bool looks_up; /* some layer's ids are not consecutive int32 */
-    int64_t width; /* slots of a row */
-    int layers;
-    ts_sampled_layer layer[TS_MAX_LAYERS];
-} ts_sampler;
+#include "core/sample/plan.h"
 
 /* Slots of a row. A sampler needs 1..TS_MAX_SLOTS. */
 int64_t ts_sampling_width(const ts_sampling *sampling, int layers);
@@ -53,19 +13,6 @@ void ts_sampler_init(ts_sampler *sampler, const ts_sampling *sampling, const ts_
 /* Writes each slot's layer, counted from 1, and whether it holds the positive. */
 void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *labels);
 
-/* Entries to draw for. Draws are keyed by position, so any cut into batches gives the same rows. */
-typedef struct {
-    int64_t count;
-    const int32_t *rows;      /* of the tree */
-    const int64_t *positions; /* in the whole input */
-} ts_positives;
-
-/* Arrays of [entries, width]. */
-typedef struct {
-    void *out, *labels, *mask; /* the last two may both be NULL */
-    int id_width;              /* 4 or 8 bytes, and at least that of the tree's ids */
-    int flag_width;            /* 1, 4 or 8 bytes */
-} ts_samples;
-
+/* Writes a row for each entry, and nothing past the last. Threads may share a sampler, each with its own `scratch`. */
 ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, const ts_samples *samples,
                          ts_buffer *scratch, ts_error *error);

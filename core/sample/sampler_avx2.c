@@ -12,12 +12,12 @@ static inline pairs multiply(pairs a, pairs b)
     return (pairs)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }
 
-static inline lanes weave(pairs even, pairs odd)
+static inline lanes high_halves(pairs even, pairs odd)
 {
     return (lanes)_mm256_blend_epi32((__m256i)(even >> 32), (__m256i)odd, 0xaa);
 }
 
-static inline lanes least(lanes a, lanes b)
+static inline lanes min_lanes(lanes a, lanes b)
 {
     return (lanes)_mm256_min_epu32((__m256i)a, (__m256i)b);
 }
@@ -32,9 +32,9 @@ static inline lanes skip(lanes a, lanes gap)
     return a - (lanes)_mm256_cmpgt_epi32((__m256i)a, (__m256i)(gap - 1));
 }
 
-static inline lanes replace(lanes a, lanes old, lanes fresh)
+static inline lanes replace(lanes a, lanes old, lanes with)
 {
-    return (lanes)_mm256_blendv_ps((__m256)a, (__m256)fresh, (__m256)(a == old));
+    return (lanes)_mm256_blendv_ps((__m256)a, (__m256)with, (__m256)(a == old));
 }
 
 static inline void zip(pairs a, pairs b, pairs both[2])
@@ -68,4 +68,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, pick_for_one, .check_from = 32, .one_by_one_from = 160};
+const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, pick_single, .check_from = 32, .one_by_one_from = 160};

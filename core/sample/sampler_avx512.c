@@ -13,12 +13,12 @@ static inline pairs multiply(pairs a, pairs b)
     return (pairs)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }
 
-static inline lanes weave(pairs even, pairs odd)
+static inline lanes high_halves(pairs even, pairs odd)
 {
     return (lanes)_mm512_mask_shuffle_epi32((__m512i)odd, 0x5555, (__m512i)even, _MM_PERM_DDBB);
 }
 
-static inline lanes least(lanes a, lanes b)
+static inline lanes min_lanes(lanes a, lanes b)
 {
     return (lanes)_mm512_min_epu32((__m512i)a, (__m512i)b);
 }
@@ -34,9 +34,9 @@ static inline lanes skip(lanes a, lanes gap)
                                         _mm512_set1_epi32(1));
 }
 
-static inline lanes replace(lanes a, lanes old, lanes fresh)
+static inline lanes replace(lanes a, lanes old, lanes with)
 {
-    return (lanes)_mm512_mask_mov_epi32((__m512i)a, _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)old), (__m512i)fresh);
+    return (lanes)_mm512_mask_mov_epi32((__m512i)a, _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)old), (__m512i)with);
 }
 
 static inline void zip(pairs a, pairs b, pairs both[2])
@@ -70,4 +70,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, pick_for_one, .check_from = 40, .one_by_one_from = TS_TILE};
+const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, pick_single, .check_from = 40, .one_by_one_from = TS_TILE};

@@ -20,12 +20,12 @@ static inline pairs multiply(pairs a, pairs b)
 #endif
 }
 
-static inline lanes weave(pairs even, pairs odd)
+static inline lanes high_halves(pairs even, pairs odd)
 {
     return (lanes)(even >> 32 | odd >> 32 << 32);
 }
 
-static inline lanes least(lanes a, lanes b)
+static inline lanes min_lanes(lanes a, lanes b)
 {
     return b ^ ((a ^ b) & (lanes)(a < b));
 }
@@ -41,9 +41,9 @@ static inline lanes skip(lanes a, lanes gap)
     return a + ((gap - 1 - a) >> 31);
 }
 
-static inline lanes replace(lanes a, lanes old, lanes fresh)
+static inline lanes replace(lanes a, lanes old, lanes with)
 {
-    return a ^ ((old ^ fresh) & (lanes)(a == old));
+    return a ^ ((old ^ with) & (lanes)(a == old));
 }
 
 static inline void zip(pairs a, pairs b, pairs both[2])
@@ -66,4 +66,4 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_portable = {draw_in_lanes, pick_for_one, .check_from = 24, .one_by_one_from = 64};
+const ts_sample_kernel ts_sample_portable = {draw_in_lanes, pick_single, .check_from = 24, .one_by_one_from = 64};

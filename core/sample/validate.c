@@ -12,11 +12,9 @@ ts_status ts_sample_rules_take_tree(ts_sample_rules *rules, const ts_tree *tree,
     for (int layer = 0; layer < tree->layers; layer++) {
         const ts_integers ids = {(const char *)tree->ids.data + tree->layer_offset[layer] * tree->ids.width,
                                  ts_tree_layer_size(tree, layer), tree->ids.width};
-        const ts_id_map_plan plan = ts_id_map_choose(ids);
-        if (ts_buffer_resize(&rules->slots[layer], plan.slots, sizeof(int32_t), error))
+        int64_t repeat;
+        if (ts_id_map_build(&rules->nodes[layer], ids, &rules->slots[layer], &repeat, error))
             return TS_FAILED;
-        ts_id_map_fill(plan, ids, rules->slots[layer].data);
-        rules->nodes[layer] = (ts_id_map){plan, ids, rules->slots[layer].data};
     }
     return TS_OK;
 }
@@ -82,7 +80,7 @@ static bool has_equal_pair(const int64_t *ids, int64_t count)
     return found;
 }
 
-/* `seen` has room for eight ids a column. Returns the first column that repeats an earlier one, or -1. */
+/* `seen` holds eight ids a column. Returns the first column that repeats an earlier one, or -1. */
 static int64_t find_repeat(const group *slots, int64_t *seen)
 {
     if (slots->columns.count <= FEW_COLUMNS && !has_equal_pair(slots->out + slots->columns.first, slots->columns.count))
@@ -102,7 +100,7 @@ static int64_t find_repeat(const group *slots, int64_t *seen)
 }
 
 /* The rule that a slot breaks, in words that follow "holds N, ", or NULL. */
-static const char *judge_slot(const ts_sample_rules *rules, const group *slots, int64_t column)
+static const char *broken_rule(const ts_sample_rules *rules, const group *slots, int64_t column)
 {
     const int64_t id = slots->out[column];
     const ts_tree *tree = rules->tree;
@@ -132,7 +130,7 @@ static ts_status refuse_slot(const group *slots, int64_t column, const char *rul
 static ts_status check_group(const ts_sample_rules *rules, const group *slots, int64_t *seen, ts_error *error)
 {
     for (int64_t column = slots->columns.first; column < slots->columns.first + slots->columns.count; column++) {
-        const char *rule = judge_slot(rules, slots, column);
+        const char *rule = broken_rule(rules, slots, column);
         if (rule)
             return refuse_slot(slots, column, rule, error);
     }

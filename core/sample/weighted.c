@@ -2,61 +2,70 @@
  * left when the taken nodes are cut out, and a search tree of those nodes moves the point back to the whole line. */
 #include "core/sample/weighted.h"
 
+#include "core/base/parallel.h"
+
 #include <math.h>
 
-/* A block has size + 1 starts for each layer, and then as many guides. */
+/* The buffer has size + 1 starts for each layer, and then as many guides. */
 typedef struct {
     uint64_t *starts; /* where each node begins, and where the last ends */
-    uint32_t *guides; /* for each stretch of 2^shift points, the node that holds its first point */
-} line;
+    uint32_t *guides; /* for each bucket of 2^shift points, the node that holds its first point */
+} distribution;
 
-static line line_of(const ts_buffer *block, const ts_tree *tree, uint32_t layer)
+static distribution distribution_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
 {
-    uint64_t *starts = block->data;
+    uint64_t *starts = cumulative->data;
     const int64_t first = tree->layer_offset[layer] + layer;
-    return (line){starts + first, (uint32_t *)(starts + tree->nodes + tree->layers) + first};
+    return (distribution){starts + first, (uint32_t *)(starts + tree->nodes + tree->layers) + first};
 }
 
-static int bit_length(uint64_t value)
+/* Gives at most `size` buckets. */
+static int bucket_shift(uint64_t total, uint32_t size)
 {
-    return value ? 64 - __builtin_clzll(value) : 0;
+    return ts_bit_length(total / (uint64_t)ts_max(size, 1));
 }
 
-/* Gives at most `size` stretches. */
-static int stretch_shift(uint64_t total, uint32_t size)
-{
-    return bit_length(total / (uint64_t)ts_max(size, 1));
-}
-
-static void lay_line(line made, const double *weights, uint32_t size)
+static void fill_distribution(distribution cdf, const double *weights, uint32_t size)
 {
     double heaviest = 0;
     for (uint32_t i = 0; i < size; i++)
         heaviest = weights[i] > heaviest ? weights[i] : heaviest;
     int exponent;
     frexp(heaviest, &exponent);
-    const int scale = 62 - bit_length(size) - exponent;
-    made.starts[0] = 0;
+    const int scale = 62 - ts_bit_length(size) - exponent;
+    cdf.starts[0] = 0;
     for (uint32_t i = 0; i < size; i++) {
         const uint64_t length = (uint64_t)ldexp(weights[i], scale);
-        made.starts[i + 1] = made.starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
+        cdf.starts[i + 1] = cdf.starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
     }
-    const int shift = stretch_shift(made.starts[size], size);
-    for (uint32_t stretch = 0, place = 0; stretch <= size; stretch++) {
-        while (place < size - 1 && made.starts[place + 1] <= (uint64_t)stretch << shift)
+    const int shift = bucket_shift(cdf.starts[size], size);
+    for (uint32_t bucket = 0, place = 0; bucket <= size; bucket++) {
+        while (place < size - 1 && cdf.starts[place + 1] <= (uint64_t)bucket << shift)
             place++;
-        made.guides[stretch] = place;
+        cdf.guides[bucket] = place;
     }
 }
 
-ts_status ts_weighted_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
+typedef struct {
+    const ts_buffer *cumulative;
+    const ts_tree *tree;
+} packing;
+
+/* Counts the layers from the last, so that the largest are started first. */
+static void fill_layers(void *context, int64_t first, int64_t end)
 {
-    if (ts_buffer_resize(block, tree->nodes + tree->layers, sizeof(uint64_t) + sizeof(uint32_t), error))
+    const packing *job = context;
+    const ts_tree *tree = job->tree;
+    for (int layer = tree->layers - (int)end; layer < tree->layers - first; layer++)
+        fill_distribution(distribution_of(job->cumulative, tree, (uint32_t)layer),
+                          tree->weights + 1 + tree->layer_offset[layer], (uint32_t)ts_tree_layer_size(tree, layer));
+}
+
+ts_status ts_weighted_pack(ts_buffer *cumulative, const ts_tree *tree, ts_error *error)
+{
+    if (ts_buffer_resize(cumulative, tree->nodes + tree->layers, sizeof(uint64_t) + sizeof(uint32_t), error))
         return TS_FAILED;
-#pragma omp parallel for schedule(dynamic) if (tree->nodes > 100000)
-    for (int layer = tree->layers - 1; layer >= 0; layer--)
-        lay_line(line_of(block, tree, (uint32_t)layer), tree->weights + 1 + tree->layer_offset[layer],
-                 (uint32_t)ts_tree_layer_size(tree, layer));
+    ts_parallel_for(tree->layers, tree->nodes > 100000 ? 1 : tree->layers, fill_layers, &(packing){cumulative, tree});
     return TS_OK;
 }
 
@@ -68,12 +77,12 @@ int64_t ts_weighted_candidates(const ts_tree *tree, int layer)
     return count;
 }
 
-static uint32_t place_at(line whole, int shift, uint64_t point)
+static uint32_t place_at(distribution cdf, int shift, uint64_t point)
 {
-    uint32_t place = whole.guides[point >> shift];
-    for (uint32_t beyond = whole.guides[(point >> shift) + 1] - place; beyond > 0; beyond /= 2) {
+    uint32_t place = cdf.guides[point >> shift];
+    for (uint32_t beyond = cdf.guides[(point >> shift) + 1] - place; beyond > 0; beyond /= 2) {
         const uint32_t middle = place + (beyond + 1) / 2;
-        place = whole.starts[middle] <= point ? middle : place;
+        place = cdf.starts[middle] <= point ? middle : place;
     }
     return place;
 }
@@ -91,9 +100,9 @@ int64_t ts_weighted_space(uint32_t draws)
     return (draws + 1) * (int64_t)(sizeof(taken_node) / sizeof(uint32_t));
 }
 
-static taken_node node_at(line whole, uint32_t place)
+static taken_node node_at(distribution cdf, uint32_t place)
 {
-    return (taken_node){whole.starts[place], whole.starts[place + 1] - whole.starts[place]};
+    return (taken_node){cdf.starts[place], cdf.starts[place + 1] - cdf.starts[place]};
 }
 
 static uint64_t skip_taken(const taken_node *taken, uint64_t point)
@@ -121,7 +130,7 @@ static void link_taken(taken_node *taken, uint32_t added)
 }
 
 /* Lemire's method on two words at a time. */
-static uint64_t point_below(uint64_t range, ts_words *words)
+static uint64_t point_below(uint64_t range, ts_word_stream *words)
 {
     __uint128_t product;
     do {
@@ -131,18 +140,18 @@ static uint64_t point_below(uint64_t range, ts_words *words)
     return (uint64_t)(product >> 64);
 }
 
-void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive, ts_words *words,
-                      uint32_t *places, void *space)
+void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive,
+                      ts_word_stream *words, uint32_t *places, void *space)
 {
-    const line whole = line_of(sampler->cumulative, &sampler->tree, layer->layer);
-    uint64_t left = whole.starts[layer->size];
-    const int shift = stretch_shift(left, layer->size);
+    const distribution cdf = distribution_of(sampler->cumulative, &sampler->tree, layer->layer);
+    uint64_t left = cdf.starts[layer->size];
+    const int shift = bucket_shift(left, layer->size);
     taken_node *taken = space;
-    taken[0] = node_at(whole, positive);
+    taken[0] = node_at(cdf, positive);
     for (uint32_t j = 0; j < layer->negatives; j++) {
         left -= taken[j].length;
-        places[j] = place_at(whole, shift, skip_taken(taken, point_below(left, words)));
-        taken[j + 1] = node_at(whole, places[j]);
+        places[j] = place_at(cdf, shift, skip_taken(taken, point_below(left, words)));
+        taken[j + 1] = node_at(cdf, places[j]);
         link_taken(taken, j + 1);
     }
 }

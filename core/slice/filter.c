@@ -1,15 +1,17 @@
+#include "core/slice/filter.h"
+
 #include "core/slice/filter_kernels.h"
 
 static bool mark_4(const ts_range_test *range, const void *coordinates, int64_t words, uint64_t *marks)
 {
-    return ts_range_is_strided(range) ? ts_mark_plainly_4(range, coordinates, words, marks, true)
-                                      : ts_mark_plainly_4(range, coordinates, words, marks, false);
+    return ts_range_is_strided(range) ? ts_mark_generic_4(range, coordinates, words, marks, true)
+                                      : ts_mark_generic_4(range, coordinates, words, marks, false);
 }
 
 static bool mark_8(const ts_range_test *range, const void *coordinates, int64_t words, uint64_t *marks)
 {
-    return ts_range_is_strided(range) ? ts_mark_plainly_8(range, coordinates, words, marks, true)
-                                      : ts_mark_plainly_8(range, coordinates, words, marks, false);
+    return ts_range_is_strided(range) ? ts_mark_generic_8(range, coordinates, words, marks, true)
+                                      : ts_mark_generic_8(range, coordinates, words, marks, false);
 }
 
 /* Touches nothing but the marked elements, so it also serves a last word that is not full. */
@@ -41,7 +43,7 @@ DEFINE_PACK(4)
 DEFINE_PACK(8)
 
 static const ts_filter_kernels portable = {
-    mark_4, mark_8, {pack_1, pack_2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};
+    mark_4, mark_8, {pack_1, pack_2, pack_4, pack_8}, ts_count_generic, ts_offsets_generic};
 
 static const ts_filter_kernels *const kernels[TS_ISA_COUNT] = {
     [TS_PORTABLE] = &portable,
@@ -52,15 +54,15 @@ static const ts_filter_kernels *const kernels[TS_ISA_COUNT] = {
 };
 
 /* There is always a last word that is not full, so that an offset may equal the count. */
-ts_status ts_filter_start(ts_filter *sieve, ts_isa isa, int64_t count, ts_buffer *room, ts_error *error)
+ts_status ts_filter_start(ts_filter *filter, ts_isa isa, int64_t count, ts_buffer *scratch, ts_error *error)
 {
     const int64_t full = count / 64;
-    room->size = 0;
-    if (ts_buffer_resize(room, 2 * (full + 1), sizeof(uint64_t), error))
+    scratch->size = 0;
+    if (ts_buffer_resize(scratch, 2 * (full + 1), sizeof(uint64_t), error))
         return TS_FAILED;
-    *sieve = (ts_filter){isa, count, count, room->data, (int64_t *)room->data + full + 1};
-    memset(sieve->marks, 0xff, (size_t)full * sizeof(uint64_t));
-    sieve->marks[full] = ((uint64_t)1 << count % 64) - 1;
+    *filter = (ts_filter){isa, count, count, scratch->data, (int64_t *)scratch->data + full + 1};
+    memset(filter->marks, 0xff, (size_t)full * sizeof(uint64_t));
+    filter->marks[full] = ((uint64_t)1 << count % 64) - 1;
     return TS_OK;
 }
 
@@ -72,30 +74,30 @@ static ts_range_test range_test(const ts_axis *axis, int width)
         return (ts_range_test){.count = (uint64_t)(last + 1), .inverse = 1, .last = (uint64_t)last};
     const int64_t count = axis->first > last ? 0 : ts_min(axis->count, (last - axis->first) / axis->step + 1);
     const uint64_t step = count > 1 ? (uint64_t)axis->step : 1;
-    const int turn = __builtin_ctzll(step);
-    uint64_t inverse = step >> turn;
+    const int rotation = __builtin_ctzll(step);
+    uint64_t inverse = step >> rotation;
     for (int bits = 3; bits < 64; bits *= 2) /* Newton's method doubles the bits that are right */
-        inverse *= 2 - (step >> turn) * inverse;
-    return (ts_range_test){(uint64_t)axis->first, (uint64_t)count, inverse, turn, (uint64_t)last};
+        inverse *= 2 - (step >> rotation) * inverse;
+    return (ts_range_test){(uint64_t)axis->first, (uint64_t)count, inverse, rotation, (uint64_t)last};
 }
 
-static bool mark_range(ts_filter *sieve, const ts_range_test *range, const char *coordinates, int width)
+static bool mark_range(ts_filter *filter, const ts_range_test *range, const char *coordinates, int width)
 {
-    ts_mark_kernel *mark = width == 4 ? kernels[sieve->isa]->mark_4 : kernels[sieve->isa]->mark_8;
-    const int64_t full = sieve->count / 64;
-    if (!mark(range, coordinates, full, sieve->marks))
+    ts_mark_kernel *mark = width == 4 ? kernels[filter->isa]->mark_4 : kernels[filter->isa]->mark_8;
+    const int64_t full = filter->count / 64;
+    if (!mark(range, coordinates, full, filter->marks))
         return false;
-    if (sieve->count % 64 == 0)
+    if (filter->count % 64 == 0)
         return true;
     union {
         uint32_t narrow[64];
         uint64_t wide[64];
     } padded = {.wide = {0}};
-    memcpy(&padded, coordinates + full * 64 * width, (size_t)(sieve->count % 64 * width));
-    return mark(range, &padded, 1, sieve->marks + full);
+    memcpy(&padded, coordinates + full * 64 * width, (size_t)(filter->count % 64 * width));
+    return mark(range, &padded, 1, filter->marks + full);
 }
 
-/* A direct table is read without a branch: a coordinate outside it looks at slot 0, and is not believed. */
+/* A direct table is read without a branch: a coordinate outside it looks at slot 0, whose answer is masked. */
 TS_SPECIALISED bool is_listed(const ts_id_map *places, int64_t coordinate, bool direct)
 {
     if (!direct)
@@ -105,22 +107,22 @@ TS_SPECIALISED bool is_listed(const ts_id_map *places, int64_t coordinate, bool 
     return inside & (places->slots[slot & -inside] >= 0);
 }
 
-TS_SPECIALISED void mark_listed(ts_filter *sieve, ts_id_map places, ts_integers coordinates, bool direct)
+TS_SPECIALISED void mark_listed(ts_filter *filter, ts_id_map places, ts_integers coordinates, bool direct)
 {
     for (int64_t first = 0; first < coordinates.count; first += 64) {
         uint8_t flags[64] = {0};
         const int64_t count = ts_min(64, coordinates.count - first);
         for (int64_t i = 0; i < count; i++)
             flags[i] = is_listed(&places, ts_integers_at(coordinates, first + i), direct);
-        sieve->marks[first / 64] &= ts_word_of(flags);
+        filter->marks[first / 64] &= ts_pack_bits(flags);
     }
 }
 
-int64_t ts_filter_mark(ts_filter *sieve, const ts_axis *axis, const void *coordinates, int width)
+int64_t ts_filter_mark(ts_filter *filter, const ts_axis *axis, const void *coordinates, int width)
 {
-    const ts_integers all = {coordinates, sieve->count, width};
+    const ts_integers all = {coordinates, filter->count, width};
     const ts_range_test range = range_test(axis, width);
-    if (!mark_range(sieve, &range, coordinates, width)) {
+    if (!mark_range(filter, &range, coordinates, width)) {
         int64_t entry = 0;
         while ((uint64_t)ts_integers_at(all, entry) < (uint64_t)axis->length)
             entry++;
@@ -129,38 +131,38 @@ int64_t ts_filter_mark(ts_filter *sieve, const ts_axis *axis, const void *coordi
     if (!axis->listed)
         return -1;
     if (axis->places.plan.form != TS_ID_MAP_DIRECT)
-        mark_listed(sieve, axis->places, all, false);
+        mark_listed(filter, axis->places, all, false);
     else if (width == 4)
-        mark_listed(sieve, axis->places, (ts_integers){coordinates, sieve->count, 4}, true);
+        mark_listed(filter, axis->places, (ts_integers){coordinates, filter->count, 4}, true);
     else
-        mark_listed(sieve, axis->places, (ts_integers){coordinates, sieve->count, 8}, true);
+        mark_listed(filter, axis->places, (ts_integers){coordinates, filter->count, 8}, true);
     return -1;
 }
 
-void ts_filter_count(ts_filter *sieve)
+void ts_filter_count(ts_filter *filter)
 {
-    kernels[sieve->isa]->count(sieve);
+    filter->kept = kernels[filter->isa]->count(filter->marks, filter->count / 64 + 1, filter->before);
 }
 
-static void pack_shifted(const ts_filter *sieve, char *to, const char *from, int64_t width, uint64_t shift)
+static void pack_shifted(const ts_filter *filter, char *to, const char *from, int64_t width, uint64_t shift)
 {
-    const int64_t full = sieve->count / 64;
-    if (sieve->kept == 0 || width == 0 || (sieve->kept == sieve->count && shift == 0 && to == from))
+    const int64_t full = filter->count / 64;
+    if (filter->kept == 0 || width == 0 || (filter->kept == filter->count && shift == 0 && to == from))
         return;
     if (width > 8 || (width & (width - 1)) != 0) {
-        pack_marked(to, from, sieve->marks, full + 1, 0, width);
+        pack_marked(to, from, filter->marks, full + 1, 0, width);
         return;
     }
     const int size = __builtin_ctzll((uint64_t)width);
     /* Where few are kept, most cache lines hold none, and the portable kernel does not load those. */
-    kernels[sieve->kept < sieve->count / 32 ? TS_PORTABLE : sieve->isa]->pack[size](to, from, sieve->marks, full,
-                                                                                    shift);
-    portable.pack[size](to + sieve->before[full] * width, from + full * 64 * width, sieve->marks + full, 1, shift);
+    kernels[filter->kept < filter->count / 32 ? TS_PORTABLE : filter->isa]->pack[size](to, from, filter->marks, full,
+                                                                                       shift);
+    portable.pack[size](to + filter->before[full] * width, from + full * 64 * width, filter->marks + full, 1, shift);
 }
 
-void ts_filter_pack(const ts_filter *sieve, void *to, const void *from, int64_t width)
+void ts_filter_pack(const ts_filter *filter, void *to, const void *from, int64_t width)
 {
-    pack_shifted(sieve, to, from, width, 0);
+    pack_shifted(filter, to, from, width, 0);
 }
 
 /* Packing has taken off a range's first index, which leaves multiples of its step. */
@@ -174,23 +176,23 @@ TS_SPECIALISED void renumber(const ts_axis *axis, void *kept, int64_t count, int
             ts_integers_set(kept, width, i, ts_id_map_find(&places, ts_integers_at(old, i)));
     else if (width == 4 && ts_range_is_strided(&range))
         for (int64_t i = 0; i < count; i++)
-            ((uint32_t *)kept)[i] = (((uint32_t *)kept)[i] >> range.turn) * (uint32_t)range.inverse;
+            ((uint32_t *)kept)[i] = (((uint32_t *)kept)[i] >> range.rotation) * (uint32_t)range.inverse;
     else if (ts_range_is_strided(&range))
         for (int64_t i = 0; i < count; i++)
-            ((uint64_t *)kept)[i] = (((uint64_t *)kept)[i] >> range.turn) * range.inverse;
+            ((uint64_t *)kept)[i] = (((uint64_t *)kept)[i] >> range.rotation) * range.inverse;
 }
 
-void ts_filter_pack_places(const ts_filter *sieve, const ts_axis *axis, void *to, const void *from, int width)
+void ts_filter_pack_places(const ts_filter *filter, const ts_axis *axis, void *to, const void *from, int width)
 {
-    pack_shifted(sieve, to, from, width, axis->listed ? 0 : (uint64_t)axis->first);
+    pack_shifted(filter, to, from, width, axis->listed ? 0 : (uint64_t)axis->first);
     if (width == 4)
-        renumber(axis, to, sieve->kept, 4);
+        renumber(axis, to, filter->kept, 4);
     else
-        renumber(axis, to, sieve->kept, 8);
+        renumber(axis, to, filter->kept, 8);
 }
 
-void ts_filter_offsets(const ts_filter *sieve, int64_t *offsets, int64_t count)
+void ts_filter_offsets(const ts_filter *filter, int64_t *offsets, int64_t count)
 {
-    if (sieve->kept < sieve->count)
-        kernels[sieve->isa]->offsets(sieve, offsets, count);
+    if (filter->kept < filter->count)
+        kernels[filter->isa]->offsets(filter->marks, filter->before, offsets, count);
 }

@@ -10,7 +10,7 @@ static __m256i load(const void *from, int64_t vector)
 static bool mark_4(const ts_range_test *range, const void *coordinates, int64_t words, uint64_t *marks)
 {
     if (ts_range_is_strided(range))
-        return ts_mark_plainly_4(range, coordinates, words, marks, true);
+        return ts_mark_generic_4(range, coordinates, words, marks, true);
     const __m256i first = _mm256_set1_epi32((int32_t)range->first);
     const __m256i count = _mm256_set1_epi32((int32_t)range->count);
     const __m256i last = _mm256_set1_epi32((int32_t)range->last);
@@ -33,7 +33,7 @@ static bool mark_4(const ts_range_test *range, const void *coordinates, int64_t 
 static bool mark_8(const ts_range_test *range, const void *coordinates, int64_t words, uint64_t *marks)
 {
     if (ts_range_is_strided(range))
-        return ts_mark_plainly_8(range, coordinates, words, marks, true);
+        return ts_mark_generic_8(range, coordinates, words, marks, true);
     const __m256i first = _mm256_set1_epi64x((int64_t)range->first);
     const __m256i count = _mm256_set1_epi64x((int64_t)range->count);
     const __m256i last = _mm256_set1_epi64x((int64_t)range->last);
@@ -119,4 +119,4 @@ static void pack_8(void *to, const void *from, const uint64_t *marks, int64_t wo
 }
 
 const ts_filter_kernels ts_filter_avx2 = {
-    mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};
+    mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_generic, ts_offsets_generic};

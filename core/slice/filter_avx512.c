@@ -10,7 +10,7 @@ static bool mark_4(const ts_range_test *range, const void *coordinates, int64_t 
 {
     const __m512i first = _mm512_set1_epi32((int32_t)range->first);
     const __m512i inverse = _mm512_set1_epi32((int32_t)range->inverse);
-    const __m512i turn = _mm512_set1_epi32(range->turn);
+    const __m512i rotation = _mm512_set1_epi32(range->rotation);
     const __m512i count = _mm512_set1_epi32((int32_t)range->count);
     const __m512i length = _mm512_set1_epi32((int32_t)(range->last + 1));
     __m512i highest = _mm512_setzero_si512();
@@ -20,7 +20,7 @@ static bool mark_4(const ts_range_test *range, const void *coordinates, int64_t 
         for (int part = 0; part < 4; part++) {
             const __m512i coordinate = load(coordinates, 4 * word + part);
             const __m512i place =
-                _mm512_rorv_epi32(_mm512_mullo_epi32(_mm512_sub_epi32(coordinate, first), inverse), turn);
+                _mm512_rorv_epi32(_mm512_mullo_epi32(_mm512_sub_epi32(coordinate, first), inverse), rotation);
             kept |= (uint64_t)_mm512_cmplt_epu32_mask(place, count) << 16 * part;
             highest = _mm512_max_epu32(highest, coordinate);
         }
@@ -33,7 +33,7 @@ static bool mark_8(const ts_range_test *range, const void *coordinates, int64_t 
 {
     const __m512i first = _mm512_set1_epi64((int64_t)range->first);
     const __m512i inverse = _mm512_set1_epi64((int64_t)range->inverse);
-    const __m512i turn = _mm512_set1_epi64(range->turn);
+    const __m512i rotation = _mm512_set1_epi64(range->rotation);
     const __m512i count = _mm512_set1_epi64((int64_t)range->count);
     const __m512i length = _mm512_set1_epi64((int64_t)(range->last + 1));
     __m512i highest = _mm512_setzero_si512();
@@ -43,7 +43,7 @@ static bool mark_8(const ts_range_test *range, const void *coordinates, int64_t 
         for (int part = 0; part < 8; part++) {
             const __m512i coordinate = load(coordinates, 8 * word + part);
             const __m512i place =
-                _mm512_rorv_epi64(_mm512_mullo_epi64(_mm512_sub_epi64(coordinate, first), inverse), turn);
+                _mm512_rorv_epi64(_mm512_mullo_epi64(_mm512_sub_epi64(coordinate, first), inverse), rotation);
             kept |= (uint64_t)_mm512_cmplt_epu64_mask(place, count) << 8 * part;
             highest = _mm512_max_epu64(highest, coordinate);
         }
@@ -85,4 +85,4 @@ static void pack_8(void *to, const void *from, const uint64_t *marks, int64_t wo
 }
 
 const ts_filter_kernels ts_filter_avx512 = {
-    mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_plainly, ts_offsets_plainly};
+    mark_4, mark_8, {ts_pack_1_avx2, ts_pack_2_avx2, pack_4, pack_8}, ts_count_generic, ts_offsets_generic};

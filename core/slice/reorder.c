@@ -29,17 +29,17 @@ static void gather(char *to, const char *from, const ts_axis *cells, int64_t wid
         gather_as(to, from, cells, width);
 }
 
-static ts_status reorder(ts_entry_arrays *entries, const int64_t *order, int64_t count, ts_buffer *spare,
+static ts_status reorder(ts_entry_arrays *entries, const int64_t *order, int64_t count, ts_buffer *scratch,
                          ts_error *error)
 {
     const ts_axis cells = {.listed = true, .list = order, .count = count};
     for (int i = 0; i < entries->arrays; i++) {
-        spare->size = 0;
-        if (ts_buffer_resize(spare, count, entries->width[i], error))
+        scratch->size = 0;
+        if (ts_buffer_resize(scratch, count, entries->width[i], error))
             return TS_FAILED;
-        if (spare->size > 0)
-            gather(spare->data, entries->array[i]->data, &cells, entries->width[i]);
-        ts_buffer_swap(spare, entries->array[i]);
+        if (scratch->size > 0)
+            gather(scratch->data, entries->array[i]->data, &cells, entries->width[i]);
+        ts_buffer_swap(scratch, entries->array[i]);
     }
     entries->count = count;
     return TS_OK;

@@ -1,8 +1,8 @@
 #include "core/slice/selection.h"
 
 #include "core/algo/top_k.h"
+#include "core/base/c_locale.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,9 +44,7 @@ typedef struct {
 
 static const char *skip_spaces(const char *text)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
+    return text + strspn(text, " \t\n\v\f\r");
 }
 
 /* Returns what follows the term, or NULL if there is none. A number past 64 bits saturates, like any other bound. */
@@ -60,7 +58,7 @@ static const char *scan_term(const char *text, term *found)
     const char *at = text;
     for (int field = 0;; field++) {
         char *end;
-        const int64_t number = strtoll(at, &end, 10);
+        const int64_t number = ts_strtoll(at, &end);
         if (end != at)
             found->number[field] = number;
         at = skip_spaces(end);
@@ -183,7 +181,7 @@ ts_status ts_selection_take(ts_selection *selection, int axis, ts_buffer *indice
 }
 
 /* Every entry of a tensor is looked up, so a direct table that fits the cache is worth its empty slots. */
-static ts_id_map_plan plan_lookup(const ts_axis *axis)
+static ts_id_map_plan plan_id_map(const ts_axis *axis)
 {
     ts_id_map_plan plan = ts_id_map_choose((ts_integers){axis->list, axis->count, sizeof(int64_t)});
     if (plan.highest - plan.lowest < TS_MIB) {
@@ -227,7 +225,7 @@ ts_status ts_selection_invert(ts_selection *selection, int axis, ts_buffer *list
     if (inverted->count > INT32_MAX)
         return ts_fail(error, "the list for axis %d has %" PRId64 " indices; on that axis the limit is 2^31 - 1", axis,
                        inverted->count);
-    const ts_id_map_plan plan = plan_lookup(inverted);
+    const ts_id_map_plan plan = plan_id_map(inverted);
     const int64_t inverse_at = lists->size;
     if (ts_buffer_resize(lists, inverse_at / 8 + ts_divide_up(plan.slots + inverted->count, 2), 8, error))
         return TS_FAILED;

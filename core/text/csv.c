@@ -1,6 +1,6 @@
 #include "core/text/csv.h"
 
-#include <strings.h>
+#include "core/base/c_locale.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a word's first byte is taken to be its lowest");
 
@@ -69,8 +69,8 @@ static bool encloses_rows(const char *open, const char *close, ts_separator sepa
 }
 
 /* A field that may have blanks or quotes around it. Returns its end. */
-static const char *take_dressed(ts_record *record, const char *at, const char *end, ts_separator separator,
-                                ts_field *field)
+static const char *take_padded_or_quoted(ts_record *record, const char *at, const char *end, ts_separator separator,
+                                         ts_field *field)
 {
     while (*at == ' ' || (*at == '\t' && separator.byte != '\t'))
         at++;
@@ -99,7 +99,7 @@ const char *ts_record_split(ts_record *record, const char *at, const char *end, 
         const char *stop = find_field_end(at, end, separator);
         ts_field field = {at, (int)(stop - at), TS_BARE};
         if ((unsigned char)*at <= '"' || (stop > at && (unsigned char)stop[-1] <= ' '))
-            stop = take_dressed(record, at, end, separator, &field);
+            stop = take_padded_or_quoted(record, at, end, separator, &field);
         if (count < TS_MAX_FIELDS)
             record->field[count] = field;
         count++;
@@ -147,7 +147,7 @@ int ts_field_copy(ts_field field, char *to)
 
 bool ts_field_equals(ts_field a, ts_field b)
 {
-    return a.length == b.length && strncasecmp(a.at, b.at, (size_t)a.length) == 0;
+    return a.length == b.length && ts_equal_ignoring_case(a.at, b.at, a.length);
 }
 
 /* A number as it is written. */

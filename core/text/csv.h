@@ -55,14 +55,16 @@ const char *ts_record_split(ts_record *record, const char *at, const char *end, 
 /* How many bytes at the start of `text` are whole records, whatever follows its `size` bytes. */
 int64_t ts_whole_records(const char *text, int64_t size, ts_separator separator);
 
-/* Copies a field, with doubled quotes made single, and returns its length. `to` has room for it, and may be field.at.
+/* Copies a field, with doubled quotes made single, and returns its length. `to` holds field.length bytes, and may be
+ * field.at.
  */
 int ts_field_copy(ts_field field, char *to);
 
 /* Whether two fields are the same text, in any letter case. */
 bool ts_field_equals(ts_field a, ts_field b);
 
-/* Reads one to sixteen plain digits, which is what nearly every field of a log is. */
+/* Reads one to sixteen plain digits, which is what nearly every field of a log is. Reads up to seven bytes past them.
+ */
 static inline bool ts_field_digits(ts_field field, int64_t *value)
 {
     if (field.length < 1 || field.length > 16)

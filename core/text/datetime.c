@@ -1,7 +1,6 @@
 #include "core/text/datetime.h"
 
-#include <stdlib.h>
-#include <time.h>
+#include "core/base/c_locale.h"
 
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, LONGEST_DATE = 127 };
 
@@ -118,7 +117,7 @@ bool ts_field_formatted_date(ts_field field, const char *format, ts_decimal *sec
     text[length] = '\0';
     struct tm date = {.tm_year = 70, .tm_mday = 1};
     int64_t days;
-    if (strptime(text, format, &date) != text + length ||
+    if (ts_strptime(text, format, &date) != text + length ||
         !count_days(date.tm_year + 1900, date.tm_mon + 1, date.tm_mday, &days))
         return false;
     const int clock = date.tm_hour * HOUR + date.tm_min * MINUTE + date.tm_sec;
@@ -131,7 +130,7 @@ bool ts_duration_parse(const char *text, int64_t *seconds)
     static const char letters[] = "smhdw";
     static const int lengths[] = {1, MINUTE, HOUR, DAY, 7 * DAY};
     char *end;
-    const int64_t count = strtoll(text, &end, 10);
+    const int64_t count = ts_strtoll(text, &end);
     const char *letter = *end ? strchr(letters, *end | ' ') : letters;
     if (count < 1 || !letter || (*end && end[1]))
         return false;

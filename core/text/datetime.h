@@ -33,7 +33,7 @@ static inline bool ts_time_is_dated(int64_t number)
  * Also takes slashes or points between year, month and day, a blank for the T, and "UTC" for the Z. */
 bool ts_field_date(ts_field field, ts_decimal *seconds);
 
-/* The same for a date in a format of strptime. */
+/* The same for a date in a format of strptime, with English names of months and days. */
 bool ts_field_formatted_date(ts_field field, const char *format, ts_decimal *seconds);
 
 /* Converts a time in `unit` to a whole number of `tick`, which is no coarser. False if that overflows. */

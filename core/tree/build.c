@@ -10,7 +10,7 @@ typedef struct {
     ts_tree_shape shape;
     ts_buffer rows; /* int64: the item at each place */
     ts_buffer embeddings, weights, codes, ids, travel;
-} building;
+} builder;
 
 static int compare_categories(const void *a, const void *b, void *context)
 {
@@ -22,38 +22,38 @@ static int compare_categories(const void *a, const void *b, void *context)
     return (left > right) - (left < right);
 }
 
-static ts_status list_rows(building *tree, const ts_item_table *catalogue, ts_tree_method method, ts_error *error)
+static ts_status list_rows(builder *tree, const ts_item_table *table, ts_tree_method method, ts_error *error)
 {
-    if (ts_buffer_resize(&tree->rows, catalogue->items, sizeof(int64_t), error))
+    if (ts_buffer_resize(&tree->rows, table->items, sizeof(int64_t), error))
         return TS_FAILED;
     int64_t *rows = tree->rows.data;
-    for (int64_t row = 0; row < catalogue->items; row++)
+    for (int64_t row = 0; row < table->items; row++)
         rows[row] = row;
-    if (method == TS_BY_CATEGORY && catalogue->categories.data)
-        qsort_r(rows, (size_t)catalogue->items, sizeof *rows, compare_categories, catalogue->categories.data);
+    if (method == TS_BY_CATEGORY && table->categories.data)
+        qsort_r(rows, (size_t)table->items, sizeof *rows, compare_categories, table->categories.data);
     return TS_OK;
 }
 
 /* The items' vectors are clustered where they will stay, in the leaves' rows of the embeddings. */
-static ts_status embed(building *tree, ts_item_table *catalogue, ts_tree_method method, double *spread, ts_error *error)
+static ts_status embed(builder *tree, ts_item_table *table, ts_tree_method method, double *spread, ts_error *error)
 {
-    const int64_t dim = catalogue->dim;
+    const int64_t dim = table->dim;
     if (dim == 0)
         return TS_OK;
     if (ts_buffer_resize(&tree->embeddings, tree->shape.nodes, dim * (int64_t)sizeof(float), error))
         return TS_FAILED;
     float *leaves = (float *)tree->embeddings.data + tree->shape.inner * dim;
-    const float *vectors = catalogue->vectors.data;
+    const float *vectors = table->vectors.data;
     int64_t *rows = tree->rows.data;
-    for (int64_t place = 0; place < catalogue->items; place++)
+    for (int64_t place = 0; place < table->items; place++)
         memcpy(leaves + place * dim, vectors + rows[place] * dim, (size_t)dim * sizeof *leaves);
-    ts_buffer_free(&catalogue->vectors);
+    ts_buffer_free(&table->vectors);
     if (method == TS_BY_KMEANS && ts_kmeans_order(&tree->shape, leaves, dim, rows, error))
         return TS_FAILED;
     return ts_tree_shape_average(&tree->shape, tree->embeddings.data, dim, spread, error);
 }
 
-static ts_status pack(ts_buffer *block, building *tree, const ts_item_table *catalogue, ts_error *error)
+static ts_status pack(ts_buffer *block, builder *tree, const ts_item_table *table, ts_error *error)
 {
     const ts_tree_shape *shape = &tree->shape;
     if (ts_buffer_resize(&tree->weights, shape->nodes, sizeof(double), error) ||
@@ -62,7 +62,7 @@ static ts_status pack(ts_buffer *block, building *tree, const ts_item_table *cat
         ts_buffer_resize(&tree->travel, shape->items * shape->layers, sizeof(int32_t), error))
         return TS_FAILED;
     const int64_t *rows = tree->rows.data;
-    const double *counts = catalogue->counts.data;
+    const double *counts = table->counts.data;
     double *weights = tree->weights.data;
     int32_t *ids = tree->ids.data;
     int64_t layer_offset[TS_MAX_BALANCED_LAYERS + 1];
@@ -82,23 +82,23 @@ static ts_status pack(ts_buffer *block, building *tree, const ts_item_table *cat
         .layer_offset = layer_offset,
         .layer = {ids + 1, shape->nodes - 1, sizeof *ids},
         .travel = {tree->travel.data, shape->items * shape->layers, sizeof(int32_t)},
-        .item_ids = catalogue->ids.data,
+        .item_ids = table->ids.data,
         .branch = shape->branch,
         .weights = weights,
         .codes = tree->codes.data,
         .embeddings = tree->embeddings.data,
-        .dim = catalogue->dim,
+        .dim = table->dim,
     };
     return ts_tree_pack(block, &arrays, error);
 }
 
-ts_status ts_tree_build(ts_buffer *block, ts_item_table *catalogue, ts_tree_method method, int64_t branch,
+ts_status ts_tree_build(ts_buffer *block, ts_item_table *table, ts_tree_method method, int64_t branch,
                         double spread[TS_MAX_BALANCED_LAYERS + 1], ts_error *error)
 {
-    building tree = {0};
-    const bool failed = ts_tree_shape_init(&tree.shape, catalogue->items, branch, error) ||
-                        list_rows(&tree, catalogue, method, error) || embed(&tree, catalogue, method, spread, error) ||
-                        pack(block, &tree, catalogue, error);
+    builder tree = {0};
+    const bool failed = ts_tree_shape_init(&tree.shape, table->items, branch, error) ||
+                        list_rows(&tree, table, method, error) || embed(&tree, table, method, spread, error) ||
+                        pack(block, &tree, table, error);
     ts_tree_shape_free(&tree.shape);
     ts_buffer_free(&tree.rows);
     ts_buffer_free(&tree.embeddings);

@@ -13,23 +13,23 @@ typedef struct {
     ts_buffer vectors;    /* float32 [items, dim] */
 } ts_item_table;
 
-void ts_item_table_free(ts_item_table *catalogue);
+void ts_item_table_free(ts_item_table *table);
 
-/* Refuses an empty catalogue, an id that repeats, a negative count, NaN and infinity. */
-ts_status ts_item_table_check(const ts_item_table *catalogue, ts_error *error);
+/* Refuses an empty table, an id that repeats, a negative count, NaN and infinity. */
+ts_status ts_item_table_check(const ts_item_table *table, ts_error *error);
 
 /* Gives each item the count of the same id in `source`, or 0. Refuses a source that has none of them. */
-ts_status ts_item_table_take_counts(ts_item_table *catalogue, const ts_item_table *source, ts_error *error);
+ts_status ts_item_table_take_counts(ts_item_table *table, const ts_item_table *source, ts_error *error);
 
 /* Gives each item the vector of the same id in `source`, which must have them all. */
-ts_status ts_item_table_take_vectors(ts_item_table *catalogue, const ts_item_table *source, ts_error *error);
+ts_status ts_item_table_take_vectors(ts_item_table *table, const ts_item_table *source, ts_error *error);
 
 typedef enum {
     TS_BY_CATEGORY, /* and by row within one, or without categories */
     TS_BY_KMEANS,
 } ts_tree_method;
 
-/* Packs a balanced tree of a checked catalogue into `block`, for ts_tree_view, with weights and codes. If there are
+/* Packs a balanced tree of a checked table into `block`, for ts_tree_view, with weights and codes. If there are
  * vectors, which it consumes, the tree has embeddings and `spread` is filled as by ts_tree_shape_average. */
-ts_status ts_tree_build(ts_buffer *block, ts_item_table *catalogue, ts_tree_method method, int64_t branch,
+ts_status ts_tree_build(ts_buffer *block, ts_item_table *table, ts_tree_method method, int64_t branch,
                         double spread[TS_MAX_BALANCED_LAYERS + 1], ts_error *error);

@@ -5,22 +5,24 @@
 
 #include "core/algo/top_k.h"
 #include "core/algo/vector.h"
+#include "core/base/parallel.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 enum {
     AXIS_SAMPLE = 512, /* items that the first cut's direction is estimated from */
     AXIS_STEPS = 3,
     MAX_STEPS = 24,
-    SETTLED = 256,   /* a cut is final once fewer than one item in this many changes sides */
-    NEIGHBOURS = 15, /* following siblings that a child trades items with */
+    CONVERGED = 256, /* a cut is final once fewer than one item in this many changes sides */
+    NEIGHBOURS = 15, /* following siblings that a child swaps items with */
     MAX_SWEEPS = 8,
     MANY = 8192, /* items that are worth waking threads for */
 };
 
 typedef struct {
+    const ts_tree_shape *shape;
+    int64_t first_node; /* of the layer that is being split */
     float *vectors;
     int64_t *rows;
     uint64_t *keys; /* working space, by place */
@@ -38,7 +40,7 @@ static float *vector_at(const clustering *work, int64_t place)
 }
 
 /* Sums every `stride`th vector. */
-static void add_up(const clustering *work, ts_span places, int64_t stride, double *sum)
+static void sum_vectors(const clustering *work, ts_span places, int64_t stride, double *sum)
 {
     memset(sum, 0, (size_t)work->dim * sizeof *sum);
     for (int64_t place = places.first; place < places.first + places.count; place += stride) {
@@ -66,7 +68,7 @@ static void aim_at_principal_axis(const clustering *work, ts_span places)
     const int64_t stride = ts_divide_up(places.count, AXIS_SAMPLE);
     const int64_t end = places.first + places.count;
     const double share = 1 / (double)ts_divide_up(places.count, stride);
-    add_up(work, places, stride, work->axis);
+    sum_vectors(work, places, stride, work->axis);
     for (int64_t i = 0; i < dim; i++)
         work->centre[i] = (float)(work->axis[i] * share);
 
@@ -101,25 +103,31 @@ static void aim_between_centres(const clustering *work, ts_span left, ts_span ri
     set_direction(work);
 }
 
-static void project_some(const clustering *work, int64_t first, int64_t count, uint64_t *keys)
+typedef struct {
+    const clustering *work;
+    int64_t first; /* the place of keys[0] */
+    uint64_t *keys;
+} projection;
+
+static void project_chunk(void *context, int64_t first, int64_t end)
 {
-    const int64_t dim = work->dim;
-    const float *direction = work->direction;
-    const float *vectors = vector_at(work, first);
-    for (int64_t i = 0; i < count; i++)
-        keys[i] = ts_key(ts_dot(vectors + i * dim, direction, dim), first + i);
+    const projection job = *(const projection *)context;
+    const int64_t dim = job.work->dim;
+    const float *direction = job.work->direction;
+    const float *vectors = vector_at(job.work, job.first);
+    for (int64_t i = first; i < end; i++)
+        job.keys[i] = ts_key(ts_dot(vectors + i * dim, direction, dim), job.first + i);
 }
 
 /* Keys each item by how far along `direction` it lies, and then by its place, so that equal items stay put. */
 static void project(const clustering *work, ts_span places, uint64_t *keys)
 {
-    if (!work->threaded || places.count <= MANY) {
-        project_some(work, places.first, places.count, keys);
-        return;
-    }
-#pragma omp parallel for
-    for (int64_t done = 0; done < places.count; done += MANY)
-        project_some(work, places.first + done, ts_min(MANY, places.count - done), keys + done);
+    projection job = {work, places.first};
+    job.keys = keys;
+    if (work->threaded)
+        ts_parallel_for(places.count, ts_even_grain(places.count, MANY), project_chunk, &job);
+    else
+        project_chunk(&job, 0, places.count);
 }
 
 static void swap_items(const clustering *work, int64_t left, int64_t right)
@@ -141,7 +149,7 @@ static void swap_items(const clustering *work, int64_t left, int64_t right)
 
 /* Drops the keys that are on their own side of all the other side's, and leaves the rest in order of place, the left
  * side's first. Returns how many are left, of which `lefts` are that side's. */
-static int64_t keep_contested(uint64_t *keys, int64_t *lefts, int64_t count)
+static int64_t keep_overlap(uint64_t *keys, int64_t *lefts, int64_t count)
 {
     const int64_t border = *lefts;
     uint64_t highest_left = 0;
@@ -163,7 +171,7 @@ static int64_t keep_contested(uint64_t *keys, int64_t *lefts, int64_t count)
     return kept;
 }
 
-/* Leaves the items that lie lowest along `direction` in `left`, and returns how many it traded with `right`, which
+/* Leaves the items that lie lowest along `direction` in `left`, and returns how many it swapped with `right`, which
  * comes later. The keys of both fit from left.first on. */
 static int64_t cut(const clustering *work, ts_span left, ts_span right)
 {
@@ -171,10 +179,10 @@ static int64_t cut(const clustering *work, ts_span left, ts_span right)
     project(work, left, keys);
     project(work, right, keys + left.count);
     int64_t lefts = left.count;
-    const int64_t contested = keep_contested(keys, &lefts, left.count + right.count);
-    ts_top_k(keys, contested, lefts);
+    const int64_t overlap = keep_overlap(keys, &lefts, left.count + right.count);
+    ts_top_k(keys, overlap, lefts);
 
-    int64_t traded = 0;
+    int64_t swapped = 0;
     int64_t leaving = lefts;
     for (int64_t arriving = 0; arriving < lefts; arriving++) {
         if (ts_key_tag(keys[arriving]) < right.first)
@@ -182,19 +190,19 @@ static int64_t cut(const clustering *work, ts_span left, ts_span right)
         while (ts_key_tag(keys[leaving]) >= right.first)
             leaving++;
         swap_items(work, ts_key_tag(keys[leaving++]), ts_key_tag(keys[arriving]));
-        traded++;
+        swapped++;
     }
-    return traded;
+    return swapped;
 }
 
-/* Takes up to `steps` of Lloyd's steps on two clusters, and says whether they were settled from the start. */
-static bool settle(const clustering *work, ts_span left, ts_span right, int steps)
+/* Takes up to `steps` of Lloyd's steps on two clusters, and says whether they had converged from the start. */
+static bool run_lloyd(const clustering *work, ts_span left, ts_span right, int steps)
 {
-    add_up(work, left, 1, work->left_sum);
-    add_up(work, right, 1, work->right_sum);
+    sum_vectors(work, left, 1, work->left_sum);
+    sum_vectors(work, right, 1, work->right_sum);
     for (int step = 0; step < steps; step++) {
         aim_between_centres(work, left, right);
-        if (cut(work, left, right) * 2 * SETTLED < left.count + right.count)
+        if (cut(work, left, right) * 2 * CONVERGED < left.count + right.count)
             return step == 0;
     }
     return false;
@@ -206,7 +214,7 @@ static ts_span joined(const ts_span *parts, int64_t count)
 }
 
 /* Halves the whole, then each half, and so on, until every child is a cluster of its own. */
-static void halve(const clustering *work, const ts_span *children, int64_t count)
+static void bisect(const clustering *work, const ts_span *children, int64_t count)
 {
     ts_span pending[64] = {{0, count}};
     for (int waiting = 1; waiting > 0;) {
@@ -218,76 +226,60 @@ static void halve(const clustering *work, const ts_span *children, int64_t count
         const ts_span right = joined(children + group.first + half, group.count - half);
         aim_at_principal_axis(work, (ts_span){left.first, left.count + right.count});
         cut(work, left, right);
-        settle(work, left, right, MAX_STEPS);
+        run_lloyd(work, left, right, MAX_STEPS);
         pending[waiting++] = (ts_span){group.first, half};
         pending[waiting++] = (ts_span){group.first + half, group.count - half};
     }
 }
 
-static void split_node(const clustering *work, const ts_tree_shape *shape, int64_t node)
+static void split_node(const clustering *work, int64_t node)
 {
+    const ts_tree_shape *shape = work->shape;
     const int64_t branch = shape->branch;
     const ts_span *children = shape->places + node * branch + 1;
     if (shape->places[node].count == branch)
         return;
-    halve(work, children, branch);
-    bool settled = branch == 2;
-    for (int sweep = 0; sweep < MAX_SWEEPS && !settled; sweep++) {
-        settled = true;
+    bisect(work, children, branch);
+    bool converged = branch == 2;
+    for (int sweep = 0; sweep < MAX_SWEEPS && !converged; sweep++) {
+        converged = true;
         for (int64_t a = 0; a < branch; a++)
             for (int64_t b = a + 1; b < ts_min(branch, a + 1 + NEIGHBOURS); b++)
-                settled &= settle(work, children[a], children[b], 1);
+                converged &= run_lloyd(work, children[a], children[b], 1);
     }
 }
 
-/* Each thread's vectors start on a cache line of their own. */
-static int64_t space_bytes(int64_t dim)
+static ts_status split_nodes(void *context, ts_span nodes, ts_buffer *scratch, ts_error *error)
 {
-    return ts_divide_up(dim * (int64_t)(3 * sizeof(double) + 2 * sizeof(float)), 128) * 128;
-}
-
-static clustering with_space(clustering work, char *spaces, int thread)
-{
-    work.left_sum = (double *)(spaces + thread * space_bytes(work.dim));
+    clustering work = *(const clustering *)context;
+    if (ts_buffer_resize(scratch, work.dim, 3 * sizeof(double) + 2 * sizeof(float), error))
+        return TS_FAILED;
+    work.left_sum = memset(scratch->data, 0, (size_t)scratch->size);
     work.right_sum = work.left_sum + work.dim;
     work.axis = work.right_sum + work.dim;
     work.direction = (float *)(work.axis + work.dim);
     work.centre = work.direction + work.dim;
-    return work;
-}
-
-static void split_layer(clustering common, char *spaces, const ts_tree_shape *shape, int layer)
-{
-    const int64_t first = shape->first[layer];
-    const int64_t count = shape->first[layer + 1] - first;
-    const int threads = omp_get_max_threads();
-    common.threaded = count * 2 <= threads;
-    if (common.threaded) {
-        const clustering work = with_space(common, spaces, 0);
-        for (int64_t i = 0; i < count; i++)
-            split_node(&work, shape, first + i);
-        return;
-    }
-#pragma omp parallel if (shape->items > MANY / 8)
-    {
-        const clustering work = with_space(common, spaces, omp_get_thread_num());
-#pragma omp for schedule(dynamic, ts_divide_up(count, 16 * (int64_t)threads))
-        for (int64_t i = 0; i < count; i++)
-            split_node(&work, shape, first + i);
-    }
+    for (int64_t i = 0; i < nodes.count; i++)
+        split_node(&work, work.first_node + nodes.first + i);
+    return TS_OK;
 }
 
 ts_status ts_kmeans_order(const ts_tree_shape *shape, float *vectors, int64_t dim, int64_t *rows, ts_error *error)
 {
-    clustering common = {.dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
+    clustering common = {shape, .dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
     common.vectors = vectors;
     common.rows = rows;
-    char *spaces = common.keys ? ts_allocate(omp_get_max_threads(), space_bytes(dim), error) : NULL;
-    const ts_status status = spaces ? TS_OK : TS_FAILED;
+    const int64_t threads = ts_thread_count();
+    ts_status status = common.keys ? TS_OK : TS_FAILED;
     /* The last inner layer's children are single items, whose order does not matter. */
-    for (int layer = 0; status == TS_OK && layer < shape->layers - 1; layer++)
-        split_layer(common, spaces, shape, layer);
-    free(spaces);
+    for (int layer = 0; status == TS_OK && layer < shape->layers - 1; layer++) {
+        const int64_t nodes = shape->first[layer + 1] - shape->first[layer];
+        common.first_node = shape->first[layer];
+        common.threaded = nodes * 2 <= threads;
+        const bool in_turn = common.threaded || shape->items <= MANY / 8;
+        status =
+            ts_parallel_try(nodes, in_turn ? nodes : ts_divide_up(nodes, 16 * threads), split_nodes, &common, error);
+    }
     free(common.keys);
     return status;
 }

@@ -1,12 +1,13 @@
 #include "core/tree/paths.h"
 
-#include "core/batch/codec.h"
+#include "core/base/crc32.h"
+#include "core/base/parallel.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* Paths are read, checked and packed in pieces of about this many nodes, which stay in cache. */
-enum { PIECE = 32768, PERIOD = 16 };
+enum { PIECE = 32768, PIECES_PER_CHUNK = 16, PERIOD = 16 };
 
 uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers)
 {
@@ -28,31 +29,31 @@ uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers)
 typedef struct {
     const ts_tree_arrays *arrays;
     const ts_id_map *nodes;
-    ts_tree tree;
     int32_t *paths;
     int64_t piece_rows;
-    /* For PERIOD rows: the first id and the size of each layer that is counted, and for the others a size of 0. */
+    uint32_t *crcs; /* of each piece */
+    /* For PERIOD rows: the first id and the size of each layer whose ids are consecutive int32, as all are in the usual
+     * tree, and all but the leaves' in XDL's. The other layers have a size of 0. */
     uint32_t *first, *size;
 } path_packer;
 
-/* Whether a layer's ids are consecutive int32, as all are in the usual tree, and all but the leaves' in XDL's. */
-static bool is_counted(const ts_tree *tree, int layer)
+static int64_t layer_size(const ts_tree_arrays *arrays, int64_t layer)
 {
-    return tree->first_id[layer] > 0 && tree->first_id[layer] <= INT32_MAX - ts_tree_layer_size(tree, layer);
+    return arrays->layer_offset[layer + 1] - arrays->layer_offset[layer];
 }
 
-/* Places the counted layers, in a loop that vectorises. False if some id is out of place. */
+/* Places the layers of consecutive ids, in a loop that vectorises. False if some id is out of place. */
 static bool place_by_subtraction(const path_packer *packer, const int64_t *restrict ids, int64_t count,
                                  int32_t *restrict places)
 {
     const uint32_t *first = packer->first, *size = packer->size;
-    const int64_t period = (int64_t)PERIOD * packer->tree.layers;
+    const int64_t period = PERIOD * packer->arrays->layers;
     uint32_t wrong = 0;
     for (; count > 0; count -= period, ids += period, places += period)
         for (int64_t i = 0; i < ts_min(period, count); i++) {
             const uint32_t id = (uint32_t)ids[i], place = id - first[i];
-            const uint32_t padding = id == 0 ? UINT32_MAX : 0, counted = size[i] > 0 ? UINT32_MAX : 0;
-            wrong |= ((uint32_t)((uint64_t)ids[i] >> 32) | ((place >= size[i]) & ~padding)) & counted;
+            const uint32_t padding = id == 0 ? UINT32_MAX : 0, consecutive = size[i] > 0 ? UINT32_MAX : 0;
+            wrong |= ((uint32_t)((uint64_t)ids[i] >> 32) | ((place >= size[i]) & ~padding)) & consecutive;
             places[i] = (int32_t)(place | padding);
         }
     return !wrong;
@@ -61,10 +62,10 @@ static bool place_by_subtraction(const path_packer *packer, const int64_t *restr
 /* The place of a node in a layer, TS_PADDING for 0, and otherwise less than that. */
 static inline int64_t place_in_layer(const path_packer *packer, int layer, int64_t id)
 {
-    const int64_t place = ts_id_map_find(packer->nodes, id) - packer->tree.layer_offset[layer];
+    const int64_t place = ts_id_map_find(packer->nodes, id) - packer->arrays->layer_offset[layer];
     if (id == 0)
         return TS_PADDING;
-    return place >= 0 && place < ts_tree_layer_size(&packer->tree, layer) ? place : TS_PADDING - 1;
+    return place >= 0 && place < layer_size(packer->arrays, layer) ? place : TS_PADDING - 1;
 }
 
 /* A hashed look-up reads a slot and then the id that it points to, so the slot is asked for earlier. */
@@ -81,22 +82,22 @@ static inline void prefetch_nodes(const ts_id_map *nodes, int64_t soon, int64_t 
 static bool place_by_lookup(const path_packer *packer, int layer, const int64_t *ids, int64_t count, int32_t *places)
 {
     enum { AHEAD = 32 };
-    const int64_t layers = packer->tree.layers, last = count - layers + layer;
-    bool right = true;
+    const int64_t layers = packer->arrays->layers, last = count - layers + layer;
+    bool valid = true;
     for (int64_t i = layer; i < count; i += layers) {
         if (packer->nodes->plan.slots)
             prefetch_nodes(packer->nodes, ids[ts_min(i + AHEAD * layers, last)],
                            ids[ts_min(i + 2 * (AHEAD * layers), last)]);
         places[i] = (int32_t)place_in_layer(packer, layer, ids[i]);
-        right &= places[i] >= TS_PADDING;
+        valid &= places[i] >= TS_PADDING;
     }
-    return right;
+    return valid;
 }
 
 /* Names the first id that is out of place, in rows that have one. */
 static ts_status refuse_path(const path_packer *packer, const int64_t *ids, int64_t first_row, ts_error *error)
 {
-    const int layers = packer->tree.layers;
+    const int layers = (int)packer->arrays->layers;
     int i = 0;
     while (place_in_layer(packer, i % layers, ids[i]) >= TS_PADDING)
         i++;
@@ -110,10 +111,10 @@ static ts_status refuse_path(const path_packer *packer, const int64_t *ids, int6
 static ts_span rows_of_piece(const path_packer *packer, int64_t piece)
 {
     const int64_t first = piece * packer->piece_rows;
-    return (ts_span){first, ts_min(packer->piece_rows, packer->tree.items - first)};
+    return (ts_span){first, ts_min(packer->piece_rows, packer->arrays->items - first)};
 }
 
-static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer *ids, uint32_t *crc, ts_error *error)
+static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer *ids, ts_error *error)
 {
     const ts_tree_arrays *arrays = packer->arrays;
     const ts_span rows = rows_of_piece(packer, piece);
@@ -125,58 +126,40 @@ static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer 
                    ts_type_signed(arrays->travel.width), count);
     else if (arrays->read_travel(arrays->context, rows, ids->data, error))
         return TS_FAILED;
-    *crc = ts_fingerprint_add(0, (ts_integers){ids->data, count, 8});
-    bool right = place_by_subtraction(packer, ids->data, count, packer->paths + first);
-    for (int layer = 0; layer < arrays->layers && right; layer++)
-        right =
-            is_counted(&packer->tree, layer) || place_by_lookup(packer, layer, ids->data, count, packer->paths + first);
-    return right ? TS_OK : refuse_path(packer, ids->data, rows.first, error);
+    packer->crcs[piece] = ts_fingerprint_add(0, (ts_integers){ids->data, count, 8});
+    bool valid = place_by_subtraction(packer, ids->data, count, packer->paths + first);
+    for (int layer = 0; layer < arrays->layers && valid; layer++)
+        valid = packer->size[layer] > 0 || place_by_lookup(packer, layer, ids->data, count, packer->paths + first);
+    return valid ? TS_OK : refuse_path(packer, ids->data, rows.first, error);
 }
 
-/* Reports the first piece that fails, whichever thread comes to it. */
-static ts_status pack_pieces(const path_packer *packer, int64_t pieces, uint32_t *crcs, ts_error *error)
+static ts_status pack_pieces(void *context, ts_span pieces, ts_buffer *scratch, ts_error *error)
 {
-    int64_t failed = pieces;
-#pragma omp parallel if (pieces > 16)
-    {
-        ts_buffer ids = {0};
-        ts_error own;
-        bool stopped = false;
-#pragma omp for schedule(static)
-        for (int64_t piece = 0; piece < pieces; piece++) {
-            if (stopped || !pack_piece(packer, piece, &ids, &crcs[piece], &own))
-                continue;
-            stopped = true;
-#pragma omp critical(ts_tree_failure)
-            if (piece < failed) {
-                failed = piece;
-                *error = own;
-            }
-        }
-        ts_buffer_free(&ids);
-    }
-    return failed < pieces ? TS_FAILED : TS_OK;
+    for (int64_t piece = pieces.first; piece < pieces.first + pieces.count; piece++)
+        if (pack_piece(context, piece, scratch, error))
+            return TS_FAILED;
+    return TS_OK;
 }
 
-ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_id_map *nodes,
-                             uint32_t *crc, ts_error *error)
+ts_status ts_tree_pack_paths(const ts_tree_arrays *arrays, const ts_id_map *nodes, const int64_t *first_id,
+                             int32_t *paths, uint32_t *crc, ts_error *error)
 {
-    path_packer packer = {arrays, nodes, *tree, .piece_rows = ts_min(PIECE / arrays->layers, arrays->items)};
+    path_packer packer = {arrays, nodes, .piece_rows = ts_min(PIECE / arrays->layers, arrays->items)};
+    const int64_t pieces = ts_divide_up(arrays->items, packer.piece_rows), length = PERIOD * arrays->layers;
     packer.paths = paths;
-    const int64_t pieces = ts_divide_up(tree->items, packer.piece_rows), length = (int64_t)PERIOD * tree->layers;
-    uint32_t *crcs = ts_allocate(pieces + 2 * length, sizeof *crcs, error);
-    if (!crcs)
+    packer.crcs = ts_allocate(pieces + 2 * length, sizeof *packer.crcs, error);
+    if (!packer.crcs)
         return TS_FAILED;
-    packer.first = crcs + pieces;
+    packer.first = packer.crcs + pieces;
     packer.size = packer.first + length;
-    for (int i = 0; i < length; i++) {
-        const int layer = i % tree->layers;
-        packer.first[i] = (uint32_t)tree->first_id[layer];
-        packer.size[i] = is_counted(tree, layer) ? (uint32_t)ts_tree_layer_size(tree, layer) : 0;
+    for (int64_t i = 0; i < length; i++) {
+        const int64_t layer = i % arrays->layers, id = first_id[layer], size = layer_size(arrays, layer);
+        packer.first[i] = (uint32_t)id;
+        packer.size[i] = id > 0 && id <= INT32_MAX - size ? (uint32_t)size : 0;
     }
-    const ts_status status = pack_pieces(&packer, pieces, crcs, error);
+    const ts_status status = ts_parallel_try(pieces, PIECES_PER_CHUNK, pack_pieces, &packer, error);
     for (int64_t piece = 0; piece < pieces; piece++)
-        *crc = ts_crc32_join(*crc, crcs[piece], rows_of_piece(&packer, piece).count * tree->layers * 8);
-    free(crcs);
+        *crc = ts_crc32_join(*crc, packer.crcs[piece], rows_of_piece(&packer, piece).count * arrays->layers * 8);
+    free(packer.crcs);
     return status;
 }

@@ -1,13 +1,14 @@
 /* The long part of ts_tree_pack: turning each path's node ids into places. Private to tree.c. */
 #pragma once
 
+#include "core/algo/id_map.h"
 #include "core/algo/offsets.h"
-#include "core/tree/tree.h"
+#include "core/tree/arrays.h"
 
-/* Checks `travel` and fills `paths`, on OpenMP's threads, and continues `crc` over it. `tree` is whole but for those,
- * and `nodes` finds an index by its id. */
-ts_status ts_tree_pack_paths(const ts_tree *tree, int32_t *paths, const ts_tree_arrays *arrays, const ts_id_map *nodes,
-                             uint32_t *crc, ts_error *error);
+/* Checks `travel` and fills `paths`, in parallel, and continues `crc` over it. The other arrays have been checked,
+ * `nodes` finds an index by its id, and `first_id` is as in ts_tree. */
+ts_status ts_tree_pack_paths(const ts_tree_arrays *arrays, const ts_id_map *nodes, const int64_t *first_id,
+                             int32_t *paths, uint32_t *crc, ts_error *error);
 
 /* Continues a CRC over integers as little-endian int64. */
 uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers);

@@ -41,16 +41,16 @@ ts_id_map ts_node_map_view(const ts_buffer *block, const ts_tree *tree)
     return (ts_id_map){*plan, tree->ids, (const int32_t *)(plan + 1)};
 }
 
-int64_t ts_tree_children(const ts_tree_index *family, const int64_t *nodes, int64_t count, int64_t *children,
+int64_t ts_tree_children(const ts_tree_index *index, const int64_t *nodes, int64_t count, int64_t *children,
                          uint8_t *leaf_mask)
 {
-    const ts_tree *tree = &family->tree;
-    const ts_topology *topology = &family->topology;
+    const ts_tree *tree = &index->tree;
+    const ts_topology *topology = &index->topology;
     const int64_t width = ts_topology_width(topology, tree);
     for (int64_t i = 0; i < count; i++, children += width, leaf_mask += width) {
         memset(children, 0, (size_t)width * sizeof *children);
         memset(leaf_mask, 0, (size_t)width);
-        const int64_t node = 1 + ts_id_map_find(&family->nodes, nodes[i]);
+        const int64_t node = 1 + ts_id_map_find(&index->nodes, nodes[i]);
         if (node == 0 && nodes[i] != tree->root_id) {
             if (nodes[i] != 0)
                 return i;

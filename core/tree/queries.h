@@ -23,5 +23,5 @@ typedef struct {
 
 /* Writes a row of ts_topology_width children's ids, padded with 0, and of marks on those that are leaves, for each
  * node. Node 0 is padding unless it is the root. Returns the index of the first node that the tree lacks, or -1. */
-int64_t ts_tree_children(const ts_tree_index *family, const int64_t *nodes, int64_t count, int64_t *children,
+int64_t ts_tree_children(const ts_tree_index *index, const int64_t *nodes, int64_t count, int64_t *children,
                          uint8_t *leaf_mask);

@@ -1,8 +1,10 @@
 #include "core/tree/shape.h"
 
+#include "core/base/parallel.h"
+
 #include <stdlib.h>
 
-/* Fewer items than this are not worth waking threads for. */
+/* Fewer nodes than this are not worth waking threads for. */
 enum { MANY = 4096 };
 
 ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, int64_t branch, ts_error *error)
@@ -97,6 +99,20 @@ static double average_children(const ts_tree_shape *shape, int64_t node, float *
     return added;
 }
 
+typedef struct {
+    const ts_tree_shape *shape;
+    float *vectors;
+    int64_t dim, first; /* the layer's first node */
+    double *added;
+} averaging;
+
+static void average_nodes(void *context, int64_t first, int64_t end)
+{
+    const averaging *job = context;
+    for (int64_t node = job->first + first; node < job->first + end; node++)
+        job->added[node] = average_children(job->shape, node, job->vectors, job->dim);
+}
+
 ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int64_t dim, double *spread,
                                 ts_error *error)
 {
@@ -109,9 +125,8 @@ ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int6
     for (int layer = shape->layers - 1; layer >= 0; layer--) {
         const int64_t first = shape->first[layer];
         const int64_t end = shape->first[layer + 1];
-#pragma omp parallel for if (end - first > MANY)
-        for (int64_t node = first; node < end; node++)
-            added[node] = average_children(shape, node, vectors, dim);
+        ts_parallel_for(end - first, ts_even_grain(end - first, MANY), average_nodes,
+                        &(averaging){shape, vectors, dim, first, added});
         for (int64_t node = first; node < end; node++)
             total += added[node];
         spread[layer] = total / (double)shape->items;
@@ -120,11 +135,19 @@ ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int6
     return TS_OK;
 }
 
-void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_t *travel)
+typedef struct {
+    const ts_tree_shape *shape;
+    const int64_t *rows;
+    int32_t *travel;
+} path_writing;
+
+/* Iterates over the leaves' parents. */
+static void write_paths(void *context, int64_t first, int64_t end)
 {
+    const path_writing *job = context;
+    const ts_tree_shape *shape = job->shape;
     const int layers = shape->layers;
-#pragma omp parallel for if (shape->items > MANY)
-    for (int64_t parent = shape->first[layers - 1]; parent < shape->inner; parent++) {
+    for (int64_t parent = shape->first[layers - 1] + first; parent < shape->first[layers - 1] + end; parent++) {
         int32_t path[TS_MAX_BALANCED_LAYERS];
         int64_t node = parent;
         for (int layer = layers - 2; layer >= 0; layer--) {
@@ -135,7 +158,14 @@ void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_
         for (int64_t place = places.first; place < places.first + places.count; place++) {
             path[layers - 1] = (int32_t)(shape->inner + place);
             for (int layer = 0; layer < layers; layer++)
-                travel[rows[place] * layers + layer] = path[layer];
+                job->travel[job->rows[place] * layers + layer] = path[layer];
         }
     }
+}
+
+void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_t *travel)
+{
+    const int64_t parents = shape->inner - shape->first[shape->layers - 1];
+    ts_parallel_for(parents, ts_even_grain(parents, ts_divide_up(MANY, shape->branch)), write_paths,
+                    &(path_writing){shape, rows, travel});
 }

@@ -30,13 +30,13 @@ static inline int64_t ts_node_id(const ts_tree *tree, int64_t node)
     return node == 0 ? tree->root_id : ts_integers_at(tree->ids, node - 1);
 }
 
-/* The number of children that a table of them has room for. */
+/* The number of children that a table of them holds. */
 static inline int64_t ts_topology_width(const ts_topology *topology, const ts_tree *tree)
 {
     return ts_max(topology->widest, ts_clamp(tree->branch, 1, TS_MAX_BRANCH));
 }
 
-/* Gives each node its code in a heap of `branch` >= links->widest, or -1 if it is on no path. The tree's own codes are
- * kept if they fit that heap. Fails if the codes overflow. */
+/* Gives each node its code in a heap of `branch` >= topology->widest, or -1 if it is on no path. The tree's own codes
+ * are kept if they fit that heap. Fails if the codes overflow. */
 ts_status ts_topology_codes(const ts_topology *topology, const ts_tree *tree, int64_t branch, int64_t *codes,
                             ts_error *error);

@@ -1,5 +1,6 @@
 #include "core/tree/tree.h"
 
+#include "core/base/c_locale.h"
 #include "core/tree/paths.h"
 
 #include <inttypes.h>
@@ -76,22 +77,21 @@ static ts_status check_sizes(const ts_tree_arrays *arrays, ts_error *error)
 static ts_status index_nodes(const ts_tree_arrays *arrays, ts_id_map *nodes, ts_buffer *slots, ts_error *error)
 {
     const ts_integers ids = arrays->layer;
-    const ts_id_map_plan plan = ts_id_map_choose(ids);
-    if (ts_buffer_resize(slots, plan.slots, sizeof(int32_t), error))
+    int64_t repeat;
+    if (ts_id_map_build(nodes, ids, slots, &repeat, error))
         return TS_FAILED;
-    const int64_t repeat = ts_id_map_fill(plan, ids, slots->data);
-    *nodes = (ts_id_map){plan, ids, slots->data};
+    const int64_t lowest = nodes->plan.lowest;
     if (repeat >= 0) {
         const int64_t id = ts_integers_at(ids, repeat);
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, in layer %" PRId64 " and in layer %" PRId64,
                        arrays->layer_name, id, ts_tree_layer_of(arrays, ts_id_map_find(nodes, id)),
                        ts_tree_layer_of(arrays, repeat));
     }
-    if (plan.lowest <= 0)
+    if (lowest <= 0)
         return ts_fail(error,
                        "%s: layer %" PRId64 " has node %" PRId64 ", but ids below the root must be positive, "
                        "since 0 is padding (the root is in no layer)",
-                       arrays->layer_name, ts_tree_layer_of(arrays, ts_id_map_find(nodes, plan.lowest)), plan.lowest);
+                       arrays->layer_name, ts_tree_layer_of(arrays, ts_id_map_find(nodes, lowest)), lowest);
     const int64_t root = ts_id_map_find(nodes, arrays->root_id);
     if (root >= 0)
         return ts_fail(error, "%s: node %" PRId64 " is listed twice, as the root and in layer %" PRId64,
@@ -103,9 +103,9 @@ static ts_status check_weights(const ts_tree_arrays *arrays, ts_error *error)
 {
     for (int64_t i = 0; arrays->weights && i <= arrays->layer.count; i++)
         if (!isfinite(arrays->weights[i]) || arrays->weights[i] < 0)
-            return ts_fail(error, "%s: node %" PRId64 " has weight %g, but weights are finite and not negative",
+            return ts_fail(error, "%s: node %" PRId64 " has weight %s, but weights are finite and not negative",
                            arrays->weights_name, i ? ts_integers_at(arrays->layer, i - 1) : arrays->root_id,
-                           arrays->weights[i]);
+                           ts_format_float(arrays->weights[i]).text);
     return TS_OK;
 }
 
@@ -192,12 +192,11 @@ static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_i
     crc = ts_fingerprint_add(crc, arrays->layer);
     if (lay_out(block, describe(arrays, nodes), arrays, error) || index_items(block, arrays, error))
         return TS_FAILED;
-    const ts_tree tree = ts_tree_view(block);
-    if (ts_tree_pack_paths(&tree, section_of(block, PATHS), arrays, nodes, &crc, error))
+    tree_header *header = block->data;
+    if (ts_tree_pack_paths(arrays, nodes, header->first_id, section_of(block, PATHS), &crc, error))
         return TS_FAILED;
     if (arrays->item_ids)
         crc = ts_fingerprint_add(crc, (ts_integers){arrays->item_ids, arrays->items, 8});
-    tree_header *header = block->data;
     header->fingerprint = crc;
     return TS_OK;
 }
@@ -221,9 +220,9 @@ ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error 
 
 int64_t ts_tree_rows(const ts_tree *tree, const int64_t *items, int64_t count, int32_t *rows)
 {
-    const ts_id_map lookup = tree->rows;
+    const ts_id_map map = tree->rows;
     for (int64_t i = 0; i < count; i++) {
-        rows[i] = (int32_t)ts_id_map_find(&lookup, items[i]);
+        rows[i] = (int32_t)ts_id_map_find(&map, items[i]);
         if (rows[i] < 0)
             return i;
     }
@@ -243,11 +242,6 @@ void ts_tree_travel(const ts_tree *tree, ts_span rows, void *ids, int width)
 {
     const int32_t *places = ts_tree_path(tree, rows.first);
     for (int64_t row = 0, i = 0; row < rows.count; row++)
-        for (int layer = 0; layer < tree->layers; layer++, i++) {
-            const int64_t id = ts_tree_id(tree, layer, places[i]);
-            if (width == 4)
-                ((int32_t *)ids)[i] = (int32_t)id;
-            else
-                ((int64_t *)ids)[i] = id;
-        }
+        for (int layer = 0; layer < tree->layers; layer++, i++)
+            ts_integers_set(ids, width, i, ts_tree_id(tree, layer, places[i]));
 }

@@ -5,36 +5,7 @@
 #pragma once
 
 #include "core/algo/id_map.h"
-
-enum { TS_MAX_LAYERS = 255, TS_PADDING = -1 };
-
-/* Reads rows of `travel` as int64 node ids. Called from many threads at once. */
-typedef ts_status ts_travel_reader(const void *context, ts_span rows, int64_t *ids, ts_error *error);
-
-/* A tree as files hold it. Everything is borrowed; what is optional may be NULL. */
-typedef struct {
-    int64_t layers, items;
-    const int64_t *layer_offset; /* layers + 1 */
-    ts_integers layer;           /* the node ids below the root, layer after layer */
-
-    /* Each item's node id in each layer, or 0: either in memory, or read piece by piece. */
-    ts_integers travel;
-    ts_travel_reader *read_travel;
-    const void *context;
-
-    const int64_t *item_ids; /* optional: one an item */
-    int64_t root_id;
-    int64_t branch; /* 0 if unknown */
-
-    /* Optional, each with the root first and then in the order of `layer`. */
-    const double *weights;
-    const int64_t *codes;
-    const float *embeddings;
-    int64_t dim;
-
-    /* Optional: where the arrays came from, for messages. */
-    const char *layer_name, *offset_name, *travel_name, *item_ids_name, *weights_name;
-} ts_tree_arrays;
+#include "core/tree/arrays.h"
 
 typedef struct {
     int layers;
@@ -53,7 +24,7 @@ typedef struct {
     uint32_t fingerprint;
 } ts_tree;
 
-/* Checks the arrays and packs them into `block`, on OpenMP's threads. Like Paddle, it takes each layer of a path by
+/* Checks the arrays and packs them into `block`, in parallel. Like Paddle, it takes each layer of a path by
  * itself: padding may stand anywhere, and two paths need not agree on a node's parent. */
 ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error *error);
 

@@ -3,7 +3,7 @@
  * BAGS holds int32 `indices` and `offsets`. The table is repeated to ROWS rows, so that a large one needs no large
  * file. The time is that of PASSES passes, after one to warm up. */
 #include "core/embedding/pool.h"
-#include "core/batch/codec.h"
+#include "core/base/crc32.h"
 #include "io/embedding/table.h"
 
 #include <inttypes.h>

@@ -5,7 +5,7 @@
  *
  * ROWS holds CSR's pointers, or COO's row coordinates if it is as long as COLS. With the variable MEMORY_ONLY set, it
  * times the least memory traffic that the slice needs, and slices nothing. */
-#include "core/batch/codec.h"
+#include "core/base/crc32.h"
 #include "core/slice/filter.h"
 #include "io/array/npy.h"
 
@@ -46,16 +46,16 @@ static ts_status load(array *held, const char *file, ts_error *error)
 }
 
 /* Writes the pointers that lie in a block of entries. */
-static void place_pointers(const ts_filter *sieve, int64_t first, int64_t kept, const array *in, array *out)
+static void place_pointers(const ts_filter *filter, int64_t first, int64_t kept, const array *in, array *out)
 {
     int64_t offsets[256];
     for (int count = TS_COUNT(offsets); count == TS_COUNT(offsets); out->count += count) {
         for (count = 0; count < ts_min(TS_COUNT(offsets), in->count - out->count); count++) {
             offsets[count] = integer(in, out->count + count) - first;
-            if (offsets[count] > sieve->count)
+            if (offsets[count] > filter->count)
                 break;
         }
-        ts_filter_offsets(sieve, offsets, count);
+        ts_filter_offsets(filter, offsets, count);
         for (int i = 0; i < count; i++)
             ts_integers_set(out->bytes.data, out->width, out->count + i, kept + offsets[i]);
     }
@@ -97,26 +97,26 @@ static ts_status slice(const array in[ARRAYS], const ts_selection *selection, ts
                        ts_error *error)
 {
     const bool coo = in[ROWS].count == in[COLS].count;
-    ts_buffer room = {0};
+    ts_buffer scratch = {0};
     for (int64_t first = 0, kept = 0; first < in[COLS].count; first += BLOCK) {
-        ts_filter sieve;
-        if (ts_filter_start(&sieve, isa, ts_min(BLOCK, in[COLS].count - first), &room, error))
+        ts_filter filter;
+        if (ts_filter_start(&filter, isa, ts_min(BLOCK, in[COLS].count - first), &scratch, error))
             return TS_FAILED;
         for (int axis = !coo; axis < 2; axis++)
-            if (ts_filter_mark(&sieve, &selection->axis[axis], element(&in[axis], first), in[axis].width) >= 0)
+            if (ts_filter_mark(&filter, &selection->axis[axis], element(&in[axis], first), in[axis].width) >= 0)
                 return ts_fail(error, "a coordinate is outside the shape");
-        ts_filter_count(&sieve);
+        ts_filter_count(&filter);
         for (int axis = !coo; axis < 2; axis++)
-            ts_filter_pack_places(&sieve, &selection->axis[axis], element(&out[axis], kept), element(&in[axis], first),
+            ts_filter_pack_places(&filter, &selection->axis[axis], element(&out[axis], kept), element(&in[axis], first),
                                   in[axis].width);
-        ts_filter_pack(&sieve, element(&out[VALUES], kept), element(&in[VALUES], first), in[VALUES].width);
+        ts_filter_pack(&filter, element(&out[VALUES], kept), element(&in[VALUES], first), in[VALUES].width);
         if (!coo)
-            place_pointers(&sieve, first, kept, &in[ROWS], &out[ROWS]);
-        kept += sieve.kept;
+            place_pointers(&filter, first, kept, &in[ROWS], &out[ROWS]);
+        kept += filter.kept;
         for (int i = !coo; i < ARRAYS; i++)
             out[i].count = kept;
     }
-    ts_buffer_free(&room);
+    ts_buffer_free(&scratch);
     return TS_OK;
 }
 

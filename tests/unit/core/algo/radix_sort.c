@@ -35,12 +35,12 @@ static int by_key_then_place(const void *a, const void *b)
     return x->key != y->key ? (x->key > y->key) - (x->key < y->key) : (x->value > y->value) - (x->value < y->value);
 }
 
-TS_TEST(pairs, sorting_is_stable_on_any_threads)
+TS_TEST(radix_sort, sorting_is_stable_on_any_threads)
 {
     static const int64_t counts[] = {0, 1, 2, 24, 25, 26, 300, 5000, 65537, MOST};
     const int threads = omp_get_max_threads();
     static ts_pair pairs[MOST];
-    static ts_pair spare[MOST];
+    static ts_pair scratch[MOST];
     static ts_pair expected[MOST];
     ts_error error;
     for (int size = 0; size < TS_COUNT(counts); size++)
@@ -51,7 +51,7 @@ TS_TEST(pairs, sorting_is_stable_on_any_threads)
                 pairs[i] = expected[i] = (ts_pair){draw_key(shape, i, &random), i};
             qsort(expected, (size_t)count, sizeof *expected, by_key_then_place);
             omp_set_num_threads(1 + (shape + size) % 3);
-            TS_ASSERT_OK(ts_radix_sort(pairs, spare, count, &error), error);
+            TS_ASSERT_OK(ts_radix_sort(pairs, scratch, count, &error), error);
             CU_ASSERT(memcmp(pairs, expected, (size_t)count * sizeof *pairs) == 0);
         }
     omp_set_num_threads(threads);

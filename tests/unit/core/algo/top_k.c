@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-TS_TEST(ranking, keys_order_floats_and_give_them_back)
+TS_TEST(top_k, keys_order_floats_and_give_them_back)
 {
     const float rising[] = {-INFINITY, -3e38F, -1, -1e-45F, 0, 1e-45F, 1, 3e38F, INFINITY};
     for (int i = 0; i < 9; i++) {
@@ -16,7 +16,7 @@ TS_TEST(ranking, keys_order_floats_and_give_them_back)
     CU_ASSERT_EQUAL(ts_key_tag(ts_key(-1, UINT32_MAX)), UINT32_MAX);
 }
 
-TS_TEST(ranking, selection_moves_the_lowest_keys_to_the_front)
+TS_TEST(top_k, selection_moves_the_lowest_keys_to_the_front)
 {
     enum { MOST = 70 };
     for (int count = 0; count <= MOST; count++) {

@@ -10,8 +10,8 @@ static int64_t integer_at(const uint8_t *bytes, ts_type type, int64_t i)
     uint64_t value = 0;
     for (int byte = 0; byte < type.width; byte++)
         value |= (uint64_t)bytes[i * type.width + (type.swapped ? type.width - 1 - byte : byte)] << 8 * byte;
-    const int spare = 64 - 8 * type.width;
-    return type.kind == TS_SIGNED ? (int64_t)(value << spare) >> spare : (int64_t)value;
+    const int unused = 64 - 8 * type.width;
+    return type.kind == TS_SIGNED ? (int64_t)(value << unused) >> unused : (int64_t)value;
 }
 
 static ts_type integer_type(int code)

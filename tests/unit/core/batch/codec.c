@@ -100,13 +100,3 @@ TS_TEST(codec, a_chunk_of_another_size_is_damaged)
                             "damaged");
     }
 }
-
-TS_TEST(codec, checksums_join_at_every_cut)
-{
-    const char text[] = "123456789";
-    for (int cut = 0; cut <= 9; cut++) {
-        const uint32_t head = ts_crc32(0, text, cut);
-        CU_ASSERT_EQUAL(ts_crc32(head, text + cut, 9 - cut), 0xCBF43926);
-        CU_ASSERT_EQUAL(ts_crc32_join(head, ts_crc32(0, text + cut, 9 - cut), 9 - cut), 0xCBF43926);
-    }
-}

@@ -6,7 +6,7 @@
 
 enum { BAGS = 100 };
 
-static const ts_bags_spec recipe = {.seed = 5, .bags = BAGS, .rows = 1000, .average_length = 6};
+static const ts_bags_spec spec = {.seed = 5, .bags = BAGS, .rows = 1000, .average_length = 6};
 
 /* Joins the shares of batches of `size` bags as the engine does, and compares them with one running sum. */
 static void check_offsets_in_batches(const int64_t *lengths, int64_t size)
@@ -26,14 +26,14 @@ static void check_offsets_in_batches(const int64_t *lengths, int64_t size)
         place = ts_place_after(place, (ts_tally){share.size / (int64_t)sizeof(int64_t), carry});
     }
     CU_ASSERT_EQUAL(place.count, BAGS + 1);
-    CU_ASSERT_EQUAL(place.base, ts_random_bags_count(&recipe));
+    CU_ASSERT_EQUAL(place.base, ts_random_bags_count(&spec));
     ts_buffer_free(&share);
 }
 
 TS_TEST(ragged, offsets_join_across_any_cut)
 {
     int64_t lengths[BAGS];
-    ts_random_bags_lengths(&recipe, (ts_span){0, BAGS}, lengths);
+    ts_random_bags_lengths(&spec, (ts_span){0, BAGS}, lengths);
     for (int64_t size = 1; size <= BAGS; size += 9)
         check_offsets_in_batches(lengths, size);
 }
@@ -41,7 +41,7 @@ TS_TEST(ragged, offsets_join_across_any_cut)
 TS_TEST(ragged, random_entries_depend_on_their_position_alone)
 {
     enum { ENTRIES = 64 };
-    ts_bags_spec faulty = recipe;
+    ts_bags_spec faulty = spec;
     faulty.corner_case = TS_CORNER_OUT_OF_BOUND;
     int64_t indices[ENTRIES];
     float weights[ENTRIES];

@@ -17,33 +17,33 @@ typedef struct {
     float weights[MOST], positional[LONGEST];
 } problem;
 
-static void fill_table(problem *p, ts_table_spec shape, ts_random *random)
+static void fill_table(problem *p, ts_table_spec spec, ts_random *random)
 {
     ts_error error;
-    const int64_t row_bytes = ts_table_row_bytes(shape);
-    TS_ASSERT_OK(ts_buffer_resize(&p->table, shape.rows, row_bytes, &error), error);
-    for (int64_t row = 0; row < shape.rows; row++) {
+    const int64_t row_bytes = ts_table_row_bytes(spec);
+    TS_ASSERT_OK(ts_buffer_resize(&p->table, spec.rows, row_bytes, &error), error);
+    for (int64_t row = 0; row < spec.rows; row++) {
         uint8_t *at = (uint8_t *)p->table.data + row * row_bytes;
-        const int64_t codes = ts_table_is_fused(shape.bits) ? ts_table_value_bytes(shape) : 0;
+        const int64_t codes = ts_table_is_fused(spec.bits) ? ts_table_value_bytes(spec) : 0;
         for (int64_t i = 0; i < codes; i++)
             at[i] = (uint8_t)ts_random_bits(random);
-        const int width = shape.bits == 32 || shape.bits == 8 ? 4 : 2;
+        const int width = spec.bits == 32 || spec.bits == 8 ? 4 : 2;
         for (int64_t i = codes; i < row_bytes; i += width) {
             const float value = ldexpf((float)ts_random_unit(random) - 0.5F, (int)ts_random_below(random, 20) - 16);
             const uint16_t half = ts_half_from_float(value);
             memcpy(at + i, width == 4 ? (const void *)&value : &half, (size_t)width);
         }
     }
-    p->pooling.table = (ts_table){.spec = shape, .data = p->table.data};
+    p->pooling.table = (ts_table){.spec = spec, .data = p->table.data};
 }
 
 /* `variant` counts through the weightings, index widths, mappings and modes. */
-static void draw_problem(problem *p, ts_table_spec shape, int variant)
+static void draw_problem(problem *p, ts_table_spec spec, int variant)
 {
-    ts_random random = ts_random_at((uint64_t)variant, (uint32_t)shape.bits, (uint64_t)shape.dim);
+    ts_random random = ts_random_at((uint64_t)variant, (uint32_t)spec.bits, (uint64_t)spec.dim);
     const int weighting = variant % WEIGHTINGS;
     const int flags = variant / WEIGHTINGS;
-    fill_table(p, shape, &random);
+    fill_table(p, spec, &random);
     p->pooling.mean = flags & 1;
     p->pooling.by_position = weighting == POSITIONAL;
     p->pooling.positional = p->positional;

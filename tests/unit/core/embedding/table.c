@@ -47,12 +47,12 @@ TS_TEST(table, quantising_agrees_with_the_oracle)
                 row[i] = row[i] * spreads[round % 6] + centres[round / 6 % 3];
             uint8_t fused[MOST + 8];
             uint8_t expected[MOST + 8];
-            const ts_table_spec shape = {bits, 1, dim};
+            const ts_table_spec spec = {bits, 1, dim};
             quantize_plainly(row, dim, bits, expected);
             for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
                 memset(fused, 0x55, sizeof fused);
-                TS_ASSERT_OK(ts_quantize(isa, shape, row, 0, fused, &error), error);
-                CU_ASSERT_FATAL(memcmp(fused, expected, (size_t)ts_table_row_bytes(shape)) == 0);
+                TS_ASSERT_OK(ts_quantize(isa, spec, row, 0, fused, &error), error);
+                CU_ASSERT_FATAL(memcmp(fused, expected, (size_t)ts_table_row_bytes(spec)) == 0);
             }
         }
     }

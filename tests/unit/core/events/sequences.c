@@ -13,7 +13,7 @@ typedef struct {
 } event;
 
 typedef struct {
-    int64_t user_spacing, time_spacing; /* wide ones leave the sort key no room, and so call for ranks */
+    int64_t user_spacing, time_spacing; /* wide ones leave the sort key too few bits, and so call for ranks */
     event events[ROWS];
 } plain_log;
 
@@ -89,7 +89,7 @@ static void check_counts(const plain_log *log, const ts_buffer *counts, int64_t 
     CU_ASSERT_EQUAL(events, 0);
 }
 
-static ts_status arrange(void *context, ts_error *error)
+static ts_status build_and_check(void *context, ts_error *error)
 {
     ts_log_rows rows = {0};
     ts_sequences sequences = {0};
@@ -113,6 +113,6 @@ TS_TEST(sequences, agree_with_a_plain_sort_whichever_allocation_fails)
     for (int wide = 0; wide < 4; wide++) {
         log.user_spacing = wide & 1 ? INT64_MAX / 20 : 3;
         log.time_spacing = wide & 2 ? INT64_MAX / 20 / STEP : 1;
-        ts_test_each_allocation(arrange, &log);
+        ts_test_each_allocation(build_and_check, &log);
     }
 }

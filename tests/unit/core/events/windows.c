@@ -46,10 +46,10 @@ TS_TEST(windows, every_subset_of_users_is_equally_likely)
     enum { USERS = 5, WANTED = 2, SUBSETS = 10, EACH = 1000, FIVE_SIGMA = 150 };
     int seen[1 << USERS] = {0};
     for (uint64_t seed = 0; seed < (uint64_t)SUBSETS * EACH; seed++) {
-        ts_subset_sampler chooser = {seed, WANTED, USERS};
+        ts_subset_sampler subset_sampler = {seed, WANTED, USERS};
         int subset = 0;
         for (int user = 0; user < USERS; user++)
-            subset |= ts_subset_takes_next(&chooser) << user;
+            subset |= ts_subset_takes_next(&subset_sampler) << user;
         seen[subset]++;
     }
     for (unsigned subset = 0; subset < 1 << USERS; subset++)

@@ -6,6 +6,7 @@
 #include "core/sample/random_stream.h"
 #include "core/sample/weighted.h"
 
+#include <Random123/philox.h>
 #include <stdlib.h>
 
 enum { ITEMS = 40, MOST_ENTRIES = 70 };
@@ -15,10 +16,10 @@ typedef struct {
     int64_t sizes[TS_MAX_LAYERS];
     int64_t first_id, id_step; /* ids are consecutive if the step is 1 */
     bool padded, weighted;
-} recipe;
+} tree_spec;
 
 /* A tree whose paths are unrelated from layer to layer, which the sampler allows. */
-static ts_tree make_tree(ts_buffer *block, const recipe *wanted, ts_random *random)
+static ts_tree make_tree(ts_buffer *block, const tree_spec *wanted, ts_random *random)
 {
     ts_error error;
     int64_t offset[TS_MAX_LAYERS + 1] = {0}, travel[ITEMS * TS_MAX_LAYERS];
@@ -204,11 +205,11 @@ static int64_t of_any_magnitude(ts_random *random, int64_t bits)
 static void check_random_case(uint64_t seed, bool weighted)
 {
     ts_random random = ts_random_at(seed, weighted, 0);
-    recipe wanted = {.layers = 1 + (int)of_any_magnitude(&random, 5),
-                     .first_id = seed % 7 ? 1 + (int64_t)seed : (int64_t)1 << 40,
-                     .id_step = seed % 3 ? 1 : 5,
-                     .padded = seed % 2,
-                     .weighted = weighted};
+    tree_spec wanted = {.layers = 1 + (int)of_any_magnitude(&random, 5),
+                        .first_id = seed % 7 ? 1 + (int64_t)seed : (int64_t)1 << 40,
+                        .id_step = seed % 3 ? 1 : 5,
+                        .padded = seed % 2,
+                        .weighted = weighted};
     ts_negatives negatives = {.count = wanted.layers, .fit = true, .weighted = weighted};
     for (int layer = 0; layer < wanted.layers; layer++) {
         wanted.sizes[layer] = 1 + of_any_magnitude(&random, weighted ? 8 : 15);
@@ -228,23 +229,23 @@ static void check_random_case(uint64_t seed, bool weighted)
     ts_buffer_free(&block);
 }
 
-TS_TEST(sample, uniform_draws_match_a_plain_shuffle)
+TS_TEST(sampler, uniform_draws_match_a_plain_shuffle)
 {
     for (uint64_t seed = 0; seed < 200; seed++)
         check_random_case(seed, false);
 }
 
-TS_TEST(sample, weighted_draws_match_a_plain_scan)
+TS_TEST(sampler, weighted_draws_match_a_plain_scan)
 {
     for (uint64_t seed = 0; seed < 100; seed++)
         check_random_case(seed, true);
 }
 
-TS_TEST(sample, rejected_words_are_replaced_alike_in_lanes_and_in_tables)
+TS_TEST(sampler, rejected_words_are_replaced_alike_in_lanes_and_in_tables)
 {
     ts_random random = ts_random_at(1, 0, 0);
     ts_buffer block = {0};
-    const ts_tree tree = make_tree(&block, &(recipe){1, {6000011}, 1, 1}, &random);
+    const ts_tree tree = make_tree(&block, &(tree_spec){1, {6000011}, 1, 1}, &random);
     for (int64_t count = 23; count < 1000; count *= 6) {
         int64_t rejected = 0;
         for (uint64_t seed = 0; seed <= (uint64_t)(500 / count); seed++)
@@ -255,12 +256,12 @@ TS_TEST(sample, rejected_words_are_replaced_alike_in_lanes_and_in_tables)
 }
 
 /* These layers are just large enough to be checked afterwards, so about one row in nine picks a position twice. */
-TS_TEST(sample, rows_that_pick_a_position_twice_are_drawn_again)
+TS_TEST(sampler, rows_that_pick_a_position_twice_are_drawn_again)
 {
     ts_random random = ts_random_at(3, 0, 0);
     for (uint64_t seed = 0; seed < 4; seed++) {
         ts_buffer block = {0};
-        const recipe wanted = {3, {4 * 40 * 40 + 1, 4 * 255 * 255 + 1, 4 * 77 * 77 + 1}, 1, 1, .padded = seed % 2};
+        const tree_spec wanted = {3, {4 * 40 * 40 + 1, 4 * 255 * 255 + 1, 4 * 77 * 77 + 1}, 1, 1, .padded = seed % 2};
         const ts_tree tree = make_tree(&block, &wanted, &random);
         const ts_sampling sampling = {seed, .positives = seed / 2, .negatives = {40, 255, 77}};
         for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
@@ -274,20 +275,20 @@ TS_TEST(sample, rows_that_pick_a_position_twice_are_drawn_again)
     }
 }
 
-TS_TEST(sample, ids_may_end_at_the_largest_int32)
+TS_TEST(sampler, ids_may_end_at_the_largest_int32)
 {
     ts_random random = ts_random_at(4, 0, 0);
     ts_buffer block = {0};
-    const ts_tree tree = make_tree(&block, &(recipe){2, {300, 3}, INT32_MAX - 302, 1, .padded = true}, &random);
+    const ts_tree tree = make_tree(&block, &(tree_spec){2, {300, 3}, INT32_MAX - 302, 1, .padded = true}, &random);
     CU_ASSERT_EQUAL(tree.ids.width, 4);
     check_sampling(&tree, &(ts_sampling){.positives = true, .negatives = {299, 2}}, MOST_ENTRIES, &random);
     ts_buffer_free(&block);
 }
 
-TS_TEST(sample, the_deepest_tree_and_every_count_up_to_a_whole_layer)
+TS_TEST(sampler, the_deepest_tree_and_every_count_up_to_a_whole_layer)
 {
     ts_random random = ts_random_at(2, 0, 0);
-    recipe wanted = {TS_MAX_LAYERS, .first_id = 1, .id_step = 1};
+    tree_spec wanted = {TS_MAX_LAYERS, .first_id = 1, .id_step = 1};
     ts_sampling sampling = {.positives = true};
     for (int layer = 0; layer < TS_MAX_LAYERS; layer++) {
         sampling.negatives[layer] = layer + 20;
@@ -300,12 +301,12 @@ TS_TEST(sample, the_deepest_tree_and_every_count_up_to_a_whole_layer)
 }
 
 /* Philox4x32-7's published answer for a key and a counter of zeros. */
-TS_TEST(sample, words_are_philox_in_order_from_any_start)
+TS_TEST(sampler, words_are_philox_in_order_from_any_start)
 {
     const uint32_t known[] = {0x5f6fb709, 0x0d893f64, 0x4f121f81, 0x4f730a48};
-    ts_words words = {0};
+    ts_word_stream words = {0};
     for (uint32_t n = 0; n < 11; n++) {
-        ts_words skipped = {0};
+        ts_word_stream skipped = {0};
         ts_skip_words(&skipped, n);
         const uint32_t word = ts_next_word(&words);
         CU_ASSERT_EQUAL(ts_next_word(&skipped), word);
@@ -314,9 +315,9 @@ TS_TEST(sample, words_are_philox_in_order_from_any_start)
 }
 
 /* 2^32 words do not divide evenly among 3 values: the one left over, 0, must be replaced. */
-TS_TEST(sample, only_the_surplus_word_is_rejected)
+TS_TEST(sampler, only_the_surplus_word_is_rejected)
 {
-    ts_words spare = {0};
+    ts_word_stream spare = {0};
     CU_ASSERT_EQUAL(ts_word_below(1, 3, &spare), 0);
     CU_ASSERT_EQUAL(ts_word_below(0x55555556, 3, &spare), 1);
     CU_ASSERT_EQUAL(ts_word_below(0xaaaaaaab, 3, &spare), 2);
@@ -326,7 +327,7 @@ TS_TEST(sample, only_the_surplus_word_is_rejected)
     CU_ASSERT_EQUAL(spare.used, 1);
 }
 
-TS_TEST(sample, a_shuffle_survives_picks_that_all_collide)
+TS_TEST(sampler, a_shuffle_survives_picks_that_all_collide)
 {
     enum { STEPS = 40, SIZE = 100000 };
     uint32_t picks[STEPS], *space = malloc((size_t)ts_fisher_yates_space(SIZE, STEPS) * sizeof *space);
@@ -339,13 +340,13 @@ TS_TEST(sample, a_shuffle_survives_picks_that_all_collide)
     free(space);
 }
 
-TS_TEST(sample, values_that_share_a_stamp_are_not_taken_for_the_same)
+TS_TEST(sampler, values_that_share_a_slot_are_not_duplicates)
 {
-    static ts_stamps stamps;
-    const uint32_t apart = sizeof stamps.seen, values[] = {5, 5 + apart, 9, 5 + 2 * apart, 5};
-    for (int call = 0; call < 600; call++) { /* past the last stamp */
-        CU_ASSERT_FALSE(ts_any_twice(values, 4, &stamps));
-        CU_ASSERT_TRUE(ts_any_twice(values, 5, &stamps));
+    static ts_seen_table table;
+    const uint32_t apart = sizeof table.seen, values[] = {5, 5 + apart, 9, 5 + 2 * apart, 5};
+    for (int call = 0; call < 600; call++) { /* past the last generation */
+        CU_ASSERT_FALSE(ts_has_duplicate(values, 4, &table));
+        CU_ASSERT_TRUE(ts_has_duplicate(values, 5, &table));
     }
 }
 
@@ -378,7 +379,7 @@ static ts_status pack_and_draw(void *context, ts_error *error)
     return status;
 }
 
-TS_TEST(sample, every_allocation_may_fail)
+TS_TEST(sampler, every_allocation_may_fail)
 {
     ts_test_each_allocation(pack_and_draw, NULL);
 }

@@ -78,41 +78,41 @@ static void draw_example(example *drawn, ts_random *random)
         drawn->values[i] = (unsigned char)ts_random_bits(random);
 }
 
-/* Packs a copy that has no more room than the contract promises: in place, or into another block. */
-static void *packed(const ts_filter *sieve, const ts_axis *axis, const void *from, int64_t width, bool in_place)
+/* Packs a copy that has no more slack than the contract promises: in place, or into another block. */
+static void *packed(const ts_filter *filter, const ts_axis *axis, const void *from, int64_t width, bool in_place)
 {
     ts_error error;
-    void *to = ts_allocate(in_place ? sieve->count : sieve->kept, width, &error);
+    void *to = ts_allocate(in_place ? filter->count : filter->kept, width, &error);
     if (in_place)
-        from = memcpy(to, from, (size_t)(sieve->count * width));
+        from = memcpy(to, from, (size_t)(filter->count * width));
     if (axis)
-        ts_filter_pack_places(sieve, axis, to, from, (int)width);
+        ts_filter_pack_places(filter, axis, to, from, (int)width);
     else
-        ts_filter_pack(sieve, to, from, width);
+        ts_filter_pack(filter, to, from, width);
     return to;
 }
 
-/* Returns how many entries were kept, or -1 if the sieve and the specification disagree. */
-static int64_t sift(const example *drawn, ts_isa isa, bool in_place)
+/* Returns how many entries were kept, or -1 if the filter and the specification disagree. */
+static int64_t run_filter(const example *drawn, ts_isa isa, bool in_place)
 {
     ts_error error;
-    ts_buffer room = {0};
-    ts_filter sieve;
-    TS_ASSERT_OK(ts_filter_start(&sieve, isa, drawn->count, &room, &error), error);
+    ts_buffer scratch = {0};
+    ts_filter filter;
+    TS_ASSERT_OK(ts_filter_start(&filter, isa, drawn->count, &scratch, &error), error);
     bool right = true;
     for (int k = 0; k < 2; k++)
-        right &= ts_filter_mark(&sieve, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k]) == -1;
-    ts_filter_count(&sieve);
+        right &= ts_filter_mark(&filter, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k]) == -1;
+    ts_filter_count(&filter);
     void *places[2];
     for (int k = 0; k < 2; k++)
-        places[k] = packed(&sieve, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k], in_place);
+        places[k] = packed(&filter, drawn->selection[k].axis, drawn->coordinates[k], drawn->width[k], in_place);
     const int64_t width = drawn->value_width;
-    char *values = packed(&sieve, NULL, drawn->values, width, in_place);
+    char *values = packed(&filter, NULL, drawn->values, width, in_place);
 
     int64_t kept = 0;
     for (int64_t i = 0; i <= drawn->count && right; i++) {
         int64_t offset = i;
-        ts_filter_offsets(&sieve, &offset, 1);
+        ts_filter_offsets(&filter, &offset, 1);
         right = offset == kept;
         int64_t place[2] = {-1, -1};
         for (int k = 0; k < 2 && i < drawn->count; k++)
@@ -121,19 +121,19 @@ static int64_t sift(const example *drawn, ts_isa isa, bool in_place)
         if (place[0] < 0 || place[1] < 0)
             continue;
         right =
-            right && kept < sieve.kept && memcmp(values + kept * width, drawn->values + i * width, (size_t)width) == 0;
+            right && kept < filter.kept && memcmp(values + kept * width, drawn->values + i * width, (size_t)width) == 0;
         for (int k = 0; k < 2 && right; k++)
-            right = ts_integers_at((ts_integers){places[k], sieve.kept, drawn->width[k]}, kept) == place[k];
+            right = ts_integers_at((ts_integers){places[k], filter.kept, drawn->width[k]}, kept) == place[k];
         kept++;
     }
     free(places[0]);
     free(places[1]);
     free(values);
-    ts_buffer_free(&room);
-    return right && kept == sieve.kept ? kept : -1;
+    ts_buffer_free(&scratch);
+    return right && kept == filter.kept ? kept : -1;
 }
 
-TS_TEST(sieve, keeps_what_a_plain_loop_keeps)
+TS_TEST(filter, keeps_what_a_plain_loop_keeps)
 {
     int partly_kept = 0;
     for (uint64_t trial = 0; trial < TRIALS; trial++) {
@@ -141,7 +141,7 @@ TS_TEST(sieve, keeps_what_a_plain_loop_keeps)
         example drawn = {0};
         draw_example(&drawn, &random);
         for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
-            const int64_t kept = sift(&drawn, isa, trial % 2);
+            const int64_t kept = run_filter(&drawn, isa, trial % 2);
             CU_ASSERT(kept >= 0);
             partly_kept += isa == TS_PORTABLE && kept > 0 && kept < drawn.count;
         }
@@ -158,18 +158,18 @@ static void check_outside(ts_isa isa, int width, int64_t length, int64_t coordin
     ts_selection_init(&selection, 1, &length);
     ts_axis_set_range(selection.axis, 2, 9, coordinate % 2 ? 1 : 3);
     ts_error error;
-    ts_buffer room = {0};
+    ts_buffer scratch = {0};
     for (int64_t entry = 0; entry < COUNT; entry++) {
         int64_t coordinates[COUNT] = {0};
         ts_integers_set(coordinates, width, entry, coordinate);
-        ts_filter sieve;
-        TS_ASSERT_OK(ts_filter_start(&sieve, isa, COUNT, &room, &error), error);
-        CU_ASSERT_EQUAL(ts_filter_mark(&sieve, selection.axis, coordinates, width), length > 0 ? entry : 0);
+        ts_filter filter;
+        TS_ASSERT_OK(ts_filter_start(&filter, isa, COUNT, &scratch, &error), error);
+        CU_ASSERT_EQUAL(ts_filter_mark(&filter, selection.axis, coordinates, width), length > 0 ? entry : 0);
     }
-    ts_buffer_free(&room);
+    ts_buffer_free(&scratch);
 }
 
-TS_TEST(sieve, finds_a_coordinate_outside_the_axis_in_any_lane)
+TS_TEST(filter, finds_a_coordinate_outside_the_axis_in_any_lane)
 {
     for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
         for (int width = 4; width <= 8; width += 4) {

@@ -90,7 +90,7 @@ static ts_status take_three_lists(void *unused, ts_error *error)
     return failed ? TS_FAILED : TS_OK;
 }
 
-TS_TEST(selection, lists_arrange_filter_or_become_ranges)
+TS_TEST(selection, lists_reorder_filter_or_become_ranges)
 {
     ts_test_each_allocation(take_three_lists, NULL);
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { ROOM = 4096 };
+enum { CAPACITY = 4096 };
 
 /* Writes the records of a text as "[a|b]", each followed by the lines that it spans. */
 static void describe(const char *text, int64_t size, ts_separator separator, char *to)
@@ -25,13 +25,13 @@ static void describe(const char *text, int64_t size, ts_separator separator, cha
 
 static bool splits(const char *text, ts_separator separator, const char *expected)
 {
-    char padded[ROOM] = {0};
-    char found[ROOM];
+    char padded[CAPACITY] = {0};
+    char found[CAPACITY];
     describe(padded, snprintf(padded, sizeof padded, "%s", text), separator, found);
     return strcmp(found, expected) == 0;
 }
 
-TS_TEST(fields, records_are_split_as_spreadsheets_write_them)
+TS_TEST(csv, records_are_split_as_spreadsheets_write_them)
 {
     const ts_separator comma = {',', false};
     CU_ASSERT(splits("a,,a field of many words,\r\n\rb\n", comma, "[a||a field of many words|]1[]1[b]1"));
@@ -42,7 +42,7 @@ TS_TEST(fields, records_are_split_as_spreadsheets_write_them)
     CU_ASSERT(splits("  a   b \"c d\"\n", (ts_separator){' ', false}, "[a|b|c d]1"));
 }
 
-TS_TEST(fields, a_cut_between_whole_records_changes_none)
+TS_TEST(csv, a_cut_between_whole_records_changes_none)
 {
     static const char alphabet[] = "\"\"\",,::\n\r a1";
     static const ts_separator separators[] = {{',', false}, {':', true}, {' ', false}};
@@ -50,12 +50,12 @@ TS_TEST(fields, a_cut_between_whole_records_changes_none)
         ts_random random = ts_random_at(1, 0, (uint64_t)round);
         const ts_separator separator = separators[round % TS_COUNT(separators)];
         const int64_t size = 1 + ts_random_below(&random, 40);
-        char text[ROOM] = {0};
+        char text[CAPACITY] = {0};
         for (int64_t i = 0; i < size - 1; i++)
             text[i] = alphabet[ts_random_below(&random, sizeof alphabet - 1)];
         text[size - 1] = '\n';
-        char whole[ROOM];
-        char parts[ROOM];
+        char whole[CAPACITY];
+        char parts[CAPACITY];
         describe(text, size, separator, whole);
         for (int64_t seen = 0; seen <= size; seen++) {
             const int64_t cut = ts_whole_records(text, seen, separator);
@@ -64,11 +64,11 @@ TS_TEST(fields, a_cut_between_whole_records_changes_none)
             CU_ASSERT_FATAL(cut <= seen && strcmp(parts, whole) == 0);
         }
     }
-    const char text[ROOM] = "a,b\n\"c\nd\",e\n\"f\ng";
+    const char text[CAPACITY] = "a,b\n\"c\nd\",e\n\"f\ng";
     CU_ASSERT_EQUAL(ts_whole_records(text, (int64_t)strlen(text), separators[0]), 12);
 }
 
-TS_TEST(fields, digits_agree_with_strtoll)
+TS_TEST(csv, digits_agree_with_strtoll)
 {
     for (int round = 0; round < 20000; round++) {
         ts_random random = ts_random_at(2, 0, (uint64_t)round);
@@ -92,7 +92,7 @@ static bool is_decimal(const char *text, int64_t whole, int64_t billionths)
     return ts_field_decimal(ts_field_of(text), &value) && value.whole == whole && value.billionths == billionths;
 }
 
-TS_TEST(fields, numbers_are_exact_or_refused)
+TS_TEST(csv, numbers_are_exact_or_refused)
 {
     CU_ASSERT(is_decimal("+4.5", 4, 500000000));
     CU_ASSERT(is_decimal("1.511544070500000000e+09", 1511544070, 500000000));

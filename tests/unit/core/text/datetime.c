@@ -11,7 +11,7 @@ static bool is_date(const char *text, int64_t seconds, int64_t billionths)
     return ts_field_date(ts_field_of(text), &time) && time.whole == seconds && time.billionths == billionths;
 }
 
-TS_TEST(times, dates_agree_with_gmtime)
+TS_TEST(datetime, dates_agree_with_gmtime)
 {
     for (int round = 0; round < 5000; round++) {
         ts_random random = ts_random_at(1, 0, (uint64_t)round);
@@ -36,7 +36,7 @@ TS_TEST(times, dates_agree_with_gmtime)
     CU_ASSERT(is_date("1970-01-01 24:00 UTC", 86400, 0));
 }
 
-TS_TEST(times, impossible_and_ambiguous_dates_are_refused)
+TS_TEST(datetime, impossible_and_ambiguous_dates_are_refused)
 {
     static const char *const wrong[] = {"",           "1900-02-29",       "2024-13-01",         "2024-04-31",
                                         "2024-00-10", "01/02/2024",       "2024-01-02T",        "2024-01-02 24:01",
@@ -48,7 +48,7 @@ TS_TEST(times, impossible_and_ambiguous_dates_are_refused)
     CU_ASSERT_FALSE(ts_field_formatted_date(ts_field_of("03/02/2024 9:00"), "%d/%m/%Y", &time));
 }
 
-TS_TEST(times, durations)
+TS_TEST(datetime, durations)
 {
     int64_t seconds = 0;
     CU_ASSERT(ts_duration_parse("90", &seconds) && seconds == 90);

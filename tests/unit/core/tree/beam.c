@@ -1,4 +1,4 @@
-/* Built trees, their links, and the search over them. */
+/* Built trees, their topology, and the search over them. */
 #include "core/tree/beam.h"
 
 #include "check.h"
@@ -10,7 +10,7 @@
 enum { DIM = 9, MOST = 90, TOP = 12 };
 
 typedef struct {
-    ts_buffer tree_block, links_block, scratch;
+    ts_buffer tree_block, topology_block, scratch;
     ts_tree tree;
     ts_topology topology;
     float vectors[MOST * DIM];
@@ -37,25 +37,25 @@ static ts_status set_up(fixture *made, int64_t items, int64_t branch, ts_error *
     for (int64_t row = 0; row < items; row++)
         ids[row] = id_of(row);
     fill(made->vectors, items * DIM, (uint64_t)items);
-    ts_item_table catalogue = {.items = items, .dim = DIM};
-    const bool failed = ts_buffer_append(&catalogue.ids, ids, items * TS_INT64.width, error) ||
-                        ts_buffer_append(&catalogue.vectors, made->vectors, items * DIM * TS_FLOAT32.width, error) ||
-                        ts_item_table_check(&catalogue, error) ||
-                        ts_tree_build(&made->tree_block, &catalogue, TS_BY_KMEANS, branch, spread, error);
-    ts_item_table_free(&catalogue);
+    ts_item_table table = {.items = items, .dim = DIM};
+    const bool failed = ts_buffer_append(&table.ids, ids, items * TS_INT64.width, error) ||
+                        ts_buffer_append(&table.vectors, made->vectors, items * DIM * TS_FLOAT32.width, error) ||
+                        ts_item_table_check(&table, error) ||
+                        ts_tree_build(&made->tree_block, &table, TS_BY_KMEANS, branch, spread, error);
+    ts_item_table_free(&table);
     if (failed)
         return TS_FAILED;
     made->tree = ts_tree_view(&made->tree_block);
-    if (ts_topology_pack(&made->links_block, &made->tree, error))
+    if (ts_topology_pack(&made->topology_block, &made->tree, error))
         return TS_FAILED;
-    made->topology = ts_topology_view(&made->links_block, &made->tree);
+    made->topology = ts_topology_view(&made->topology_block, &made->tree);
     return TS_OK;
 }
 
 static void tear_down(fixture *made)
 {
     ts_buffer_free(&made->tree_block);
-    ts_buffer_free(&made->links_block);
+    ts_buffer_free(&made->topology_block);
     ts_buffer_free(&made->scratch);
 }
 
@@ -105,7 +105,7 @@ TS_TEST(beam, as_wide_as_the_tree_equals_brute_force)
     }
 }
 
-TS_TEST(beam, links_give_a_built_tree_the_codes_it_was_built_with)
+TS_TEST(beam, the_topology_gives_a_built_tree_its_own_codes)
 {
     ts_error error;
     for (int64_t branch = 2; branch <= 5; branch++) {

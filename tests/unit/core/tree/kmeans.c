@@ -69,15 +69,15 @@ TS_TEST(kmeans, finds_planted_clusters_and_keeps_rows_with_vectors)
 
 TS_TEST(kmeans, is_the_same_on_any_threads)
 {
-    static int64_t alone[MOST];
+    static int64_t serial[MOST];
     ts_error error;
     const int before = omp_get_max_threads();
     for (int threads = 1; threads <= 5; threads += 2) {
         omp_set_num_threads(threads);
         TS_ASSERT_OK(cluster(MOST, 2, 100, &error), error);
         if (threads == 1)
-            memcpy(alone, rows, sizeof rows);
-        CU_ASSERT(memcmp(alone, rows, sizeof rows) == 0);
+            memcpy(serial, rows, sizeof rows);
+        CU_ASSERT(memcmp(serial, rows, sizeof rows) == 0);
     }
     omp_set_num_threads(before);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void check_lookup(int64_t step, ts_id_map_form form)
+static void check_id_map(int64_t step, ts_id_map_form form)
 {
     enum { COUNT = 1000 };
     int64_t ids[COUNT];
@@ -13,23 +13,23 @@ static void check_lookup(int64_t step, ts_id_map_form form)
     for (int64_t i = 0; i < COUNT; i++)
         ids[i] = (i - COUNT / 2) * step;
     const ts_integers list = {ids, COUNT, 8};
-    const ts_id_map lookup = {ts_id_map_choose(list), list, slots};
-    CU_ASSERT_EQUAL_FATAL(lookup.plan.form, form);
-    CU_ASSERT_EQUAL(ts_id_map_fill(lookup.plan, list, slots), -1);
+    const ts_id_map map = {ts_id_map_choose(list), list, slots};
+    CU_ASSERT_EQUAL_FATAL(map.plan.form, form);
+    CU_ASSERT_EQUAL(ts_id_map_fill(map.plan, list, slots), -1);
     for (int64_t i = 0; i < COUNT; i++) {
-        CU_ASSERT_EQUAL(ts_id_map_find(&lookup, ids[i]), i);
-        CU_ASSERT(step == 1 || ts_id_map_find(&lookup, ids[i] + 1) == -1);
+        CU_ASSERT_EQUAL(ts_id_map_find(&map, ids[i]), i);
+        CU_ASSERT(step == 1 || ts_id_map_find(&map, ids[i] + 1) == -1);
     }
-    CU_ASSERT(ts_id_map_find(&lookup, INT64_MIN) == -1 && ts_id_map_find(&lookup, INT64_MAX) == -1);
+    CU_ASSERT(ts_id_map_find(&map, INT64_MIN) == -1 && ts_id_map_find(&map, INT64_MAX) == -1);
     ids[700] = ids[3];
     CU_ASSERT_EQUAL(ts_id_map_fill(ts_id_map_choose(list), list, slots), 700);
 }
 
 TS_TEST(tree, each_form_of_look_up_finds_its_ids_and_no_others)
 {
-    check_lookup(1, TS_ID_MAP_RANGE);
-    check_lookup(-3, TS_ID_MAP_DIRECT);
-    check_lookup((int64_t)1 << 54, TS_ID_MAP_HASHED);
+    check_id_map(1, TS_ID_MAP_RANGE);
+    check_id_map(-3, TS_ID_MAP_DIRECT);
+    check_id_map((int64_t)1 << 54, TS_ID_MAP_HASHED);
 }
 
 /* Large enough to be packed in many pieces, on threads. */
