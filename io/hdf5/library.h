@@ -11,7 +11,8 @@ void ts_h5_lock(void);
 void ts_h5_unlock(void);
 
 /* Holds the lock until the enclosing block is left. */
-#define TS_H5_LOCK_SCOPE() __attribute__((cleanup(ts_h5_leave_scope))) const char ts_h5_scope = (ts_h5_lock(), 0)
+#define TS_H5_LOCK_SCOPE()                                                                                             \
+    __attribute__((cleanup(ts_h5_leave_scope), unused)) const char ts_h5_scope = (ts_h5_lock(), 0)
 
 static inline void ts_h5_leave_scope(const char *scope)
 {
