@@ -12,7 +12,9 @@ Each tests/bench/race_NAME.py defines `races(bench)`. It runs in an empty folder
         same = Datasets("crows", "cols", "values")
         ours = Program(["slice", "in.h5", "--select", ":,:500"], threads=2, summary=same)
         peer = Peer("h5py + SciPy", scipy_slice, ["in.h5"], threads=2, output="peer.h5", summary=same)
-        bench.race("`slice`, file to file, two cores", ours, [peer], AtLeast(4))
+        bench.race("`slice`, file to file, two cores", ours, [peer], AtLeast(4), published=True)
+
+Every row is printed. Only those marked `published` go into docs/performance.md, which keeps to about fifteen.
 
 The sides (Program, Kernel, Peer) are described in sides.py. All modules together must run in about 15 minutes on two
 cores, so one has about two minutes in full, inputs included, and about 20 seconds under --quick.
@@ -20,6 +22,7 @@ cores, so one has about two minutes in full, inputs included, and about 20 secon
 With the program and the timers built, `python tests/bench/main.py --quick NAME --only TEXT` runs some rows alone.
 """
 
+import math
 import mmap
 import operator
 import statistics
@@ -131,11 +134,12 @@ class Bench:
         same: Callable[[Any, Any], bool] = operator.eq,
         unit: str = "",
         repeats: int = 5,
+        published: bool = False,
     ) -> list[Row]:
         """Adds a row for each rival, and fails unless `same(our summary, its summary)` holds.
 
         The target applies to every rival, and so to the fastest. With a `unit`, such as "slot", times are shown and
-        compared per unit, of which each side does its `amount`.
+        compared per unit, of which each side does its `amount`. A `published` race shows its fastest rival.
         """
         if not self.wants(work):
             return []
@@ -146,6 +150,8 @@ class Bench:
                 raise AssertionError(f"{work}: {ours.name} computed {our_summary!r}, but {timing.name} {summary!r}")
             rows.append(Row(work, our_timing, timing, target, unit))
             self.add(rows[-1])
+        if published:
+            min(rows, key=lambda row: row.ratio or math.inf).published = True
         return rows
 
     def mean(self, work: str, races: Sequence[Sequence[Row]], target: AtLeast | None = None) -> None:
@@ -154,9 +160,11 @@ class Bench:
         if ratios and all(ratios):
             self.figure(work, statistics.geometric_mean(min(each) for each in ratios), "x", target)
 
-    def figure(self, work: str, value: float, unit: str, target: AtLeast | AtMost | None = None) -> None:
+    def figure(
+        self, work: str, value: float, unit: str, target: AtLeast | AtMost | None = None, *, published: bool = False
+    ) -> None:
         """Adds a measurement that has no rival, such as peak memory or a recall."""
-        self.add(Figure(work, value, unit, target))
+        self.add(Figure(work, value, unit, target, published))
 
     def add(self, line: Row | Figure) -> None:
         self.lines.append(line)

@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import os
-import pickle
 import platform
 import re
 import subprocess
@@ -20,7 +19,6 @@ from sides import PROGRAM
 
 HERE = Path(__file__).resolve().parent
 PAGE = HERE.parents[1] / "docs" / "performance.md"
-KEPT = PROGRAM.parent / "bench-results"
 MODULES = sorted(path.stem.removeprefix("race_") for path in HERE.glob("race_*.py"))
 
 
@@ -42,7 +40,7 @@ def hardware(folder: Path) -> str:
 
 
 def run_module(name: str, options: argparse.Namespace) -> Results:
-    """The first line of a module's docstring is its title in the table."""
+    """The first line of a module's docstring is its title."""
     module = importlib.import_module(f"race_{name}")
     title = (module.__doc__ or name).splitlines()[0].rstrip(".")
     print(f"\n== {name}: {title}", flush=True)
@@ -55,26 +53,16 @@ def run_module(name: str, options: argparse.Namespace) -> Results:
         finally:
             os.chdir(HERE)
     print(f"-- {name} took {time.monotonic() - started:.0f} s; {sum(line.missed for line in bench.lines)} missed")
-    return Results(title, hardware(options.folder), bench.lines)
-
-
-def publish_kept() -> None:
-    measured = [name for name in MODULES if (KEPT / name).exists()]
-    if not measured:
-        sys.exit(f"{KEPT} holds no results to publish")
-    modules = [pickle.loads((KEPT / name).read_bytes()) for name in measured]
-    publish(PAGE, modules, [name for name in MODULES if name not in measured])
-    print(f"\nWrote {PAGE} from the last full runs of {', '.join(measured)}")
+    return Results(hardware(options.folder), [line.cells() for line in bench.lines if line.published])
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./run bench", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"from {', '.join(MODULES)}; all by default")
-    parser.add_argument("--quick", action="store_true", help="small inputs and fewer runs; the results are not kept")
-    parser.add_argument("--only", default="", metavar="TEXT", help="the rows that hold TEXT; the results are not kept")
+    parser.add_argument("--quick", action="store_true", help="small inputs and fewer runs")
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the rows that hold TEXT")
     parser.add_argument("--folder", type=Path, default=PROGRAM.parent, help="where the files go; build/ by default")
-    parser.add_argument("--publish", action="store_true", help="then rewrite docs/performance.md from the kept results")
-    parser.add_argument("--no-run", action="store_true", help="measure nothing, for --publish alone")
+    parser.add_argument("--publish", action="store_true", help="replace these modules' rows in docs/performance.md")
     options = parser.parse_intermixed_args()
     options.folder = options.folder.resolve()
     if unknown := [name for name in options.names if name not in MODULES]:
@@ -88,21 +76,18 @@ def main() -> None:
     options = parse_options()
     os.environ["TREESLICE"] = str(PROGRAM)
     print(hardware(options.folder))
-    failed = []
-    for name in [] if options.no_run else options.names or MODULES:
+    measured, failed = {}, []
+    for name in options.names or MODULES:
         try:
-            results = run_module(name, options)
+            measured[name] = run_module(name, options)
         except Exception:  # one broken module should not cost the others their run
             traceback.print_exc()
             failed.append(name)
-            continue
-        if not options.quick and not options.only:
-            KEPT.mkdir(exist_ok=True)
-            (KEPT / name).write_bytes(pickle.dumps(results))
+    if options.publish and measured:
+        publish(PAGE, measured, MODULES)
+        print(f"\nReplaced the rows of {', '.join(measured)} in {PAGE}")
     if failed:
         sys.exit(f"\nFailed: {', '.join(failed)}")
-    if options.publish:
-        publish_kept()
 
 
 if __name__ == "__main__":

@@ -64,5 +64,5 @@ def races(bench: Bench) -> None:
         work = f"`import`, {rows // 10**6} M rows with {ids} ids, two cores"
         ours = Program(["import", "log.csv", *COLUMNS, *options], threads=2, summary=our_events)
         peer = Peer("DuckDB", duckdb_order, ["log.csv", id_type], threads=2, summary=summary)
-        for row in bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2)):
+        for row in bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2), published=True):
             bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", memory)

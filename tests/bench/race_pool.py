@@ -143,7 +143,7 @@ def race_files(bench: Bench) -> None:
             (quantize, ["table", "quantize", "table.h5", "--bits", "8"], pytorch_quantize, Datasets("rows")),
         ):
             peer = Peer("h5py + PyTorch", prepare, summary=same, output="peer.h5", threads=2, process=process)
-            bench.race(work, Program(arguments, threads=2, summary=same), [peer], repeats=3)
+            bench.race(work, Program(arguments, threads=2, summary=same), [peer], repeats=3, published=work == pool)
 
 
 def races(bench: Bench) -> None:

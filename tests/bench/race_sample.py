@@ -138,7 +138,7 @@ def instruction_sets() -> list[str]:
     return [name for name, flag in (("avx512", "avx512vl"), ("avx2", "avx2")) if flag in flags] + ["portable"]
 
 
-def race_kernels(bench: Bench, work: str, case: Case) -> float:
+def race_kernels(bench: Bench, work: str, case: Case, *, published: bool) -> float:
     """Returns the best instruction set's time for a slot."""
     ours, names = kernel(bench, case), instruction_sets()
     count = bench.size(5_000_000, quick=1_000_000) // case.width
@@ -152,7 +152,7 @@ def race_kernels(bench: Bench, work: str, case: Case) -> float:
         rival = paddle
         if name == "avx2" and names[0] == "avx512":
             rival, target = timings[0], Within(2)
-        bench.add(Row(f"{work}, {name}", timing, rival, target, "slot"))
+        bench.add(Row(f"{work}, {name}", timing, rival, target, "slot", published and name == names[0]))
     if names[0] == "avx2":
         absent = Timing("treeslice, avx512", missing="not on this processor")
         bench.add(Row(f"{work}, avx2", timings[0], absent, Within(2), "slot"))
@@ -196,7 +196,7 @@ def race_files(bench: Bench, case: Case, count: int, *, with_paddle: bool) -> No
     ours = Program(arguments, threads=2, summary=case.check_file)
     if with_paddle:
         peer = Peer("Paddle + h5py", paddle_files, [case], threads=2, output="paddle.h5", summary=case.check_file)
-        bench.race(work, ours, [peer], AtLeast(25), repeats=3)
+        bench.race(work, ours, [peer], AtLeast(25), repeats=3, published=True)
     sized = replace(ours, summary=os.path.getsize)
     ((_, size),) = bench.measure([sized], repeats=1)
     plain = Peer("plain writes", plain_write, [size], output="plain.bin", summary=os.path.getsize)
@@ -211,7 +211,7 @@ def races(bench: Bench) -> None:
         work = f"Sampler kernel, {items / 1e6:.2g} M items, {name} negatives"
         if bench.wants(work):
             case = fitted("tree.h5", negatives)
-            timed.append((race_kernels(bench, work, case), case))
+            timed.append((race_kernels(bench, work, case, published=name == "6"), case))
     if timed and bench.wants("Sampler kernel"):
         race_cliffs(bench, items, min(timed, key=lambda pair: pair[0])[1])
     race_files(bench, fitted("tree.h5", XDL), bench.size(200_000, quick=20_000), with_paddle=True)

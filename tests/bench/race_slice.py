@@ -71,7 +71,7 @@ def race_plain(bench: Bench, millions: int) -> None:
     generate("plain.h5", millions * 1_000_000)
     ours = Program(["slice", "plain.h5", *HALF], threads=2, summary=Datasets(*PLAIN))
     scipy = Peer("h5py + SciPy", scipy_slice, ["plain.h5"], threads=2, output="scipy.h5", summary=ours.summary)
-    bench.race(work, ours, [scipy], AtLeast(4))
+    bench.race(work, ours, [scipy], AtLeast(4), published=True)
     arguments = ["plain.h5", os.path.getsize("ours.h5")]
     copy = Peer("plain reads and writes", plain_copy, arguments, output="copy.bin", summary=os.path.getsize)
     bench.race(work, replace(ours, summary=os.path.getsize), [copy], Within(1.3))
@@ -128,7 +128,7 @@ def race_gzip(bench: Bench, millions: int) -> None:
             Peer("h5py + SciPy", scipy_slice, arguments, threads=2, output="scipy.h5", summary=matrix_digest),
             Peer("anndata, backed", anndata_slice, arguments, threads=2, output="anndata.h5", summary=matrix_digest),
         ]
-        bench.race(work, ours, peers, AtLeast(target), repeats=3)
+        bench.race(work, ours, peers, AtLeast(target), repeats=3, published=listed != "shuffled.npy")
         sizes = [os.path.getsize(peer.output) for peer in peers if peer.output and os.path.exists(peer.output)]
         if compression and sizes:
             bench.figure(f"{work}: size against the peers'", os.path.getsize("ours.h5") / min(sizes), "x", AtMost(1.1))

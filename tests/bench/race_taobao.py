@@ -66,4 +66,5 @@ def races(bench: Bench) -> None:
         raise AssertionError(f"{work}: {rows} rows gave {events}, a tree of {items} and the examples {examples}")
     bench.figure(f"{work}: `windows` writes", Path("examples.h5").stat().st_size / cutting / 1e6, "MB/s")
     bench.figure(f"{work}: peak memory of `import`", peak_bytes / rows, "bytes a row", memory)
-    bench.figure(f"{work}: all three", importing + building + cutting, "s", None if bench.quick else AtMost(120))
+    total, target = importing + building + cutting, None if bench.quick else AtMost(120)
+    bench.figure(f"{work}: `import`, `tree build` and `windows`", total, "s", target, published=True)

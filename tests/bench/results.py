@@ -2,8 +2,7 @@
 
 import statistics
 from dataclasses import dataclass, field
-
-COLUMNS = ("Work", "treeslice", "Against", "Its time", "Speed-up", "Target", "Peak MiB, ours / theirs")
+from typing import NamedTuple
 
 
 def number(value: float) -> str:
@@ -61,7 +60,18 @@ def verdict(target: Target | AtMost | None, value: float | None, unit: str) -> s
     wanted = f"{target.words} {quantity(f'{target.bound:g}', unit)}"
     if value is None:
         return wanted
-    return f"{wanted}: {'met' if target.met(value) else '**missed**'}"
+    return f"{wanted}: {'met' if target.met(value) else 'MISSED'}"
+
+
+class Cells(NamedTuple):
+    """A row of the published table."""
+
+    work: str
+    ours: str
+    rival: str = ""
+    theirs: str = ""
+    speed_up: str = ""
+    peaks: str = ""
 
 
 @dataclass
@@ -98,6 +108,7 @@ class Row:
     theirs: Timing
     target: Target | None
     unit: str
+    published: bool = False
 
     @property
     def ratio(self) -> float | None:
@@ -110,20 +121,20 @@ class Row:
     def missed(self) -> bool:
         return self.target is not None and self.ratio is not None and not self.target.met(self.ratio)
 
-    def cells(self) -> tuple[str, ...]:
+    def cells(self) -> Cells:
         their_peak = "" if self.theirs.missing else f" / {self.theirs.peak_mib:,.0f}"
-        return (
+        return Cells(
             self.work,
             self.ours.describe(self.unit),
             self.theirs.name,
             self.theirs.describe(self.unit),
             f"{number(self.ratio)}x" if self.ratio else "",
-            verdict(self.target, self.ratio, "x"),
             f"{self.ours.peak_mib:,.0f}{their_peak}",
         )
 
     def describe(self) -> str:
-        work, ours, rival, theirs, ratio, target, peaks = self.cells()
+        work, ours, rival, theirs, ratio, peaks = self.cells()
+        target = verdict(self.target, self.ratio, "x")
         parts = (f"{self.ours.name} {ours}", f"{rival} {theirs}", ratio, target, f"peak {peaks} MiB")
         return f"{work}\n    {' | '.join(filter(None, parts))}"
 
@@ -134,24 +145,23 @@ class Figure:
     value: float
     unit: str
     target: AtLeast | AtMost | None
+    published: bool = False
 
     @property
     def missed(self) -> bool:
         return self.target is not None and not self.target.met(self.value)
 
-    def cells(self) -> tuple[str, ...]:
-        value = quantity(number(self.value), self.unit)
-        return (self.work, value, "", "", "", verdict(self.target, self.value, self.unit), "")
+    def cells(self) -> Cells:
+        return Cells(self.work, quantity(number(self.value), self.unit))
 
     def describe(self) -> str:
-        work, *rest = filter(None, self.cells())
-        return f"{work}\n    {' | '.join(rest)}"
+        parts = (self.cells().ours, verdict(self.target, self.value, self.unit))
+        return f"{self.work}\n    {' | '.join(filter(None, parts))}"
 
 
 @dataclass
 class Results:
-    """One module's run."""
+    """What one module publishes."""
 
-    title: str
     hardware: str
-    lines: list[Row | Figure]
+    rows: list[Cells]
