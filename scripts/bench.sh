@@ -5,7 +5,8 @@ source "$(dirname "$0")/common.sh"
 need_packages "${TEST_PACKAGES[@]}"
 need_environment tools
 if [[ " $* " != *" --help "* ]]; then
-    need_peers
+    need_environment peers || say "Some peers would not install, and will be reported missing"
+    need_torch || say "PyTorch needs micromamba and conda-forge, and will be reported missing"
     configure build -DTREESLICE_TESTS=ON
     compile build
 fi

@@ -88,11 +88,6 @@ need_torch() {
         python=3.11 pytorch-cpu numpy h5py
 }
 
-need_peers() {
-    need_environment peers || say "Some peers would not install, and will be reported missing"
-    need_torch || say "PyTorch needs micromamba and conda-forge, and will be reported missing"
-}
-
 # Lets mpirun start on this machine alone, as root too, and however few cores it has.
 use_local_mpi() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1

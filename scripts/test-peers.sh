@@ -3,10 +3,12 @@
 source "$(dirname "$0")/common.sh"
 
 need_packages python3-venv
-need_peers
-need_environment paddle2 || say "Paddle 2 would not install, so the checks with its TreeIndex will be skipped"
+need_environment peers || fail "some of scripts/requirements/peers.txt would not install"
+need_environment paddle2 || fail "some of scripts/requirements/paddle2.txt would not install"
+need_torch || fail "PyTorch would not install; it needs micromamba and conda-forge"
 configure build
 compile build treeslice
 
 use_local_mpi
+export TREESLICE_NO_SKIPS=1
 TREESLICE=$ROOT/build/treeslice exec "$ENVIRONMENTS/peers/bin/python" -m pytest --quiet -o testpaths=tests/peers "$@"

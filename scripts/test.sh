@@ -6,6 +6,8 @@ folder=build
 options=(-DTREESLICE_TESTS=ON "-DTREESLICE_DATA=$TREESLICE_DATA")
 if [[ ${1-} == --sanitize ]]; then
     shift
+    # Its counts past 2^31 take minutes under the sanitizers.
+    set -- --deselect tests/system/test_large.py "$@"
     folder=build-sanitize
     options+=(-DTREESLICE_SANITIZE=ON -DCMAKE_BUILD_TYPE=Release "-DCMAKE_C_FLAGS_RELEASE=-O1")
     export UBSAN_OPTIONS=print_stacktrace=1
@@ -23,7 +25,7 @@ compile "$folder"
 use_local_mpi
 
 say "Unit tests"
-ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)"
+ctest --test-dir "$folder" --output-on-failure --no-tests=error --parallel "$(nproc)"
 
 say "System tests"
 TREESLICE=$ROOT/$folder/treeslice "$TOOLS/python" -m pytest --quiet --numprocesses auto --maxprocesses 4 "$@"

@@ -13,7 +13,7 @@ PYTHON = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tre
 REAL = Path(os.environ.get("TREESLICE_DATA", ROOT.parent / "shared" / "data")) / "sparse"
 MATRIX = random_dense(9, 7)
 
-pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="no peers environment; ./run bench makes it")
+pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="no peers environment; ./run test-peers makes it")
 
 
 @pytest.fixture(autouse=True)

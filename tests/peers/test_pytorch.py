@@ -12,7 +12,7 @@ from tables import KNOWN_ROWS, KNOWN_SUMS, ROWS, generate_bags, generate_table
 
 PYTHON = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "treeslice" / "torch" / "bin" / "python"
 
-pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="no torch environment; ./run bench makes it")
+pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason="no torch environment; ./run test-peers makes it")
 
 
 @pytest.fixture(autouse=True)
