@@ -1,6 +1,6 @@
 #include "app/run/progress.h"
 
-#include "partition/mpi/comm.h"
+#include "partition/plan/clock.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,41 +14,51 @@ ts_formatted ts_format_bytes(double bytes)
     int unit = 0;
     for (; bytes >= 1024 && unit + 1 < TS_COUNT(units); unit++)
         bytes /= 1024;
-    ts_formatted words;
-    snprintf(words.text, sizeof words.text, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
-    return words;
+    ts_formatted out;
+    snprintf(out.text, sizeof out.text, "%.*f %s", unit > 0 && bytes < 100, bytes, units[unit]);
+    return out;
 }
 
 ts_formatted ts_format_seconds(double seconds)
 {
-    ts_formatted words;
+    ts_formatted out;
     if (seconds < 60)
-        snprintf(words.text, sizeof words.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
+        snprintf(out.text, sizeof out.text, "%.*f s", seconds < 10 ? 2 : 0, seconds);
     else if (seconds < 3600)
-        snprintf(words.text, sizeof words.text, "%d min %d s", (int)seconds / 60, (int)seconds % 60);
+        snprintf(out.text, sizeof out.text, "%d min %d s", (int)seconds / 60, (int)seconds % 60);
     else
-        snprintf(words.text, sizeof words.text, "%.0f h %d min", floor(seconds / 3600), (int)fmod(seconds / 60, 60));
-    return words;
+        snprintf(out.text, sizeof out.text, "%.0f h %d min", floor(seconds / 3600), (int)fmod(seconds / 60, 60));
+    return out;
 }
 
-void ts_progress_start(ts_progress *progress, int64_t done, int64_t total)
+static int64_t bytes_written(const ts_summary *cursor)
 {
-    *progress = (ts_progress){.on = true,
-                              .terminal = isatty(STDERR_FILENO),
-                              .first = done,
-                              .total = total,
-                              .earlier_bytes = done > 0 ? -1 : 0,
-                              .started = ts_seconds()};
-    progress->due = progress->started + (progress->terminal ? 0.2 : 2);
+    int64_t bytes = 0;
+    for (int column = 0; column < cursor->columns; column++)
+        bytes += cursor->column[column].bytes;
+    return bytes;
 }
 
-void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes)
+ts_progress ts_progress_start(const ts_summary *cursor, int64_t batches)
 {
+    const bool terminal = isatty(STDERR_FILENO);
     const double now = ts_seconds();
-    if (progress->earlier_bytes < 0)
-        progress->earlier_bytes = bytes;
-    if (!progress->on || now < progress->due || done == progress->first)
+    return (ts_progress){.terminal = terminal,
+                         .first = cursor->batches,
+                         .total = batches,
+                         .earlier_bytes = bytes_written(cursor),
+                         .started = now,
+                         .due = now + (terminal ? 0.2 : 2)};
+}
+
+void ts_progress_show(void *observer, const ts_summary *cursor)
+{
+    ts_progress *progress = observer;
+    const double now = ts_seconds();
+    const int64_t done = cursor->batches;
+    if (now < progress->due || done == progress->first)
         return;
+    const int64_t bytes = bytes_written(cursor);
     const double spent = now - progress->started;
     const double part = (double)done / (double)progress->total;
     const ts_formatted size = ts_format_bytes((double)bytes);

@@ -1,20 +1,19 @@
 /* Progress on standard error: a bar on a terminal, and a plain line now and then in a log. */
 #pragma once
 
-#include "core/base/sizes.h"
+#include "core/batch/summary.h"
 
-/* Zeroed, it shows nothing. */
 typedef struct {
-    bool on, terminal, drawn;
+    bool terminal, drawn;
     int64_t first, total;  /* batches */
-    int64_t earlier_bytes; /* of the output, when first seen */
+    int64_t earlier_bytes; /* of the output, when this run began */
     double started, due;
 } ts_progress;
 
-void ts_progress_start(ts_progress *progress, int64_t done, int64_t total);
+ts_progress ts_progress_start(const ts_summary *cursor, int64_t batches);
 
-/* Cheap enough to call for every batch. `bytes` is all the output so far. */
-void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes);
+/* Cheap enough to call for every batch. `observer` is a ts_progress. */
+void ts_progress_show(void *observer, const ts_summary *cursor);
 
 void ts_progress_end(ts_progress *progress);
 

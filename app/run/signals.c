@@ -1,53 +1,49 @@
 #include "app/run/signals.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
-static atomic_bool requested, stops_at_once;
-static const ts_atomic_file *_Atomic staged;
+static atomic_bool requested, exits_at_once;
+static const ts_destination *_Atomic unfinished;
+static int stopped_status;
 
 static void on_signal(int number)
 {
     (void)number;
-    if (atomic_exchange(&requested, true) || !stops_at_once)
+    if (atomic_exchange(&requested, true) || !exits_at_once)
         return;
-    const ts_atomic_file *atomic = staged;
-    if (atomic && atomic->disposable)
-        unlink(atomic->partial);
+    const ts_destination *destination = unfinished;
+    for (int i = 0; destination && i < destination->count; i++)
+        if (destination->file[i].disposable)
+            unlink(destination->file[i].partial);
     static const char message[] = "treeslice: stopped on a signal\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(75);
+    _exit(stopped_status);
 }
 
-static void handle_with(void (*handler)(int))
+void ts_signals_catch(int exit_status)
 {
-    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
+    const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    stopped_status = exit_status;
     sigaction(SIGUSR1, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     sigaction(SIGINT, &action, NULL);
-}
-
-void ts_signals_ignore(void)
-{
-    handle_with(SIG_IGN);
-    requested = false;
-}
-
-void ts_signals_catch(void)
-{
-    handle_with(on_signal);
     /* Past `ulimit -f` a write then fails, and is reported like one on a full disk. */
     sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
-bool ts_stop_requested(void)
+const atomic_bool *ts_stop_requested(void)
 {
-    return requested;
+    return &requested;
 }
 
-void ts_signals_stop_at_once(bool at_once, const ts_atomic_file *atomic)
+void ts_signals_exit_at_once(const ts_destination *destination)
 {
-    staged = atomic;
-    stops_at_once = at_once;
+    unfinished = destination;
+    exits_at_once = true;
+}
+
+void ts_signals_defer(void)
+{
+    exits_at_once = false;
 }

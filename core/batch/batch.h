@@ -7,7 +7,7 @@
 #include "core/base/memory.h"
 #include "core/base/type.h"
 
-enum { TS_MAX_PARTS = TS_MAX_RANK + 8, TS_NOTES = 8, TS_SCRATCHES = 8 };
+enum { TS_MAX_TOTALS = 8 };
 
 /* A column of offsets depends on the batches before it. Compute writes int64 offsets as if its batch came first, and
  * the engine adds the column's running base. All zero for other columns. */
@@ -17,15 +17,28 @@ typedef struct {
     bool restarts;   /* the base returns to 0 within this batch, so the next base is `advance` alone */
 } ts_rebase;
 
-/* Buffers are reused from batch to batch. Read finds the notes zeroed and every `in` empty; compute finds every `out`
- * empty and every carry zeroed. Only the notes and `in` travel from the rank that reads to the one that computes. */
+/* A job names its buffers in structs of its own, whose members are all ts_buffer, or arrays, structs or unions of
+ * them. The engine needs only their number to allocate, send and free them. */
+#define TS_BUFFERS_IN(type) ((int)(sizeof(type) / sizeof(ts_buffer)))
+
+typedef struct {
+    int inputs, scratches, columns;
+} ts_batch_layout;
+
+/* Buffers keep their capacity from batch to batch. Read finds every input empty. Compute finds every `out` empty, and
+ * the rebases and totals zero. */
 typedef struct {
     int64_t index;
-    int64_t note[TS_NOTES];          /* numbers that read leaves for compute */
-    ts_buffer in[TS_MAX_PARTS];      /* what read fetched; compute may change it, or swap it into `out` */
-    ts_buffer out[TS_MAX_PARTS];     /* what compute adds to each column */
-    ts_rebase carry[TS_MAX_PARTS];   /* for each column */
-    ts_buffer scratch[TS_SCRATCHES]; /* working space; holds nothing between steps */
+    void *in;          /* the job's struct of inputs: all that travels from read to compute, which may change it */
+    void *scratch;     /* the job's struct of working space, which holds nothing between steps */
+    ts_buffer *out;    /* what compute adds to each column, under the number that declaring the column returned */
+    ts_rebase *rebase; /* likewise */
+    void *totals;      /* the job's struct of up to TS_MAX_TOTALS int64, which are summed over all batches */
 } ts_batch;
 
-void ts_batch_free(ts_batch *batch);
+ts_status ts_batch_init(ts_batch *batch, ts_batch_layout layout, ts_error *error);
+
+/* Readies a batch for reading. */
+void ts_batch_reset(ts_batch *batch, ts_batch_layout layout, int64_t index);
+
+void ts_batch_free(ts_batch *batch, ts_batch_layout layout);

@@ -4,65 +4,65 @@
 
 #include <string.h>
 
-ts_place ts_place_after(ts_place place, ts_tally tally)
+ts_extent ts_column_extent(const ts_column *column, const ts_buffer *part, ts_rebase rebase)
 {
-    return (ts_place){place.count + tally.count, (tally.carry.restarts ? 0 : place.base) + tally.carry.advance};
+    const int64_t count = part->size / column->computed.width;
+    return (ts_extent){count, count * column->stored.width, rebase.advance, rebase.restarts};
 }
 
-static ts_status compress_chunks(const ts_column *column, const ts_encoded *piece, const ts_buffer *share,
+static ts_status compress_chunks(const ts_column *column, const ts_encoded *encoded, const ts_buffer *part,
                                  ts_buffer *packed, ts_error *error)
 {
     ts_deflater deflater = {0};
     ts_status status = ts_deflater_init(&deflater, column->chunk_bytes, column->stored.width, error);
-    const int64_t room = piece->head + piece->chunks * (deflater.bound + (int64_t)sizeof(int64_t)) + piece->tail;
+    const int64_t bound = encoded->head + encoded->chunks * (deflater.bound + (int64_t)sizeof(int64_t)) + encoded->tail;
     packed->size = 0;
     if (status == TS_OK)
-        status = ts_buffer_resize(packed, room, 1, error);
+        status = ts_buffer_resize(packed, bound, 1, error);
     if (status == TS_OK) {
-        const char *from = (const char *)share->data + piece->head;
-        char *to = mempcpy(packed->data, share->data, (size_t)piece->head);
-        for (int64_t chunk = 0; chunk < piece->chunks; chunk++, from += column->chunk_bytes) {
+        const char *from = (const char *)part->data + encoded->head;
+        char *to = mempcpy(packed->data, part->data, (size_t)encoded->head);
+        for (int64_t chunk = 0; chunk < encoded->chunks; chunk++, from += column->chunk_bytes) {
             const int64_t size = ts_deflate(&deflater, from, to + sizeof size);
             to = (char *)mempcpy(to, &size, sizeof size) + size;
         }
-        packed->size = (char *)mempcpy(to, from, (size_t)piece->tail) - (char *)packed->data;
+        packed->size = (char *)mempcpy(to, from, (size_t)encoded->tail) - (char *)packed->data;
     }
     ts_deflater_free(&deflater);
     return status;
 }
 
-ts_status ts_column_encode(const ts_column *column, ts_place place, ts_rebase carry, ts_buffer *share,
+ts_status ts_column_encode(const ts_column *column, ts_extent before, int64_t rebased, ts_buffer *part,
                            ts_buffer *scratch, ts_error *error)
 {
-    if (share->size == 0)
+    if (part->size == 0)
         return TS_OK;
-    int64_t *offsets = share->data;
-    for (int64_t i = 0; i < carry.rebased; i++)
-        offsets[i] += place.base;
-    if (ts_convert_buffer(share, column->stored, column->computed, error))
+    int64_t *offsets = part->data;
+    for (int64_t i = 0; i < rebased; i++)
+        offsets[i] += before.base;
+    if (ts_convert_buffer(part, column->stored, column->computed, error))
         return TS_FAILED;
 
     const int width = column->stored.width;
-    ts_encoded piece = {
-        .count = share->size / width, .head = share->size, .crc = ts_crc32(0, share->data, share->size)};
+    ts_encoded encoded = {.count = part->size / width, .head = part->size, .crc = ts_crc32(0, part->data, part->size)};
     if (column->chunk_bytes > 0) {
         const int64_t chunk = column->chunk_bytes;
-        piece.head = ts_min(share->size, (chunk - place.count * width % chunk) % chunk);
-        piece.chunks = (share->size - piece.head) / chunk;
-        piece.tail = (share->size - piece.head) % chunk;
+        encoded.head = ts_min(part->size, (chunk - before.count * width % chunk) % chunk);
+        encoded.chunks = (part->size - encoded.head) / chunk;
+        encoded.tail = (part->size - encoded.head) % chunk;
     }
-    if (piece.chunks > 0) {
-        if (compress_chunks(column, &piece, share, scratch, error))
+    if (encoded.chunks > 0) {
+        if (compress_chunks(column, &encoded, part, scratch, error))
             return TS_FAILED;
-        ts_buffer_swap(share, scratch);
+        ts_buffer_swap(part, scratch);
     }
-    return ts_buffer_append(share, &piece, sizeof piece, error);
+    return ts_buffer_append(part, &encoded, sizeof encoded, error);
 }
 
-ts_encoded ts_encoded_of(const ts_buffer *share)
+ts_encoded ts_encoded_of(const ts_buffer *part)
 {
-    ts_encoded piece = {0};
-    if (share->size > 0)
-        memcpy(&piece, (const char *)share->data + share->size - sizeof piece, sizeof piece);
-    return piece;
+    ts_encoded encoded = {0};
+    if (part->size > 0)
+        memcpy(&encoded, (const char *)part->data + part->size - sizeof encoded, sizeof encoded);
+    return encoded;
 }

@@ -1,7 +1,7 @@
 #include "core/batch/ragged.h"
 
 ts_status ts_offsets_from_lengths(const int64_t *lengths, int64_t count, bool leads, ts_buffer *offsets,
-                                  ts_rebase *carry, ts_error *error)
+                                  ts_rebase *rebase, ts_error *error)
 {
     if (ts_buffer_resize(offsets, count + leads, sizeof(int64_t), error))
         return TS_FAILED;
@@ -13,7 +13,7 @@ ts_status ts_offsets_from_lengths(const int64_t *lengths, int64_t count, bool le
         total += lengths[i];
         to[i] = total;
     }
-    *carry = (ts_rebase){.rebased = count + leads, .advance = total};
+    *rebase = (ts_rebase){.rebased = count + leads, .advance = total};
     return TS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* One column of one open dataset, taking encoded pieces. Private to the writer. The caller holds HDF5's lock. */
+/* One column of a dataset, taking encoded parts. Private to io/output. The caller holds HDF5's lock. */
 #pragma once
 
 #include "core/batch/codec.h"
@@ -8,31 +8,34 @@
 typedef struct {
     const ts_declared_dataset *declared;
     char name[2 * TS_MAX_NAME];
-    hid_t dataset, type; /* borrowed */
     int stripe;
-    int64_t chunk_bytes; /* 0 unless compressed */
-    ts_buffer *pending;  /* the start of a compressed chunk that straddles pieces; borrowed */
+    hid_t dataset, type; /* while it is open */
+    int64_t length;      /* elements that the dataset was last extended to hold */
+    ts_buffer pending;   /* the start of a compressed chunk that straddles parts */
     ts_deflater deflater;
     ts_buffer packed;
 } ts_column_writer;
 
-/* A new HDF5 type for a dataset's elements. */
-hid_t ts_column_writer_type(const ts_declared_dataset *declared);
+void ts_column_writer_init(ts_column_writer *writer, const ts_output *output, const ts_declared_dataset *declared,
+                           int stripe);
 
-/* Creates a dataset, with the groups on its path; a bounded one starts empty. */
-ts_status ts_column_writer_create(hid_t file, const ts_output *output, const ts_declared_dataset *declared,
-                                  hid_t *dataset, ts_error *error);
+/* Each leaves the dataset open. Creating makes the groups on its path too; a bounded dataset starts empty. */
+ts_status ts_column_writer_create(ts_column_writer *writer, hid_t file, ts_error *error);
+ts_status ts_column_writer_open(ts_column_writer *writer, hid_t file, ts_error *error);
 
-void ts_column_writer_init(ts_column_writer *sink, const ts_output *output, const ts_declared_dataset *declared,
-                           int stripe, ts_buffer *pending);
+/* Makes the dataset hold `count` elements in each of its columns. */
+ts_status ts_column_writer_extend(ts_column_writer *writer, int64_t count, ts_error *error);
 
-/* Where a span of the column lies in its dataset, in row-major order, while the dataset has its present extent. */
-ts_span ts_column_writer_span(const ts_column_writer *sink, ts_span span);
-
-/* Writes a piece whose first element is the column's `first`. Compressed pieces must come in order. */
-ts_status ts_column_writer_write(ts_column_writer *sink, int64_t first, const ts_buffer *share, ts_error *error);
+/* Writes a part whose first element is the column's `first`. Compressed parts must come in order. */
+ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const ts_buffer *part, ts_error *error);
 
 /* Writes the last, partly filled chunk of a compressed column of `count` elements. */
-ts_status ts_column_writer_finish(ts_column_writer *sink, int64_t count, ts_error *error);
+ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_error *error);
 
-void ts_column_writer_free(ts_column_writer *sink);
+/* Fails unless the dataset has the size, and this column the elements, that `cursor` says. */
+ts_status ts_column_writer_verify(const ts_column_writer *writer, const ts_summary *cursor, ts_error *error);
+
+/* Returns `status`, or if that is TS_OK, any failure to write what HDF5 has cached. */
+ts_status ts_column_writer_close(ts_column_writer *writer, ts_status status, ts_error *error);
+
+void ts_column_writer_free(ts_column_writer *writer);

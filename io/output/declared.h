@@ -1,21 +1,24 @@
-/* What a ts_output holds: the runner's and the writer's view of io/output/output.h. Commands do not include this. */
+/* What a job has declared: the runner's and the writer's view of io/output/output.h. Jobs do not include this. */
 #pragma once
 
 #include "core/batch/column.h"
-#include "io/output/output.h"
+#include "io/output/dataset.h"
 
-typedef enum { TS_STREAMED, TS_IN_MEMORY, TS_STRINGS } ts_filling;
+#include <limits.h>
+
+typedef enum { TS_STREAMED, TS_IN_MEMORY, TS_STRINGS } ts_dataset_source;
 
 typedef struct {
     char path[TS_MAX_NAME]; /* from the file's root */
     ts_dataset spec;
-    ts_filling filling;
+    ts_dataset_source source;
     int column, columns;
     const void *data;
     ts_string_source *next;
     void *context;
     int64_t chunk[TS_MAX_RANK]; /* all 0 for contiguous storage */
     int64_t chunk_count;        /* elements in a chunk */
+    ts_column encoding;
 } ts_declared_dataset;
 
 typedef struct {
@@ -25,30 +28,50 @@ typedef struct {
     ts_buffer values; /* owned */
 } ts_declared_attribute;
 
-struct ts_output {
+/* One file. */
+typedef struct ts_output {
+    struct ts_outputs *all;
+    struct ts_output *next;
     char file[TS_MAX_NAME], path[TS_MAX_NAME];
-    const char *command;
+    char partial[PATH_MAX + 64]; /* where it is written until it is committed; set by the runner */
     bool compress;
     ts_buffer datasets, attributes;
-    int columns;
-    ts_cursor cursor; /* how far the columns are written */
-    ts_error failure; /* of the first declaration that failed */
-};
+} ts_output;
 
-/* `name` is "FILE" or "FILE:/path". `command` is borrowed. */
-ts_status ts_output_init(ts_output *output, const char *name, const char *command, bool compress, ts_error *error);
-void ts_output_free(ts_output *output);
+/* All the files of one job, whose columns are numbered through. Starts zeroed but for its first two members. */
+typedef struct ts_outputs {
+    const char *command; /* borrowed */
+    bool compress;
+    ts_output *first;
+    ts_buffer columns;  /* a ts_column for each */
+    ts_summary *cursor; /* how far they are written, once all are declared; owned */
+    ts_error failure;   /* of the first declaration that failed */
+} ts_outputs;
+
+/* Adds "FILE" or "FILE:/path". NULL, with the error set, on failure. */
+ts_output *ts_outputs_add(ts_outputs *outputs, const char *name, ts_error *error);
 
 /* Reports the first declaration that failed. */
-ts_status ts_output_status(const ts_output *output, ts_error *error);
+ts_status ts_outputs_status(const ts_outputs *outputs, ts_error *error);
 
-ts_declared_dataset *ts_output_datasets(const ts_output *output, int *count);
+void ts_outputs_free(ts_outputs *outputs);
 
-/* How the elements of a dataset are encoded. */
-ts_column ts_declared_column(const ts_output *output, const ts_declared_dataset *dataset);
+static inline int ts_outputs_columns(const ts_outputs *outputs)
+{
+    return (int)(outputs->columns.size / (int64_t)sizeof(ts_column));
+}
 
-/* A dataset's shape when the columns have come as far as `cursor`. */
-void ts_declared_shape(const ts_declared_dataset *dataset, const ts_cursor *cursor, int64_t *shape);
+/* Loops over the datasets of one file. */
+#define TS_FOR_DATASETS(dataset, output)                                                                               \
+    for (const ts_declared_dataset *dataset = (output)->datasets.data;                                                 \
+         dataset && (const char *)dataset < (const char *)(output)->datasets.data + (output)->datasets.size;           \
+         dataset++)
+
+/* A dataset's shape when its longest column has `count` elements. */
+void ts_declared_shape(const ts_declared_dataset *dataset, int64_t count, int64_t *shape);
+
+/* The elements of a dataset's longest column in a run of batches. */
+int64_t ts_declared_count(const ts_declared_dataset *dataset, const ts_summary *batches);
 
 /* A dataset's bytes before compression: at most, if it is bounded; 0 for strings. */
 int64_t ts_declared_bytes(const ts_declared_dataset *dataset);

@@ -1,7 +1,8 @@
-#include "io/output/declared.h"
+#include "io/output/output.h"
 
 #include "io/hdf5/find.h"
 #include "io/hdf5/node.h"
+#include "io/output/declared.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,44 +13,19 @@
 #define PLAIN_CHUNK TS_MIB
 #define COMPRESSED_CHUNK (64 * TS_KIB)
 #define LARGEST_WHOLE_ROW (16 * TS_MIB)
-enum { LEAST_CHUNKS = 32 };
+enum { LEAST_CHUNKS = 32, MOST_COLUMNS = 1 << 14 };
 
-ts_status ts_output_init(ts_output *output, const char *name, const char *command, bool compress, ts_error *error)
+ts_output *ts_output_add_file(ts_output *output, const char *name)
 {
-    const char *path;
-    *output = (ts_output){.command = command, .compress = compress, .path = "/"};
-    if (ts_input_split(name, output->file, &path, error))
-        return TS_FAILED;
-    size_t length = 1;
-    for (; path && *path; path++)
-        if (*path != '/' || output->path[length - 1] != '/')
-            output->path[length++] = *path;
-    if (length > 1 && output->path[length - 1] == '/')
-        output->path[length - 1] = '\0';
-    return TS_OK;
-}
-
-void ts_output_free(ts_output *output)
-{
-    ts_declared_attribute *attributes = output->attributes.data;
-    for (int64_t i = 0; i < output->attributes.size / (int64_t)sizeof *attributes; i++)
-        ts_buffer_free(&attributes[i].values);
-    ts_buffer_free(&output->attributes);
-    ts_buffer_free(&output->datasets);
-}
-
-ts_status ts_output_status(const ts_output *output, ts_error *error)
-{
-    if (output->failure.status != TS_OK)
-        *error = output->failure;
-    return output->failure.status;
+    ts_output *added = output->all->failure.status ? NULL : ts_outputs_add(output->all, name, &output->all->failure);
+    return added ? added : output;
 }
 
 static void join_path(ts_output *output, const char *path, char joined[TS_MAX_NAME])
 {
     const char *joint = *path && output->path[1] ? "/" : "";
     if (snprintf(joined, TS_MAX_NAME, "%s%s%s", output->path, joint, path) >= TS_MAX_NAME)
-        ts_error_set(&output->failure, TS_FAILED, "%s: a path in it is longer than %d bytes", output->file,
+        ts_error_set(&output->all->failure, TS_FAILED, "%s: a path in it is longer than %d bytes", output->file,
                      TS_MAX_NAME);
 }
 
@@ -95,25 +71,29 @@ static void declare(ts_output *output, const ts_dataset *spec, ts_declared_datas
         dataset->spec.computed = spec->type;
     join_path(output, spec->path, dataset->path);
     if (!spec->bounded && ts_declared_bytes(dataset) == INT64_MAX)
-        ts_error_set(&output->failure, TS_FAILED, "%s:%s: would take more than 2^63 bytes", output->file,
+        ts_error_set(&output->all->failure, TS_FAILED, "%s:%s: would take more than 2^63 bytes", output->file,
                      dataset->path);
     else if (spec->rank > 0 && ts_declared_bytes(dataset) > 0 && (spec->bounded || output->compress))
         choose_chunk(dataset, output->compress ? COMPRESSED_CHUNK : plain_chunk(dataset));
-    if (output->failure.status == TS_OK)
-        ts_buffer_append(&output->datasets, dataset, sizeof *dataset, &output->failure);
+    dataset->encoding =
+        (ts_column){dataset->spec.computed, spec->type, output->compress ? dataset->chunk_count * spec->type.width : 0};
+    if (output->all->failure.status == TS_OK)
+        ts_buffer_append(&output->datasets, dataset, sizeof *dataset, &output->all->failure);
 }
 
 int ts_output_stream(ts_output *output, const ts_dataset *dataset)
 {
+    ts_outputs *all = output->all;
     const int64_t columns = dataset->striped ? dataset->shape[0] : 1;
-    if (columns > TS_MAX_PARTS - output->columns) {
-        ts_error_set(&output->failure, TS_FAILED, "%s: needs more than the limit of %d arrays", output->file,
-                     TS_MAX_PARTS);
+    if (columns > MOST_COLUMNS - ts_outputs_columns(all)) {
+        ts_error_set(&all->failure, TS_FAILED, "%s: needs more than the limit of %d arrays", output->file,
+                     MOST_COLUMNS);
         return 0;
     }
-    ts_declared_dataset streamed = {.filling = TS_STREAMED, .column = output->columns, .columns = (int)columns};
+    ts_declared_dataset streamed = {.source = TS_STREAMED, .column = ts_outputs_columns(all), .columns = (int)columns};
     declare(output, dataset, &streamed);
-    output->columns += streamed.columns;
+    for (int stripe = 0; stripe < streamed.columns && all->failure.status == TS_OK; stripe++)
+        ts_buffer_append(&all->columns, &streamed.encoding, sizeof streamed.encoding, &all->failure);
     return streamed.column;
 }
 
@@ -122,7 +102,7 @@ void ts_output_array(ts_output *output, const ts_dataset *dataset, const void *d
     ts_dataset whole = *dataset;
     whole.bounded = whole.striped = false;
     whole.computed = whole.type;
-    declare(output, &whole, &(ts_declared_dataset){.filling = TS_IN_MEMORY, .data = data});
+    declare(output, &whole, &(ts_declared_dataset){.source = TS_IN_MEMORY, .data = data});
 }
 
 void ts_output_vector(ts_output *output, const char *path, ts_type type, int64_t count, const void *data)
@@ -133,7 +113,7 @@ void ts_output_vector(ts_output *output, const char *path, ts_type type, int64_t
 void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_string_source *next, void *context)
 {
     declare(output, &(ts_dataset){.path = path, .rank = 1, .shape = {count}},
-            &(ts_declared_dataset){.filling = TS_STRINGS, .next = next, .context = context});
+            &(ts_declared_dataset){.source = TS_STRINGS, .next = next, .context = context});
 }
 
 /* Returns the buffer for the attribute's values, or NULL after a failure. */
@@ -143,7 +123,8 @@ static ts_buffer *add_attribute(ts_output *output, const char *path, const char 
     join_path(output, path, attribute.path);
     snprintf(attribute.name, sizeof attribute.name, "%s", name);
     ts_buffer *list = &output->attributes;
-    if (output->failure.status != TS_OK || ts_buffer_append(list, &attribute, sizeof attribute, &output->failure))
+    if (output->all->failure.status != TS_OK ||
+        ts_buffer_append(list, &attribute, sizeof attribute, &output->all->failure))
         return NULL;
     return &((ts_declared_attribute *)((char *)list->data + list->size) - 1)->values;
 }
@@ -153,14 +134,14 @@ static void add_numbers(ts_output *output, const char *path, const char *name, t
 {
     ts_buffer *values = add_attribute(output, path, name, type, count);
     if (values)
-        ts_buffer_append(values, numbers, (int64_t)type.width * (count < 0 ? 1 : count), &output->failure);
+        ts_buffer_append(values, numbers, (int64_t)type.width * (count < 0 ? 1 : count), &output->all->failure);
 }
 
 static void add_texts(ts_output *output, const char *path, const char *name, const char *const *texts, int count)
 {
     ts_buffer *values = add_attribute(output, path, name, (ts_type){TS_OPAQUE}, count);
     for (int i = 0; values && i < (count < 0 ? 1 : count); i++)
-        ts_buffer_append(values, texts[i], (int64_t)strlen(texts[i]) + 1, &output->failure);
+        ts_buffer_append(values, texts[i], (int64_t)strlen(texts[i]) + 1, &output->all->failure);
 }
 
 void ts_output_integer(ts_output *output, const char *path, const char *name, int64_t value)
@@ -198,7 +179,7 @@ void ts_output_kind(ts_output *output, const char *path, const char *kind)
     ts_output_integer(output, path, "treeslice_format", TS_FILE_FORMAT);
     ts_output_text(output, path, "treeslice_kind", kind);
     ts_output_text(output, path, "treeslice_version", TS_VERSION);
-    ts_output_text(output, path, "treeslice_command", output->command);
+    ts_output_text(output, path, "treeslice_command", output->all->command);
 }
 
 const char *ts_output_file(const ts_output *output)
@@ -213,40 +194,5 @@ const char *ts_output_path(const ts_output *output)
 
 int64_t ts_output_count(const ts_output *output, int column)
 {
-    return output->cursor.end[column].count;
-}
-
-int64_t ts_output_total(const ts_output *output, int column)
-{
-    return output->cursor.end[column].base;
-}
-
-ts_declared_dataset *ts_output_datasets(const ts_output *output, int *count)
-{
-    *count = (int)(output->datasets.size / (int64_t)sizeof(ts_declared_dataset));
-    return output->datasets.data;
-}
-
-ts_column ts_declared_column(const ts_output *output, const ts_declared_dataset *dataset)
-{
-    const ts_dataset *spec = &dataset->spec;
-    return (ts_column){spec->computed, spec->type, output->compress ? dataset->chunk_count * spec->type.width : 0};
-}
-
-void ts_declared_shape(const ts_declared_dataset *dataset, const ts_cursor *cursor, int64_t *shape)
-{
-    const ts_dataset *spec = &dataset->spec;
-    memcpy(shape, spec->shape, sizeof spec->shape);
-    const int axis = streamed_axis(spec);
-    const int64_t row = ts_size_product(spec->shape + axis + 1, spec->rank - axis - 1);
-    if (!spec->bounded || row == 0 || dataset->columns == 0)
-        return;
-    shape[axis] = 0;
-    for (int column = dataset->column; column < dataset->column + dataset->columns; column++)
-        shape[axis] = ts_max(shape[axis], ts_divide_up(cursor->end[column].count, row));
-}
-
-int64_t ts_declared_bytes(const ts_declared_dataset *dataset)
-{
-    return ts_size_multiply(ts_size_product(dataset->spec.shape, dataset->spec.rank), dataset->spec.type.width);
+    return output->all->cursor->column[column].count;
 }

@@ -1,29 +1,20 @@
-/* The description of an output file. A command declares what the file holds; the runner creates it, streams the
- * columns into it and commits it, or only prints its size for --dry-run. Every dataset gets a `crc32` attribute.
+/* The description of an output file. A job declares what the file holds; the runner creates it, streams the
+ * columns into it and commits it, or only prints its size in a dry run. Every dataset gets a `crc32` attribute.
  *
- * Paths are relative to the output's object (the root, or the group of "-o FILE:/path"), and "" is that object.
+ * Paths are relative to the output's object (the root, or the group of "FILE:/path"), and "" is that object.
  * Groups on a path are created as needed. Declarations cannot fail: a failure is kept and reported by the runner. */
 #pragma once
 
 #include "core/batch/batch.h"
+#include "io/output/dataset.h"
 
 typedef struct ts_output ts_output;
 
-typedef struct {
-    const char *path;
-    ts_type type;
-    int64_t file_type; /* if not 0, the HDF5 type to store, from ts_array_file_type; `type` gives its width */
-    int rank;
-    int64_t shape[TS_MAX_RANK];
+/* Adds another file, "FILE" or "FILE:/path", to the same job. All of a job's files are committed together. */
+ts_output *ts_output_add_file(ts_output *output, const char *name);
 
-    /* The rest concerns streamed datasets only. */
-    bool bounded;     /* the streamed axis is at most this long, and ends up as long as the batches make it */
-    bool striped;     /* 2-D and streamed along axis 1: each of its shape[0] rows is a column of its own */
-    ts_type computed; /* if set, compute writes this type, and the engine converts it to `type`; int64 for offsets */
-} ts_dataset;
-
-/* Declares a dataset that batches fill, and returns its column, the first of shape[0] if it is striped. Columns count
- * up from 0. Unless it is bounded, the batches must fill it exactly. The first one's length is the run's summary. */
+/* Declares a dataset that batches fill, and returns its column, the first of shape[0] if it is striped. Unless it is
+ * bounded, the batches must fill it exactly. A file's first one stands for it in the run's summary. */
 int ts_output_stream(ts_output *output, const ts_dataset *dataset);
 
 /* Declares a dataset held in memory. `data` is borrowed until the job's close step. */
@@ -33,8 +24,7 @@ void ts_output_array(ts_output *output, const ts_dataset *dataset, const void *d
 void ts_output_vector(ts_output *output, const char *path, ts_type type, int64_t count, const void *data);
 
 /* Declares a 1-D dataset of variable-length UTF-8 strings. When the file is committed, `next` is called for one span
- * after another, and appends each of its strings to `text` with a closing NUL. Its `crc32` is of those bytes. */
-typedef ts_status ts_string_source(void *context, ts_span span, ts_buffer *text, ts_error *error);
+ * after another. Its `crc32` is of the bytes that those calls give. */
 void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_string_source *next, void *context);
 
 /* Attributes of a dataset or group; a path that is no declared dataset becomes a group. Values are copied. */
@@ -54,6 +44,3 @@ const char *ts_output_path(const ts_output *output);
 
 /* How many elements the batches added to a column. For a job's finish step. */
 int64_t ts_output_count(const ts_output *output, int column);
-
-/* The sum of the batches' carry.advance for a column, by which a job can total something. For its finish step. */
-int64_t ts_output_total(const ts_output *output, int column);

@@ -1,5 +1,6 @@
 #include "io/output/unstreamed.h"
 
+#include "io/hdf5/library.h"
 #include "io/output/column_writer.h"
 
 #include <stdlib.h>
@@ -8,48 +9,49 @@
 enum { STRINGS_AT_ONCE = 1 << 16, CHUNKS_AT_ONCE = 16 };
 
 /* Threads compress runs of whole chunks, and take turns to write them. */
-static ts_status write_compressed(ts_column_writer *sink, const ts_column *column, ts_error *error)
+static ts_status write_compressed(ts_column_writer *writer, const ts_column *column, ts_error *error)
 {
-    const int64_t bytes = ts_declared_bytes(sink->declared);
+    const int64_t bytes = ts_declared_bytes(writer->declared);
     const int64_t step = CHUNKS_AT_ONCE * column->chunk_bytes;
     ts_status status = TS_OK;
 #pragma omp parallel
     {
-        ts_buffer share = {0};
+        ts_buffer part = {0};
         ts_buffer scratch = {0};
         ts_error own;
 #pragma omp for ordered schedule(dynamic)
         for (int64_t at = 0; at < bytes; at += step) {
-            const ts_place place = {at / column->stored.width, 0};
-            share.size = 0;
+            const ts_extent before = {at / column->stored.width};
+            part.size = 0;
             const bool failed =
-                ts_buffer_append(&share, (const char *)sink->declared->data + at, ts_min(step, bytes - at), &own) ||
-                ts_column_encode(column, place, (ts_rebase){0}, &share, &scratch, &own);
+                ts_buffer_append(&part, (const char *)writer->declared->data + at, ts_min(step, bytes - at), &own) ||
+                ts_column_encode(column, before, 0, &part, &scratch, &own);
 #pragma omp ordered
             {
                 ts_h5_lock();
-                if (status == TS_OK && (failed || ts_column_writer_write(sink, place.count, &share, &own))) {
+                if (status == TS_OK && (failed || ts_column_writer_write(writer, before.count, &part, &own))) {
                     *error = own;
                     status = TS_FAILED;
                 }
                 ts_h5_unlock();
             }
         }
-        ts_buffer_free(&share);
+        ts_buffer_free(&part);
         ts_buffer_free(&scratch);
     }
-    return status ? status : ts_column_writer_finish(sink, bytes / column->stored.width, error);
+    TS_H5_LOCK_SCOPE();
+    return status ? status : ts_column_writer_finish(writer, bytes / column->stored.width, error);
 }
 
-static ts_status write_array(ts_column_writer *sink, const ts_output *output, uint32_t *crc, ts_error *error)
+static ts_status write_array(ts_column_writer *writer, uint32_t *crc, ts_error *error)
 {
-    const ts_declared_dataset *declared = sink->declared;
-    const ts_column column = ts_declared_column(output, declared);
+    const ts_declared_dataset *declared = writer->declared;
     const ts_span all = {0, ts_size_product(declared->spec.shape, declared->spec.rank)};
     *crc = ts_crc32(0, declared->data, ts_declared_bytes(declared));
-    if (column.chunk_bytes > 0)
-        return write_compressed(sink, &column, error);
-    return ts_h5_write(sink->dataset, sink->type, all, declared->data, sink->name, error);
+    if (declared->encoding.chunk_bytes > 0)
+        return write_compressed(writer, &declared->encoding, error);
+    TS_H5_LOCK_SCOPE();
+    return ts_h5_write(writer->dataset, writer->type, all, declared->data, writer->name, error);
 }
 
 /* Points at each of `count` strings that lie one after another. */
@@ -62,9 +64,10 @@ static ts_status list_strings(const char *text, int64_t count, ts_buffer *pointe
     return TS_OK;
 }
 
-static ts_status write_strings(const ts_column_writer *sink, uint32_t *crc, ts_error *error)
+static ts_status write_strings(const ts_column_writer *writer, uint32_t *crc, ts_error *error)
 {
-    const ts_declared_dataset *declared = sink->declared;
+    TS_H5_LOCK_SCOPE();
+    const ts_declared_dataset *declared = writer->declared;
     ts_buffer text = {0};
     ts_buffer pointers = {0};
     bool failed = false;
@@ -73,7 +76,7 @@ static ts_status write_strings(const ts_column_writer *sink, uint32_t *crc, ts_e
         text.size = 0;
         failed = declared->next(declared->context, span, &text, error) ||
                  list_strings(text.data, span.count, &pointers, error) ||
-                 ts_h5_write(sink->dataset, sink->type, span, pointers.data, sink->name, error);
+                 ts_h5_write(writer->dataset, writer->type, span, pointers.data, writer->name, error);
         *crc = ts_crc32(*crc, text.data, text.size);
     }
     ts_buffer_free(&text);
@@ -83,20 +86,19 @@ static ts_status write_strings(const ts_column_writer *sink, uint32_t *crc, ts_e
 
 ts_status ts_write_unstreamed(hid_t file, const ts_output *output, const ts_declared_dataset *declared, ts_error *error)
 {
-    ts_buffer pending = {0};
-    ts_column_writer sink;
+    ts_column_writer writer;
     uint32_t crc = 0;
-    ts_column_writer_init(&sink, output, declared, 0, &pending);
-    sink.type = ts_column_writer_type(declared);
-    bool failed =
-        ts_column_writer_create(file, output, declared, &sink.dataset, error) ||
-        (declared->filling == TS_STRINGS ? write_strings(&sink, &crc, error) : write_array(&sink, output, &crc, error));
-    if (sink.dataset > 0 && H5Dclose(sink.dataset) < 0 && !failed)
-        failed = ts_h5_fail(error, sink.name, "write it");
-    ts_h5_close(&sink.type);
-    ts_column_writer_free(&sink);
-    ts_buffer_free(&pending);
-    return failed ? TS_FAILED : ts_write_crc(file, output, declared, crc, error);
+    ts_column_writer_init(&writer, output, declared, 0);
+    ts_h5_lock();
+    ts_status status = ts_column_writer_create(&writer, file, error);
+    ts_h5_unlock();
+    if (status == TS_OK)
+        status =
+            declared->source == TS_STRINGS ? write_strings(&writer, &crc, error) : write_array(&writer, &crc, error);
+    TS_H5_LOCK_SCOPE();
+    status = ts_column_writer_close(&writer, status, error);
+    ts_column_writer_free(&writer);
+    return status ? status : ts_write_crc(file, output, declared, crc, error);
 }
 
 static hid_t open_or_create(hid_t file, const char *path)
@@ -113,6 +115,7 @@ static hid_t open_or_create(hid_t file, const char *path)
 static ts_status write_attribute(hid_t file, const ts_output *output, const char *path, const char *name, ts_type kind,
                                  int count, const void *values, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     hid_t object = open_or_create(file, path);
     hid_t type = kind.kind == TS_OPAQUE ? ts_h5_string_type() : ts_h5_type(kind);
     hid_t space = H5Screate_simple(count < 0 ? 0 : 1, &(hsize_t){(hsize_t)count}, NULL);

@@ -1,40 +1,50 @@
 #include "io/output/writer.h"
 
+#include "io/hdf5/library.h"
 #include "io/output/column_writer.h"
 #include "io/output/unstreamed.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define VERIFY_BYTES (8 * TS_MIB)
+#define WRITEBACK_BYTES (8 * TS_MIB)
 enum { LONGEST_PARALLEL_NAME = 220 }; /* Open MPI builds names of 256 bytes at most from it */
 
-struct ts_open_output {
-    hid_t file;
+typedef struct {
+    const ts_output *output;
+    hid_t id; /* 0 while it is closed */
     int descriptor;
-    int64_t reserved;
-    ts_column_writer sink[TS_MAX_PARTS]; /* stripe 0 of a dataset owns the identifiers that its other stripes borrow */
-    int64_t length[TS_MAX_PARTS];        /* elements that the dataset of a stripe 0 was last extended to hold */
+    int64_t reserved; /* bytes */
+} file_writer;
+
+struct ts_writer {
+    ts_summary *cursor; /* the outputs' */
+    file_writer *files;
+    ts_column_writer *columns;
+    int file_count, column_count;
+    bool reserves;
+    _Atomic int64_t dirty; /* bytes written since the last writeback began */
 };
 
 static herr_t find_other(hid_t group, const char *path, const H5L_info_t *link, void *context)
 {
     (void)group, (void)link;
-    const char *ours = (const char *)context + 1;
-    const size_t shorter = (size_t)ts_min((int64_t)strlen(ours), (int64_t)strlen(path));
-    const char *rest = ours[shorter] ? ours + shorter : path + shorter;
-    return strncmp(ours, path, shorter) != 0 || (*rest != '\0' && *rest != '/');
+    const char *own = (const char *)context + 1;
+    const size_t shorter = (size_t)ts_min((int64_t)strlen(own), (int64_t)strlen(path));
+    const char *rest = own[shorter] ? own + shorter : path + shorter;
+    return strncmp(own, path, shorter) != 0 || (*rest != '\0' && *rest != '/');
 }
 
 ts_status ts_writer_check_group(const ts_output *output, ts_error *error)
 {
     if (strcmp(output->path, "/") == 0 || access(output->file, F_OK) != 0)
         return TS_OK;
-    ts_h5_start();
+    TS_H5_LOCK_SCOPE();
     hid_t file = H5Fopen(output->file, H5F_ACC_RDONLY, H5P_DEFAULT);
     const herr_t found = H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, find_other, (void *)output->path);
     ts_h5_close(&file);
@@ -46,25 +56,24 @@ ts_status ts_writer_check_group(const ts_output *output, ts_error *error)
     return TS_OK;
 }
 
-ts_status ts_writer_check_parallel(const char *partial, ts_error *error)
+ts_status ts_writer_check_parallel(const ts_output *output, ts_error *error)
 {
 #ifdef H5_HAVE_PARALLEL
-    if (strlen(partial) > LONGEST_PARALLEL_NAME)
+    if (strlen(output->partial) > LONGEST_PARALLEL_NAME)
         return ts_fail(error,
                        "%s: MPI-IO cannot open a path longer than %d bytes; shorten it, or use " TS_PARAM(io) " root",
-                       partial, LONGEST_PARALLEL_NAME);
+                       output->partial, LONGEST_PARALLEL_NAME);
     return TS_OK;
 #else
-    (void)partial;
+    (void)output;
     return ts_fail(error, TS_PARAM(io) " parallel needs parallel HDF5, and this treeslice was built with a serial one");
 #endif
 }
 
 static hid_t access_properties(const void *communicator)
 {
-    ts_h5_start();
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true); /* staging holds the lock */
+    H5Pset_file_locking(access, false, true); /* the atomic file has its own */
     H5Pset_alignment(access, 256 * TS_KIB, 4 * TS_KIB);
     H5Pset_cache(access, 0, 1, 0, 1); /* with no chunk cache, data goes straight from the batch to the file */
 
@@ -86,233 +95,232 @@ static hid_t access_properties(const void *communicator)
     return access;
 }
 
-ts_status ts_writer_create(const ts_writer *writer, ts_error *error)
+ts_writer *ts_writer_new(const ts_outputs *outputs, ts_error *error)
 {
-    const ts_output *output = writer->output;
+    ts_writer *writer = ts_allocate(1, sizeof *writer, error);
+    if (!writer)
+        return NULL;
+    int files = 0;
+    for (const ts_output *output = outputs->first; output; output = output->next)
+        files++;
+    writer->cursor = outputs->cursor;
+    writer->files = ts_allocate(files, sizeof *writer->files, error);
+    writer->columns = ts_allocate(ts_outputs_columns(outputs), sizeof *writer->columns, error);
+    if (!writer->files || !writer->columns) {
+        ts_writer_free(writer);
+        return NULL;
+    }
+    writer->column_count = ts_outputs_columns(outputs);
+    for (const ts_output *output = outputs->first; output; output = output->next) {
+        writer->files[writer->file_count++] = (file_writer){output, .descriptor = -1};
+        TS_FOR_DATASETS (declared, output)
+            for (int stripe = 0; stripe < declared->columns; stripe++)
+                ts_column_writer_init(writer->columns + declared->column + stripe, output, declared, stripe);
+    }
+    return writer;
+}
+
+void ts_writer_free(ts_writer *writer)
+{
+    if (!writer)
+        return;
+    ts_error ignored;
+    ts_writer_close(writer, &ignored);
+    for (int column = 0; column < writer->column_count; column++)
+        ts_column_writer_free(writer->columns + column);
+    free(writer->columns);
+    free(writer->files);
+    free(writer);
+}
+
+/* Goes through a temporary column writer, because a striped dataset of no rows has no column. */
+static ts_status create_file(const ts_output *output, ts_error *error)
+{
     hid_t access = access_properties(NULL);
-    const hid_t file = H5Fcreate(writer->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    const hid_t file = H5Fcreate(output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     ts_status status = file < 0 ? ts_h5_fail(error, output->file, "create it") : TS_OK;
     ts_h5_close(&access);
-    int count;
-    const ts_declared_dataset *datasets = ts_output_datasets(output, &count);
-    for (int i = 0; i < count && status == TS_OK; i++) {
-        hid_t dataset = 0;
-        if (datasets[i].filling == TS_STREAMED)
-            status = ts_column_writer_create(file, output, datasets + i, &dataset, error);
-        ts_h5_close(&dataset);
-    }
+    TS_FOR_DATASETS (declared, output)
+        if (status == TS_OK && declared->source == TS_STREAMED) {
+            ts_column_writer column;
+            ts_column_writer_init(&column, output, declared, 0);
+            status = ts_column_writer_close(&column, ts_column_writer_create(&column, file, error), error);
+        }
     if (file >= 0 && H5Fclose(file) < 0 && status == TS_OK)
         status = ts_h5_fail(error, output->file, "write it");
     return status;
 }
 
-static ts_status open_sinks(ts_writer *writer, const ts_declared_dataset *declared, ts_error *error)
+ts_status ts_writer_create(ts_writer *writer, ts_error *error)
 {
-    ts_column_writer *sinks = writer->open->sink + declared->column;
-    for (int stripe = 0; stripe < declared->columns; stripe++) {
-        ts_column_writer_init(sinks + stripe, writer->output, declared, stripe,
-                              &writer->pending[declared->column + stripe]);
-        sinks[stripe].type = stripe > 0 ? sinks->type : ts_column_writer_type(declared);
-        sinks[stripe].dataset = stripe > 0 ? sinks->dataset : H5Dopen2(writer->open->file, declared->path, H5P_DEFAULT);
-        if (sinks->dataset < 0)
-            return ts_h5_fail(error, sinks->name, "open it");
-    }
+    TS_H5_LOCK_SCOPE();
+    ts_summary_clear(writer->cursor);
+    for (int column = 0; column < writer->column_count; column++)
+        writer->columns[column].pending.size = 0;
+    for (int i = 0; i < writer->file_count; i++)
+        if (create_file(writer->files[i].output, error))
+            return TS_FAILED;
     return TS_OK;
 }
 
-ts_status ts_writer_open(ts_writer *writer, const void *communicator, ts_error *error)
+static ts_status open_file(ts_writer *writer, file_writer *file, const void *communicator, ts_error *error)
 {
-    struct ts_open_output *opened = writer->open = ts_allocate(1, sizeof *opened, error);
-    if (!opened)
-        return TS_FAILED;
-    opened->descriptor = open(writer->partial, O_WRONLY | O_CLOEXEC);
+    const ts_output *output = file->output;
     hid_t access = access_properties(communicator);
-    opened->file = H5Fopen(writer->partial, H5F_ACC_RDWR, access);
-    ts_status status = opened->file < 0 ? ts_h5_fail(error, writer->partial, "open it") : TS_OK;
+    file->descriptor = open(output->partial, O_WRONLY | O_CLOEXEC);
+    file->id = H5Fopen(output->partial, H5F_ACC_RDWR, access);
+    ts_status status = file->id < 0 ? ts_h5_fail(error, output->partial, "open it") : TS_OK;
     ts_h5_close(&access);
-    int count;
-    const ts_declared_dataset *datasets = ts_output_datasets(writer->output, &count);
-    for (int i = 0; i < count && status == TS_OK; i++)
-        status = open_sinks(writer, datasets + i, error);
+    TS_FOR_DATASETS (declared, output)
+        for (int stripe = 0; stripe < declared->columns && status == TS_OK; stripe++)
+            status = ts_column_writer_open(writer->columns + declared->column + stripe, file->id, error);
     return status;
 }
 
-static ts_status extend(const ts_column_writer *sink, const ts_cursor *end, int64_t *length, ts_error *error)
+ts_status ts_writer_open(ts_writer *writer, const void *communicator, bool reserves, ts_error *error)
 {
-    const ts_dataset *spec = &sink->declared->spec;
-    int64_t shape[TS_MAX_RANK];
-    hsize_t size[H5S_MAX_RANK];
-    ts_declared_shape(sink->declared, end, shape);
-    const int64_t room = ts_size_product(spec->shape + spec->striped, spec->rank - spec->striped);
-    for (int stripe = 0; stripe < sink->declared->columns; stripe++)
-        if (end->end[sink->declared->column + stripe].count > room)
-            return ts_fail(error, "%s: got more than the %" PRId64 " elements planned; did an input change?",
-                           sink->name, room);
-    if (!spec->bounded || *length == ts_size_product(shape, spec->rank))
-        return TS_OK;
-    *length = ts_size_product(shape, spec->rank);
-    for (int axis = 0; axis < spec->rank; axis++)
-        size[axis] = (hsize_t)shape[axis];
-    return H5Dset_extent(sink->dataset, size) < 0 ? ts_h5_fail(error, sink->name, "extend it") : TS_OK;
-}
-
-ts_status ts_writer_extend(ts_writer *writer, const ts_cursor *end, ts_error *error)
-{
-    struct ts_open_output *opened = writer->open;
-    ts_status status = TS_OK;
-    ts_h5_lock();
-    for (int column = 0; column < writer->output->columns && status == TS_OK; column++)
-        if (opened->sink[column].stripe == 0)
-            status = extend(&opened->sink[column], end, &opened->length[column], error);
-    ts_h5_unlock();
-    return status;
-}
-
-ts_status ts_writer_reserve(ts_writer *writer, ts_error *error)
-{
-    struct ts_open_output *opened = writer->open;
-    hsize_t size = 0;
-    H5Fget_filesize(opened->file, &size);
-    if ((int64_t)size > opened->reserved &&
-        fallocate(opened->descriptor, 0, opened->reserved, (int64_t)size - opened->reserved) != 0 &&
-        errno != EOPNOTSUPP)
-        return ts_fail(error, "%s: cannot grow it to %" PRId64 " bytes: %s", writer->output->file, (int64_t)size,
-                       strerror(errno));
-    opened->reserved = (int64_t)size;
+    TS_H5_LOCK_SCOPE();
+    writer->reserves = reserves;
+    for (int i = 0; i < writer->file_count; i++)
+        if (open_file(writer, writer->files + i, communicator, error))
+            return TS_FAILED;
     return TS_OK;
 }
 
-ts_status ts_writer_write(ts_writer *writer, int column, int64_t first, const ts_buffer *share, ts_error *error)
+static ts_status reserve(file_writer *file, ts_error *error)
 {
-    ts_h5_lock();
-    const ts_status status = ts_column_writer_write(&writer->open->sink[column], first, share, error);
-    ts_h5_unlock();
-    return status;
+    hsize_t size = 0;
+    H5Fget_filesize(file->id, &size);
+    if ((int64_t)size > file->reserved &&
+        fallocate(file->descriptor, 0, file->reserved, (int64_t)size - file->reserved) != 0 && errno != EOPNOTSUPP)
+        return ts_fail(error, "%s: cannot grow it to %" PRId64 " bytes: %s", file->output->file, (int64_t)size,
+                       strerror(errno));
+    file->reserved = (int64_t)size;
+    return TS_OK;
 }
 
-void ts_writer_start_sync(const ts_writer *writer)
+ts_status ts_writer_extend(ts_writer *writer, const ts_summary *cursor, const ts_summary *next, ts_error *error)
 {
-    sync_file_range(writer->open->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    TS_H5_LOCK_SCOPE();
+    for (int column = 0; column < writer->column_count; column++) {
+        ts_column_writer *first_stripe = writer->columns + writer->columns[column].declared->column;
+        if (ts_column_writer_extend(first_stripe, cursor->column[column].count + next->column[column].count, error))
+            return TS_FAILED;
+    }
+    for (int i = 0; i < writer->file_count && writer->reserves; i++)
+        if (reserve(writer->files + i, error))
+            return TS_FAILED;
+    return TS_OK;
+}
+
+ts_status ts_writer_write(ts_writer *writer, int column, int64_t first, const ts_buffer *part, ts_error *error)
+{
+    TS_H5_LOCK_SCOPE();
+    writer->dirty += part->size;
+    return ts_column_writer_write(writer->columns + column, first, part, error);
+}
+
+void ts_writer_start_writeback(ts_writer *writer)
+{
+    if (writer->dirty >= WRITEBACK_BYTES && atomic_exchange(&writer->dirty, 0) > 0)
+        for (int i = 0; i < writer->file_count; i++)
+            sync_file_range(writer->files[i].descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 ts_status ts_writer_sync(const ts_writer *writer, ts_error *error)
 {
-    if (fsync(writer->open->descriptor) != 0)
-        return ts_fail(error, "%s: cannot sync it: %s", writer->output->file, strerror(errno));
+    for (const file_writer *file = writer->files; file < writer->files + writer->file_count; file++)
+        if (fsync(file->descriptor) != 0)
+            return ts_fail(error, "%s: cannot sync it: %s", file->output->file, strerror(errno));
     return TS_OK;
 }
 
 ts_status ts_writer_close(ts_writer *writer, ts_error *error)
 {
-    struct ts_open_output *opened = writer->open;
+    TS_H5_LOCK_SCOPE();
     ts_status status = TS_OK;
-    if (!opened)
-        return TS_OK;
-    for (ts_column_writer *sink = opened->sink; sink < opened->sink + writer->output->columns; sink++) {
-        if (sink->stripe == 0 && sink->dataset > 0 && H5Dclose(sink->dataset) < 0)
-            status = ts_h5_fail(error, sink->name, "write it");
-        if (sink->stripe == 0)
-            ts_h5_close(&sink->type);
-        ts_column_writer_free(sink);
+    for (int column = 0; column < writer->column_count; column++)
+        status = ts_column_writer_close(writer->columns + column, status, error);
+    for (int i = 0; i < writer->file_count; i++) {
+        file_writer *file = writer->files + i;
+        if (file->id > 0 && H5Fclose(file->id) < 0 && status == TS_OK)
+            status = ts_h5_fail(error, file->output->file, "write it");
+        if (file->descriptor >= 0)
+            close(file->descriptor);
+        *file = (file_writer){file->output, .descriptor = -1};
     }
-    if (opened->file > 0 && H5Fclose(opened->file) < 0 && status == TS_OK)
-        status = ts_h5_fail(error, writer->output->file, "write it");
-    if (opened->descriptor >= 0)
-        close(opened->descriptor);
-    free(opened);
-    writer->open = NULL;
     return status;
 }
 
-/* Metadata from after the checkpoint may be only half on disk, so a dataset that has grown counts as damaged. */
-static ts_status verify_extent(const ts_column_writer *sink, const ts_cursor *cursor, ts_error *error)
+static ts_status complete_streamed(ts_writer *writer, const file_writer *file, const ts_declared_dataset *declared,
+                                   ts_error *error)
 {
-    const ts_declared_dataset *declared = sink->declared;
+    TS_H5_LOCK_SCOPE();
     int64_t shape[TS_MAX_RANK];
-    ts_declared_shape(declared, cursor, shape);
-    const int64_t count = ts_size_product(shape, declared->spec.rank);
-    hid_t space = H5Dget_space(sink->dataset);
-    bool same = H5Sget_simple_extent_npoints(space) == count;
-    ts_h5_close(&space);
-    if (declared->chunk_count > 0) {
-        int64_t chunks = 0;
-        for (int column = declared->column; column < declared->column + declared->columns; column++)
-            chunks += sink->chunk_bytes > 0 ? cursor->end[column].count / declared->chunk_count
-                                            : ts_divide_up(count / declared->columns, declared->chunk_count);
-        same = same && ts_h5_count_chunks(sink->dataset) == chunks;
-    }
-    return same ? TS_OK : ts_fail(error, "%s: does not have the checkpoint's size", sink->name);
-}
-
-static ts_status verify_elements(const ts_column_writer *sink, int64_t count, uint32_t expected, ts_buffer *block,
-                                 ts_error *error)
-{
-    const int width = sink->declared->spec.type.width;
-    const int64_t step = ts_max(1, VERIFY_BYTES / width);
-    uint32_t crc = 0;
-    count -= sink->pending->size / width;
-    for (int64_t first = 0; first < count; first += step) {
-        const ts_span span = ts_column_writer_span(sink, (ts_span){first, ts_min(step, count - first)});
-        if (ts_buffer_resize(block, span.count, width, error) ||
-            ts_h5_read(sink->dataset, sink->type, span, block->data, sink->name, error))
-            return TS_FAILED;
-        crc = ts_crc32(crc, block->data, block->size);
-    }
-    if (ts_crc32(crc, sink->pending->data, sink->pending->size) != expected)
-        return ts_fail(error, "%s: does not have the checkpoint's CRC-32", sink->name);
-    return TS_OK;
-}
-
-ts_status ts_writer_verify(ts_writer *writer, ts_error *error)
-{
-    const ts_cursor *cursor = &writer->output->cursor;
-    ts_buffer block = {0};
-    bool failed = false;
-    for (int column = 0; column < writer->output->columns && !failed; column++) {
-        const ts_column_writer *sink = &writer->open->sink[column];
-        failed = (sink->stripe == 0 && verify_extent(sink, cursor, error)) ||
-                 verify_elements(sink, cursor->end[column].count, cursor->crc[column], &block, error);
-    }
-    ts_buffer_free(&block);
-    return failed ? TS_FAILED : TS_OK;
-}
-
-static ts_status complete_streamed(ts_writer *writer, const ts_declared_dataset *declared, ts_error *error)
-{
-    const ts_cursor *cursor = &writer->output->cursor;
-    int64_t shape[TS_MAX_RANK];
-    ts_declared_shape(declared, cursor, shape);
+    ts_declared_shape(declared, ts_declared_count(declared, writer->cursor), shape);
     const int64_t planned =
         ts_size_product(shape + declared->spec.striped, declared->spec.rank - declared->spec.striped);
     uint32_t crc = 0;
     for (int column = declared->column; column < declared->column + declared->columns; column++) {
-        ts_column_writer *sink = &writer->open->sink[column];
-        const int64_t count = cursor->end[column].count;
-        if (count != planned)
+        const ts_extent *written = &writer->cursor->column[column];
+        if (written->count != planned)
             return ts_fail(error, "%s: got %" PRId64 " elements, not the %" PRId64 " planned; did an input change?",
-                           sink->name, count, planned);
-        if (ts_column_writer_finish(sink, count, error))
+                           writer->columns[column].name, written->count, planned);
+        if (ts_column_writer_finish(writer->columns + column, written->count, error))
             return TS_FAILED;
-        crc = ts_crc32_join(crc, cursor->crc[column], count * declared->spec.type.width);
+        crc = ts_crc32_join(crc, written->crc, written->bytes);
     }
-    return ts_write_crc(writer->open->file, writer->output, declared, crc, error);
+    return ts_write_crc(file->id, file->output, declared, crc, error);
 }
 
 ts_status ts_writer_complete(ts_writer *writer, ts_error *error)
 {
-    int count;
-    const ts_declared_dataset *datasets = ts_output_datasets(writer->output, &count);
-    for (const ts_declared_dataset *declared = datasets; declared < datasets + count; declared++)
-        if (declared->filling == TS_STREAMED ? complete_streamed(writer, declared, error)
-                                             : ts_write_unstreamed(writer->open->file, writer->output, declared, error))
+    for (const file_writer *file = writer->files; file < writer->files + writer->file_count; file++) {
+        TS_FOR_DATASETS (declared, file->output) {
+            if (declared->source == TS_STREAMED ? complete_streamed(writer, file, declared, error)
+                                                : ts_write_unstreamed(file->id, file->output, declared, error))
+                return error->status;
+        }
+        if (ts_write_attributes(file->id, file->output, error))
             return error->status;
-    return ts_write_attributes(writer->open->file, writer->output, error);
+    }
+    return TS_OK;
 }
 
-void ts_writer_free(ts_writer *writer)
+/* The state is the cursor, then the unfinished chunks, whose sizes follow from it. */
+ts_status ts_writer_save(const ts_writer *writer, ts_buffer *state, ts_error *error)
 {
+    state->size = 0;
+    bool failed = ts_buffer_append(state, writer->cursor, ts_summary_bytes(writer->column_count), error);
+    for (int column = 0; column < writer->column_count && !failed; column++)
+        failed =
+            ts_buffer_append(state, writer->columns[column].pending.data, writer->columns[column].pending.size, error);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+static ts_status load_state(ts_writer *writer, const ts_buffer *state, ts_error *error)
+{
+    const ts_summary *saved = state->data;
+    int64_t used = ts_summary_bytes(writer->column_count);
+    if (state->size < used || saved->columns != writer->column_count)
+        return ts_fail(error, "the checkpoint has other datasets");
+    ts_summary_copy(writer->cursor, saved);
+    for (int column = 0; column < writer->column_count; column++) {
+        const int64_t chunk_bytes = writer->columns[column].declared->encoding.chunk_bytes;
+        const int64_t size = ts_min(chunk_bytes ? saved->column[column].bytes % chunk_bytes : 0, state->size - used);
+        if (ts_buffer_append(&writer->columns[column].pending, (const char *)state->data + used, size, error))
+            return TS_FAILED;
+        used += size;
+    }
+    return TS_OK;
+}
+
+ts_status ts_writer_restore(ts_writer *writer, const ts_buffer *state, ts_error *error)
+{
+    TS_H5_LOCK_SCOPE();
+    bool failed = load_state(writer, state, error) || ts_writer_open(writer, NULL, false, error);
+    for (int column = 0; column < writer->column_count && !failed; column++)
+        failed = ts_column_writer_verify(writer->columns + column, writer->cursor, error);
     ts_error ignored;
-    ts_writer_close(writer, &ignored);
-    for (int column = 0; column < TS_MAX_PARTS; column++)
-        ts_buffer_free(&writer->pending[column]);
+    return ts_writer_close(writer, failed ? &ignored : error) || failed ? TS_FAILED : TS_OK;
 }

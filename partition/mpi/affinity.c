@@ -1,4 +1,5 @@
-/* How many threads a rank should run. */
+#include "partition/mpi/affinity.h"
+
 #include "partition/mpi/handles.h"
 
 #include <omp.h>
@@ -38,13 +39,13 @@ static cpu_set_t cores_of(pid_t process)
 }
 
 /* Finds the most ranks that may run on any one of this rank's cores, and how many cores the node's ranks cover. */
-static void survey_node(const struct ts_mpi_handles *mpi, int *sharing, int *covered)
+static void survey_node(const ts_mpi *mpi, int *sharing, int *covered)
 {
     const cpu_set_t own = cores_of(0);
     int users[CPU_SETSIZE];
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         users[core] = CPU_ISSET(core, &own) != 0;
-    ts_reduce(mpi->node, users, CPU_SETSIZE, MPI_SUM);
+    ts_mpi_reduce(mpi->node, users, CPU_SETSIZE, MPI_SUM);
     for (size_t core = 0; core < CPU_SETSIZE; core++) {
         *covered += users[core] > 0;
         if (CPU_ISSET(core, &own) && users[core] > *sharing)
@@ -68,7 +69,7 @@ int ts_comm_choose_threads(ts_comm *comm, int requested)
     omp_set_num_threads(comm->threads);
     if (!comm->mpi)
         return 0;
-    ts_reduce(comm->mpi->all, &comm->most_threads, 1, MPI_MAX);
+    ts_mpi_reduce(comm->mpi->all, &comm->most_threads, 1, MPI_MAX);
 
     /* The parent is mpirun or its daemon, which may use every core that the job was given. */
     if (!getenv("OMPI_COMM_WORLD_SIZE") || omp_get_proc_bind() != omp_proc_bind_false)

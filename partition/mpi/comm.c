@@ -1,33 +1,9 @@
+#include "partition/mpi/comm.h"
+
 #include "partition/mpi/handles.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-
-double ts_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-void ts_wait(MPI_Request *request)
-{
-    const double start = ts_seconds();
-    for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE), !done;) {
-        /* Sleeping a sixteenth of the time waited so far adds at most that much to the wait. */
-        const int64_t nap = ts_min((int64_t)((ts_seconds() - start) * 1e9 / 16), 2000000);
-        if (nap >= 10000)
-            nanosleep(&(struct timespec){0, nap}, NULL);
-    }
-}
-
-void ts_reduce(MPI_Comm among, int *values, int count, MPI_Op operation)
-{
-    MPI_Request request;
-    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT, operation, among, &request);
-    ts_wait(&request);
-}
 
 ts_status ts_comm_start(ts_comm *comm, ts_error *error)
 {
@@ -38,7 +14,7 @@ ts_status ts_comm_start(ts_comm *comm, ts_error *error)
             return ts_fail(error, "srun started %s tasks that cannot reach each other; pass it --mpi=pmix", tasks);
         return TS_OK;
     }
-    struct ts_mpi_handles *mpi = ts_allocate(1, sizeof *mpi, error);
+    ts_mpi *mpi = ts_allocate(1, sizeof *mpi, error);
     if (!mpi)
         return TS_FAILED;
     /* No shared file pointer is used, and this way of keeping one leaves lock files beside the output. */
@@ -77,7 +53,7 @@ void ts_comm_stop(ts_comm *comm)
 void ts_comm_abort(const ts_comm *comm, const ts_error *error)
 {
     fprintf(stderr, "treeslice: error: rank %d: %s\n", comm->rank, error->message);
-    MPI_Abort(comm->mpi->all, TS_FAILED);
+    MPI_Abort(comm->mpi->all, EXIT_FAILURE);
     abort();
 }
 
@@ -85,7 +61,7 @@ static void broadcast_from(const ts_comm *comm, int rank, void *bytes, int64_t s
 {
     MPI_Request request;
     MPI_Ibcast(bytes, (int)size, MPI_BYTE, rank, comm->mpi->all, &request);
-    ts_wait(&request);
+    ts_mpi_wait(&request);
 }
 
 ts_status ts_comm_agree(const ts_comm *comm, ts_status status, ts_error *error)
@@ -93,7 +69,7 @@ ts_status ts_comm_agree(const ts_comm *comm, ts_status status, ts_error *error)
     if (comm->ranks == 1)
         return status;
     int first = status == TS_OK ? comm->ranks : comm->rank;
-    ts_reduce(comm->mpi->all, &first, 1, MPI_MIN);
+    ts_mpi_reduce(comm->mpi->all, &first, 1, MPI_MIN);
     if (first == comm->ranks)
         return TS_OK;
     error->status = status;
@@ -105,7 +81,7 @@ bool ts_comm_any(const ts_comm *comm, bool says)
 {
     int any = says;
     if (comm->ranks > 1)
-        ts_reduce(comm->mpi->all, &any, 1, MPI_MAX);
+        ts_mpi_reduce(comm->mpi->all, &any, 1, MPI_MAX);
     return any;
 }
 
@@ -113,6 +89,16 @@ void ts_comm_broadcast(const ts_comm *comm, void *bytes, int64_t size)
 {
     if (comm->ranks > 1 && size > 0)
         broadcast_from(comm, 0, bytes, size);
+}
+
+ts_status ts_comm_broadcast_buffer(const ts_comm *comm, ts_buffer *buffer, ts_error *error)
+{
+    int64_t size = buffer->size;
+    ts_comm_broadcast(comm, &size, sizeof size);
+    if (ts_comm_agree(comm, ts_buffer_resize(buffer, size, 1, error), error))
+        return error->status;
+    ts_comm_broadcast(comm, buffer->data, size);
+    return TS_OK;
 }
 
 const void *ts_comm_handle(const ts_comm *comm)

@@ -1,165 +1,157 @@
-/* The root, when it writes: its threads read batches, deal them to free seats or compute them, and write the results
- * in order. A run on one rank is the case of no seats.
- *
- * Four counters pass over the batches, each behind the one before: begun, placed, collected, written. A result stays
+/* Four counters pass over the batches, each behind the one before: begun, placed, collected, written. A result stays
  * with its worker until it is collected, so the root's memory does not grow with the number of ranks. */
-#include "partition/mpi/messages.h"
+#include "partition/mpi/coordinator.h"
+
+#include "partition/mpi/monitor.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { LANDING_SLOTS = 2, MOST_SEATS = 2048 /* far more than it takes to keep the root busy */ };
+enum {
+    RECEIVING_SLOTS = 2,  /* take only workers' results, so that the oldest can always be collected */
+    QUEUEING_SLOTS = 4,   /* the root's own results wait behind all that it has sent out, and sending takes a slot */
+    MOST_CHANNELS = 2048, /* far more than it takes to keep the root busy */
+};
 
-/* The root's own results queue behind all that it has dealt, and a batch being dealt holds its bay meanwhile. */
-enum { QUEUEING_SLOTS = 4 };
-
-typedef enum { FREE, BUSY, DEALING, COMPUTED, TO_ENCODE, LANDING, TO_WRITE } stage;
+typedef enum { FREE, BUSY, SENDING, COMPUTED, TO_ENCODE, RECEIVING, TO_WRITE } stage;
 
 typedef struct {
     stage stage;
     ts_slot slot;
-    ts_load load;
-} bay;
+    ts_transfer transfer;
+} root_slot;
 
 /* A batch between its beginning and its writing. */
 typedef struct {
-    bay *bay;     /* where it is on the root; NULL while it is with a worker */
-    ts_seat seat; /* rank 0 if the root computes it */
-    ts_report report;
-    ts_place place[TS_MAX_PARTS];
-    MPI_Request reported, told;
-} ticket;
+    root_slot *local;             /* NULL while it is with a worker */
+    ts_channel worker;            /* rank 0 if the root computes it */
+    ts_summary *summary, *before; /* as in the worker's slot */
+    MPI_Request summary_received, before_sent;
+} in_flight;
 
 typedef struct {
     const ts_comm *comm;
     const ts_work *work;
     ts_monitor monitor;
 
-    bay *bays; /* the last LANDING_SLOTS take only workers' results, so that the oldest can always be collected */
-    int bay_count;
-    ticket *tickets; /* a ring, by batch index */
-    int ticket_count;
-    ts_seat *seats; /* a ring of the free ones */
-    int seat_count;
-    int64_t seats_taken, seats_freed;
+    root_slot *slots; /* the RECEIVING_SLOTS come last */
+    int slot_count;
+    in_flight *ring; /* by batch index */
+    int ring_size;
+    ts_channel *idle; /* a ring of the workers' free slots */
+    int channels;
+    int64_t channels_taken, channels_freed;
 
     int64_t last; /* batches before this one will be begun */
     int64_t begun, collected, written;
-    ts_cursor placed;
-    ts_cursor *cursor;
+    ts_summary *placed; /* and after it, those that the ring points to */
+    ts_summary *cursor;
     bool writing;
     ts_error *error;
     ts_status status;
-} dealer;
+} coordinator;
 
-static ticket *ticket_of(const dealer *self, int64_t index)
+static in_flight *batch_at(const coordinator *self, int64_t index)
 {
-    return self->tickets + index % self->ticket_count;
+    return self->ring + index % self->ring_size;
 }
 
 /* The first free one, whose buffers are the likeliest to be in the cache. */
-static bay *free_bay(bay *bays, int count)
+static root_slot *free_slot(root_slot *slots, int count)
 {
-    for (bay *at = bays; at < bays + count; at++)
+    for (root_slot *at = slots; at < slots + count; at++)
         if (at->stage == FREE)
             return at;
     return NULL;
 }
 
-static void poll_bays(dealer *self)
+static void poll_transfers(coordinator *self)
 {
-    for (bay *at = self->bays; at < self->bays + self->bay_count; at++)
-        if ((at->stage == DEALING || at->stage == LANDING) && ts_load_done(&at->load, self->comm))
-            at->stage = at->stage == DEALING ? FREE : TO_WRITE;
+    for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++)
+        if ((at->stage == SENDING || at->stage == RECEIVING) && ts_transfer_done(&at->transfer))
+            at->stage = at->stage == SENDING ? FREE : TO_WRITE;
 }
 
-static void place_batches(dealer *self)
+static void place_batches(coordinator *self)
 {
-    while (self->placed.batches < self->begun) {
-        ticket *next = ticket_of(self, self->placed.batches);
-        if (next->bay ? next->bay->stage != COMPUTED : !ts_request_done(&next->reported))
+    while (self->placed->batches < self->begun) {
+        in_flight *next = batch_at(self, self->placed->batches);
+        root_slot *local = next->local;
+        if (local ? local->stage != COMPUTED : !ts_mpi_test(1, &next->summary_received))
             return;
-        if (next->bay) {
-            memcpy(next->report.tally, next->bay->slot.tally, sizeof next->report.tally);
-            memcpy(next->bay->slot.place, self->placed.end, sizeof self->placed.end);
-            next->bay->stage = TO_ENCODE;
-        } else {
-            memcpy(next->place, self->placed.end, sizeof next->place);
-            MPI_Isend(next->place, sizeof next->place, MPI_BYTE, next->seat.rank, next->seat.tag, self->comm->mpi->all,
-                      &next->told);
-            if (next->report.pause)
-                self->last = self->begun;
-        }
-        ts_cursor_advance(&self->placed, &self->work->plan, next->report.tally, NULL);
+        ts_summary_copy(local ? local->slot.before : next->before, self->placed);
+        ts_summary_append(self->placed, local ? local->slot.summary : next->summary);
+        if (local)
+            local->stage = TO_ENCODE;
+        else
+            ts_summary_send(self->comm, next->worker, next->before, &next->before_sent);
+        if (self->placed->stop)
+            self->last = self->begun;
     }
 }
 
-static void collect_results(dealer *self)
+static void collect_results(coordinator *self)
 {
-    for (; self->collected < self->placed.batches; self->collected++) {
-        ticket *next = ticket_of(self, self->collected);
-        if (next->seat.rank == 0)
+    for (; self->collected < self->placed->batches; self->collected++) {
+        in_flight *next = batch_at(self, self->collected);
+        if (next->worker.rank == 0)
             continue;
-        next->bay = free_bay(self->bays + self->bay_count - LANDING_SLOTS, LANDING_SLOTS);
-        if (!next->bay)
+        next->local = free_slot(self->slots + self->slot_count - RECEIVING_SLOTS, RECEIVING_SLOTS);
+        if (!next->local)
             return;
-        next->bay->stage = LANDING;
-        ts_load_receive(&next->bay->load, self->comm, next->seat, &next->bay->slot, next->bay->slot.batch.out);
+        next->local->stage = RECEIVING;
+        ts_summary_copy(next->local->slot.summary, next->summary);
+        ts_transfer_receive(&next->local->transfer, next->worker, TS_OUTPUTS);
     }
 }
 
-static ts_status write_batch(const ts_work *work, const ticket *next, ts_cursor *cursor)
+static ts_status write_batch(const ts_work *work, const in_flight *next, ts_summary *cursor)
 {
-    ts_slot *slot = &next->bay->slot;
-    const ts_buffer *shares = next->seat.rank == 0 ? slot->batch.out : next->bay->load.parts;
-    uint32_t crc[TS_MAX_PARTS];
+    ts_slot *slot = &next->local->slot;
     if (slot->error.status != TS_OK)
         return slot->error.status;
-    for (int column = 0; column < work->plan.columns; column++) {
-        slot->place[column] = cursor->end[column];
-        crc[column] = ts_encoded_of(shares + column).crc;
-    }
-    ts_cursor_advance(cursor, &work->plan, next->report.tally, crc);
-    slot->error.status = work->extend(work->sink, cursor, &slot->error);
-    ts_slot_write(slot, shares, work);
-    work->written(work->sink, cursor);
+    ts_summary_copy(slot->before, cursor);
+    slot->error.status = ts_writer_extend(work->writer, cursor, slot->summary, &slot->error);
+    ts_slot_write(slot, work, next->worker.rank == 0 ? slot->batch.out : next->local->transfer.buffers);
+    ts_summary_append(cursor, slot->summary);
+    if (work->progress)
+        work->progress(work->observer, cursor);
     return slot->error.status;
 }
 
 /* After a failure the batches under way still come through here, unwritten, so that no message is left behind. */
-static bool write_next(dealer *self)
+static bool write_next(coordinator *self)
 {
-    ticket *next = ticket_of(self, self->written);
-    if (self->writing || self->written == self->collected || next->bay->stage != TO_WRITE)
+    in_flight *next = batch_at(self, self->written);
+    if (self->writing || self->written == self->collected || next->local->stage != TO_WRITE)
         return false;
     if (self->status == TS_OK) {
         self->writing = true;
         ts_monitor_leave(&self->monitor);
         const ts_status status = write_batch(self->work, next, self->cursor);
-        pthread_mutex_lock(&self->monitor.lock);
+        ts_monitor_enter(&self->monitor);
         self->writing = false;
         if (status != TS_OK) {
             self->status = status;
-            *self->error = next->bay->slot.error;
+            *self->error = next->local->slot.error;
             self->last = self->begun;
         }
     }
-    if (next->seat.rank != 0) {
-        MPI_Wait(&next->told, MPI_STATUS_IGNORE); /* at once, since the result has answered it */
-        self->seats[self->seats_freed++ % self->seat_count] = next->seat;
+    if (next->worker.rank != 0) {
+        MPI_Wait(&next->before_sent, MPI_STATUS_IGNORE); /* at once, since the result has answered it */
+        self->idle[self->channels_freed++ % self->channels] = next->worker;
     }
-    next->bay->stage = FREE;
+    next->local->stage = FREE;
     self->written++;
     ts_monitor_leave(&self->monitor);
-    self->work->flush(self->work->sink);
-    pthread_mutex_lock(&self->monitor.lock);
+    ts_writer_start_writeback(self->work->writer);
+    ts_monitor_enter(&self->monitor);
     return true;
 }
 
-static bool encode_next(dealer *self)
+static bool encode_next(coordinator *self)
 {
-    bay *oldest = NULL;
-    for (bay *at = self->bays; at < self->bays + self->bay_count; at++)
+    root_slot *oldest = NULL;
+    for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++)
         if (at->stage == TO_ENCODE && (!oldest || at->slot.batch.index < oldest->slot.batch.index))
             oldest = at;
     if (!oldest)
@@ -170,35 +162,40 @@ static bool encode_next(dealer *self)
     return true;
 }
 
-static void deal(dealer *self, ticket *next)
+static bool a_worker_is_free(const coordinator *self)
 {
-    bay *from = next->bay;
-    next->bay = NULL;
-    next->seat = self->seats[self->seats_taken++ % self->seat_count];
-    from->stage = DEALING;
-    ts_load_send(&from->load, self->comm, next->seat, &from->slot, from->slot.batch.in);
-    MPI_Irecv(&next->report, sizeof next->report, MPI_BYTE, next->seat.rank, next->seat.tag, self->comm->mpi->all,
-              &next->reported);
+    return self->channels_taken < self->channels_freed;
 }
 
-static bool begin_next(dealer *self)
+static void send_to_worker(coordinator *self, in_flight *next)
+{
+    root_slot *from = next->local;
+    next->local = NULL;
+    next->worker = self->idle[self->channels_taken++ % self->channels];
+    from->stage = SENDING;
+    ts_transfer_send(&from->transfer, next->worker, TS_INPUTS, TS_NO_MAILBOX);
+    ts_summary_receive(self->comm, next->worker, next->summary, &next->summary_received);
+}
+
+static bool begin_next(coordinator *self)
 {
     const ts_work *work = self->work;
-    bay *at = free_bay(self->bays, self->bay_count - LANDING_SLOTS);
-    if (!at || self->begun == self->last || self->begun - self->written == self->ticket_count)
+    root_slot *at = free_slot(self->slots, self->slot_count - RECEIVING_SLOTS);
+    if (!at || self->begun == self->last || self->begun - self->written == self->ring_size)
         return false;
-    ticket *next = ticket_of(self, self->begun);
-    *next = (ticket){.bay = at};
+    in_flight *next = batch_at(self, self->begun);
+    next->local = at;
+    next->worker = (ts_channel){0};
     at->stage = BUSY;
-    ts_slot_begin(&at->slot, self->begun++);
-    if (work->pause(work->sink))
+    ts_slot_begin(&at->slot, work, self->begun++);
+    if (ts_work_should_stop(work))
         self->last = self->begun;
 
     const bool root_reads = work->plan.flow == TS_ROOT_READS_AND_WRITES;
     if (root_reads && work->read)
         ts_monitor_step(&self->monitor, ts_slot_read, &at->slot, work);
-    if (self->seats_taken < self->seats_freed) {
-        deal(self, next);
+    if (a_worker_is_free(self)) {
+        send_to_worker(self, next);
         return true;
     }
     if (!root_reads)
@@ -209,75 +206,82 @@ static bool begin_next(dealer *self)
 }
 
 /* Steps nearer to the output come first: they free slots, and writing is the one step that threads cannot share.
- * But a root of one thread first fills any free seat, or its workers would stand idle while it writes. */
-static void take_turns(dealer *self)
+ * But a root of one thread first feeds any free worker, which would otherwise stand idle while it writes. */
+static void run_thread(coordinator *self)
 {
-    pthread_mutex_lock(&self->monitor.lock);
+    ts_monitor_enter(&self->monitor);
     for (int idle = 0; self->written < self->last;) {
         place_batches(self);
         collect_results(self);
-        poll_bays(self);
-        const bool deals_first = self->comm->threads == 1 && self->seats_taken < self->seats_freed;
-        if ((deals_first && begin_next(self)) || write_next(self) || encode_next(self) || begin_next(self))
+        poll_transfers(self);
+        const bool feeds_first = self->comm->threads == 1 && a_worker_is_free(self);
+        if ((feeds_first && begin_next(self)) || write_next(self) || encode_next(self) || begin_next(self))
             idle = 0;
-        else
+        else if (self->written < self->last)
             ts_monitor_wait(&self->monitor, self->comm, ++idle);
     }
     ts_monitor_leave(&self->monitor);
 }
 
-static void dismiss_workers(dealer *self)
+static void stop_workers(coordinator *self)
 {
-    for (bay *at = self->bays; at < self->bays + self->bay_count; at++)
-        if (at->stage == DEALING)
-            MPI_Waitall(at->load.pending, at->load.request, MPI_STATUSES_IGNORE);
-    bay *from = self->bays;
-    ts_slot_begin(&from->slot, TS_DISMISSED);
+    for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++)
+        if (at->stage == SENDING)
+            ts_transfer_wait(&at->transfer);
+    ts_slot_begin(&self->slots->slot, self->work, TS_NO_MORE_BATCHES);
     for (int rank = 1; rank < self->comm->ranks; rank++)
         for (int tag = 0; tag < ts_slots_per_rank(self->comm); tag++) {
-            ts_load_send(&from->load, self->comm, (ts_seat){rank, tag}, &from->slot, from->slot.batch.in);
-            ts_wait(from->load.request);
+            ts_transfer_send(&self->slots->transfer, (ts_channel){rank, tag}, TS_INPUTS, TS_NO_MAILBOX);
+            ts_transfer_wait(&self->slots->transfer);
         }
 }
 
-static ts_status set_up(dealer *self, ts_error *error)
+static ts_status set_up(coordinator *self, const ts_mailboxes *mailboxes, ts_error *error)
 {
     const int workers = self->comm->ranks - 1;
     const int slots = ts_slots_per_rank(self->comm);
-    self->seats_freed = self->seat_count = (int)ts_min((int64_t)workers * slots, MOST_SEATS);
-    self->bay_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + LANDING_SLOTS;
-    self->ticket_count = self->seat_count + self->bay_count;
-    self->bays = ts_allocate(self->bay_count, sizeof *self->bays, error);
-    self->tickets = ts_allocate(self->ticket_count, sizeof *self->tickets, error);
-    self->seats = ts_allocate(self->seat_count, sizeof *self->seats, error);
-    if (!self->bays || !self->tickets || !self->seats)
+    self->channels_freed = self->channels = (int)ts_min((int64_t)workers * slots, MOST_CHANNELS);
+    self->slot_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + RECEIVING_SLOTS;
+    self->ring_size = self->channels + self->slot_count;
+    self->slots = ts_allocate(self->slot_count, sizeof *self->slots, error);
+    self->ring = ts_allocate(self->ring_size, sizeof *self->ring, error);
+    self->idle = ts_allocate(self->channels, sizeof *self->idle, error);
+    self->placed = ts_summaries_new(1 + 2 * self->ring_size, self->cursor->columns, error);
+    if (!self->slots || !self->ring || !self->idle || !self->placed)
         return TS_FAILED;
-    for (int i = 0; i < self->seat_count; i++)
-        self->seats[i] = (ts_seat){1 + i % workers, i / workers};
+    ts_summary_copy(self->placed, self->cursor);
+    for (int i = 0; i < self->ring_size; i++)
+        self->ring[i] = (in_flight){.summary = ts_summary_at(self->placed, 1 + 2 * i),
+                                    .before = ts_summary_at(self->placed, 2 + 2 * i)};
+    for (int i = 0; i < self->channels; i++)
+        self->idle[i] = (ts_channel){1 + i % workers, i / workers};
+    for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++) {
+        at->transfer = (ts_transfer){self->comm, self->work, mailboxes, &at->slot};
+        if (ts_slot_init(&at->slot, self->work, error) || ts_transfer_init(&at->transfer, error))
+            return TS_FAILED;
+    }
     return TS_OK;
 }
 
-ts_status ts_deal(const ts_comm *comm, const ts_work *work, ts_cursor *cursor, ts_timings *effort, ts_error *error)
+ts_status ts_run_coordinator(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
+                             ts_summary *cursor, ts_timings *timings, ts_error *error)
 {
-    dealer self = {.comm = comm,
-                   .work = work,
-                   .monitor = TS_MONITOR_INIT,
-                   .last = work->plan.batches,
-                   .placed = *cursor,
-                   .cursor = cursor,
-                   .error = error};
+    coordinator self = {comm, work, TS_MONITOR_INIT, .last = work->plan.batches, .cursor = cursor, .error = error};
     self.begun = self.collected = self.written = cursor->batches;
-    const ts_status ready = set_up(&self, error);
+    const ts_status ready = set_up(&self, mailboxes, error);
     self.status = ts_comm_agree(comm, ready, error);
     if (ready == TS_OK && self.status == TS_OK) {
 #pragma omp parallel num_threads(comm->threads)
-        take_turns(&self);
-        dismiss_workers(&self);
-        for (int i = 0; i < self.bay_count; i++)
-            ts_slot_retire(&self.bays[i].slot, effort);
+        run_thread(&self);
+        stop_workers(&self);
     }
-    free(self.bays);
-    free(self.tickets);
-    free(self.seats);
+    for (int i = 0; self.slots && i < self.slot_count; i++) {
+        ts_transfer_free(&self.slots[i].transfer);
+        ts_slot_free(&self.slots[i].slot, work, timings);
+    }
+    free(self.slots);
+    free(self.ring);
+    free(self.idle);
+    free(self.placed);
     return self.status;
 }

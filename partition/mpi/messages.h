@@ -1,83 +1,59 @@
-/* Messages between the root and a seat, which is one slot of one worker. Private to partition.
+/* Messages between the root and one slot of a worker. Private to partition.
  *
- *     root                        worker
- *     load: the batch's input  ->
- *                              <- report: its tallies
- *     places                   ->
- *                              <- load: its encoded output, or its error
+ *     root                                  worker
+ *     a transfer of the batch's input    ->
+ *                                        <- the batch's summary
+ *     the summary of those before it     ->
+ *                                        <- a transfer of its encoded output, or of its error
  *
- * The seat's number is the tag of all four, and MPI keeps them in order. Nothing here blocks.
- *
- * The receiver of a large message is the one that copies it, and the root has the least time. So a seat on the root's
- * node has a tray in shared memory: the worker copies its output there, and the root writes straight from it. */
+ * The slot's number is the tag of all four, and MPI keeps them in order. Nothing here blocks. */
 #pragma once
 
 #include "partition/mpi/handles.h"
+#include "partition/mpi/mailbox.h"
 #include "partition/mpi/slot.h"
-
-#include <pthread.h>
 
 typedef struct {
     int rank, tag;
-} ts_seat;
+} ts_channel;
 
+void ts_summary_send(const ts_comm *comm, ts_channel channel, const ts_summary *summary, MPI_Request *request);
+void ts_summary_receive(const ts_comm *comm, ts_channel channel, ts_summary *summary, MPI_Request *request);
+
+/* The batch index which tells a worker's slot that no more will come. */
+enum { TS_NO_MORE_BATCHES = -1 };
+
+typedef enum { TS_INPUTS, TS_OUTPUTS } ts_payload;
+
+/* A slot's buffers on their way: a header, then a message for each that is not empty. Starts zeroed. */
 typedef struct {
-    bool pause; /* the worker was asked to */
-    ts_tally tally[TS_MAX_PARTS];
-} ts_report;
-
-/* The index of a load that tells a seat that no more will come. */
-enum { TS_DISMISSED = -1 };
-
-/* A load on its way: a header, then a message for each part that is not empty. */
-typedef struct {
-    struct {
-        int64_t index, note[TS_NOTES], size[TS_MAX_PARTS];
-        int64_t failed; /* an error follows instead of the parts */
-        int64_t tray;   /* the one that holds the parts, counted from 1; 0 if they follow */
-    } header;
+    const ts_comm *comm;
+    const ts_work *work;
+    const ts_mailboxes *mailboxes;
     ts_slot *slot;
-    ts_buffer *parts; /* once a load has arrived, where its parts are */
-    ts_buffer on_tray[TS_MAX_PARTS];
-    ts_seat seat;
+
+    struct ts_transfer_header *header;
+    ts_buffer *buffers; /* once they have arrived: the slot's own, or `views` of a mailbox */
+    ts_buffer *views;
+    int count;
+    ts_channel channel;
     bool awaits_header;
+    MPI_Request *requests;
     int pending;
-    MPI_Request request[1 + TS_MAX_PARTS];
-} ts_load;
+} ts_transfer;
 
-/* Collective. */
-void ts_trays_open(const ts_comm *comm, int64_t batch_bytes);
-void ts_trays_close(const ts_comm *comm);
+/* The first four members are set, and borrowed. */
+ts_status ts_transfer_init(ts_transfer *transfer, ts_error *error);
+void ts_transfer_free(ts_transfer *transfer);
 
-/* Copies an encoded slot's output to the seat's tray, if it has one and that is large enough. Any thread. */
-void ts_tray_fill(const ts_comm *comm, int tag, ts_slot *slot);
+/* `mailbox` is where the buffers have been put already, or TS_NO_MAILBOX. */
+void ts_transfer_send(ts_transfer *transfer, ts_channel channel, ts_payload payload, int64_t mailbox);
 
-/* `parts` is the slot's `in` or `out`. Receiving begins the slot anew. */
-void ts_load_send(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts);
-void ts_load_receive(ts_load *load, const ts_comm *comm, ts_seat seat, ts_slot *slot, ts_buffer *parts);
+/* Begins the slot anew once the header arrives. */
+void ts_transfer_receive(ts_transfer *transfer, ts_channel channel, ts_payload payload);
 
-/* Moves a load along, and says whether it has wholly left or arrived. */
-bool ts_load_done(ts_load *load, const ts_comm *comm);
+/* Moves a transfer along, and says whether it has wholly left or arrived. */
+bool ts_transfer_done(ts_transfer *transfer);
 
-bool ts_request_done(MPI_Request *request);
-
-/* What a rank's threads share. They make MPI calls, and choose their next step, only while they hold the lock. */
-typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-} ts_monitor;
-
-#define TS_MONITOR_INIT                                                                                                \
-    {                                                                                                                  \
-        PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER                                                            \
-    }
-
-/* Releases the lock, and wakes the threads that may have work because of what its holder did. */
-void ts_monitor_leave(ts_monitor *monitor);
-
-/* Runs a step without the lock. */
-void ts_monitor_step(ts_monitor *monitor, void (*step)(ts_slot *, const ts_work *), ts_slot *slot, const ts_work *work);
-
-/* Waits for another thread's step to end or, if messages may arrive, for a moment that grows with `idle`, the times
- * in a row that this thread has found nothing to do. */
-void ts_monitor_wait(ts_monitor *monitor, const ts_comm *comm, int idle);
+/* Waits for one that is being sent. */
+void ts_transfer_wait(ts_transfer *transfer);

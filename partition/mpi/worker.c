@@ -1,87 +1,77 @@
-/* A rank other than the root, when the root writes: its threads serve the batches that are dealt to its seats. */
-#include "partition/mpi/messages.h"
+#include "partition/mpi/worker.h"
+
+#include "partition/mpi/monitor.h"
 
 #include <stdlib.h>
 
-typedef enum { RECEIVING, TO_COMPUTE, AWAITING_PLACES, TO_ENCODE, BUSY, SENDING, DISMISSED } stage;
+typedef enum { RECEIVING, TO_COMPUTE, AWAITING_PLACE, TO_ENCODE, BUSY, SENDING, CLOSED } stage;
 
 typedef struct {
     stage stage;
+    ts_channel root;
     ts_slot slot;
-    ts_load load;
-    ts_report report;
-    MPI_Request reported, placed;
-} seat;
+    ts_transfer transfer;
+    MPI_Request placing[2];
+} worker_slot;
 
 typedef struct {
     const ts_comm *comm;
     const ts_work *work;
+    const ts_mailboxes *mailboxes;
     ts_monitor monitor;
-    seat *seats;
-    int count, dismissed;
+    worker_slot *slots;
+    int count, closed;
 } worker;
 
-static ts_seat address(const worker *self, const seat *at)
+static void await_batch(worker_slot *at)
 {
-    return (ts_seat){0, (int)(at - self->seats)};
-}
-
-static void await_batch(worker *self, seat *at)
-{
-    ts_load_receive(&at->load, self->comm, address(self, at), &at->slot, at->slot.batch.in);
+    ts_transfer_receive(&at->transfer, at->root, TS_INPUTS);
     at->stage = RECEIVING;
 }
 
-static void poll_seat(worker *self, seat *at)
+static void poll_slot(worker *self, worker_slot *at)
 {
-    if (at->stage == SENDING && ts_load_done(&at->load, self->comm))
-        await_batch(self, at);
-    if (at->stage == RECEIVING && ts_load_done(&at->load, self->comm)) {
-        at->stage = at->slot.batch.index == TS_DISMISSED ? DISMISSED : TO_COMPUTE;
-        self->dismissed += at->stage == DISMISSED;
+    if (at->stage == SENDING && ts_transfer_done(&at->transfer))
+        await_batch(at);
+    if (at->stage == RECEIVING && ts_transfer_done(&at->transfer)) {
+        at->stage = at->slot.batch.index == TS_NO_MORE_BATCHES ? CLOSED : TO_COMPUTE;
+        self->closed += at->stage == CLOSED;
     }
-    if (at->stage == AWAITING_PLACES && ts_request_done(&at->placed) && ts_request_done(&at->reported))
+    if (at->stage == AWAITING_PLACE && ts_mpi_test(TS_COUNT(at->placing), at->placing))
         at->stage = TO_ENCODE;
 }
 
-static void read_and_compute(ts_slot *slot, const ts_work *work)
+static void compute(worker *self, worker_slot *at)
 {
-    if (work->plan.flow == TS_RANKS_READ)
-        ts_slot_read(slot, work);
-    ts_slot_compute(slot, work);
-}
-
-static void compute(worker *self, seat *at)
-{
-    MPI_Comm all = self->comm->mpi->all;
-    const int tag = address(self, at).tag;
     at->stage = BUSY;
-    ts_monitor_step(&self->monitor, read_and_compute, &at->slot, self->work);
-    at->report.pause = self->work->pause(self->work->sink);
-    for (int column = 0; column < TS_MAX_PARTS; column++)
-        at->report.tally[column] = at->slot.tally[column];
-    MPI_Irecv(at->slot.place, sizeof at->slot.place, MPI_BYTE, 0, tag, all, &at->placed);
-    MPI_Isend(&at->report, sizeof at->report, MPI_BYTE, 0, tag, all, &at->reported);
-    at->stage = AWAITING_PLACES;
+    ts_monitor_leave(&self->monitor);
+    if (self->work->plan.flow == TS_RANKS_READ)
+        ts_slot_read(&at->slot, self->work);
+    ts_slot_compute(&at->slot, self->work);
+    ts_monitor_enter(&self->monitor);
+    ts_summary_receive(self->comm, at->root, at->slot.before, &at->placing[0]);
+    ts_summary_send(self->comm, at->root, at->slot.summary, &at->placing[1]);
+    at->stage = AWAITING_PLACE;
 }
 
-static void encode(worker *self, seat *at)
+static void encode(worker *self, worker_slot *at)
 {
     at->stage = BUSY;
     ts_monitor_leave(&self->monitor);
     ts_slot_encode(&at->slot, self->work);
-    ts_tray_fill(self->comm, address(self, at).tag, &at->slot);
-    pthread_mutex_lock(&self->monitor.lock);
-    ts_load_send(&at->load, self->comm, address(self, at), &at->slot, at->slot.batch.out);
+    const int64_t mailbox =
+        ts_mailbox_put(self->mailboxes, self->comm, at->root.tag, at->slot.batch.out, self->work->plan.layout.columns);
+    ts_monitor_enter(&self->monitor);
+    ts_transfer_send(&at->transfer, at->root, TS_OUTPUTS, mailbox);
     at->stage = SENDING;
 }
 
 /* The earliest batch that is ready for a step, since the root waits for batches in order. */
-static seat *most_urgent(worker *self)
+static worker_slot *most_urgent(worker *self)
 {
-    seat *found = NULL;
-    for (seat *at = self->seats; at < self->seats + self->count; at++) {
-        poll_seat(self, at);
+    worker_slot *found = NULL;
+    for (worker_slot *at = self->slots; at < self->slots + self->count; at++) {
+        poll_slot(self, at);
         if ((at->stage == TO_COMPUTE || at->stage == TO_ENCODE) &&
             (!found || at->slot.batch.index < found->slot.batch.index))
             found = at;
@@ -89,32 +79,48 @@ static seat *most_urgent(worker *self)
     return found;
 }
 
-ts_status ts_serve(const ts_comm *comm, const ts_work *work, ts_timings *effort, ts_error *error)
+static void run_thread(worker *self)
 {
-    worker self = {.comm = comm, .work = work, .monitor = TS_MONITOR_INIT, .count = ts_slots_per_rank(comm)};
-    self.seats = ts_allocate(self.count, sizeof *self.seats, error);
-    if (ts_comm_agree(comm, self.seats ? TS_OK : TS_FAILED, error) || !self.seats) {
-        free(self.seats);
-        return TS_FAILED;
+    ts_monitor_enter(&self->monitor);
+    for (int idle = 0; self->closed < self->count;) {
+        worker_slot *at = most_urgent(self);
+        idle = at ? 0 : idle + 1;
+        if (at)
+            (at->stage == TO_COMPUTE ? compute : encode)(self, at);
+        else
+            ts_monitor_wait(&self->monitor, self->comm, idle);
     }
-    for (int i = 0; i < self.count; i++)
-        await_batch(&self, self.seats + i);
+    ts_monitor_leave(&self->monitor);
+}
 
-#pragma omp parallel num_threads(comm->threads)
-    {
-        pthread_mutex_lock(&self.monitor.lock);
-        for (int idle = 0; self.dismissed < self.count;) {
-            seat *at = most_urgent(&self);
-            idle = at ? 0 : idle + 1;
-            if (at)
-                (at->stage == TO_COMPUTE ? compute : encode)(&self, at);
-            else
-                ts_monitor_wait(&self.monitor, comm, idle);
-        }
-        pthread_mutex_unlock(&self.monitor.lock);
+static ts_status set_up(worker *self, ts_error *error)
+{
+    self->slots = ts_allocate(self->count, sizeof *self->slots, error);
+    for (int i = 0; self->slots && i < self->count; i++) {
+        worker_slot *at = self->slots + i;
+        at->root = (ts_channel){0, i};
+        at->transfer = (ts_transfer){self->comm, self->work, self->mailboxes, &at->slot};
+        if (ts_slot_init(&at->slot, self->work, error) || ts_transfer_init(&at->transfer, error))
+            return TS_FAILED;
     }
-    for (int i = 0; i < self.count; i++)
-        ts_slot_retire(&self.seats[i].slot, effort);
-    free(self.seats);
-    return TS_OK;
+    return self->slots ? TS_OK : TS_FAILED;
+}
+
+ts_status ts_run_worker(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes, ts_timings *timings,
+                        ts_error *error)
+{
+    worker self = {comm, work, mailboxes, TS_MONITOR_INIT, .count = ts_slots_per_rank(comm)};
+    const ts_status status = ts_comm_agree(comm, set_up(&self, error), error);
+    if (status == TS_OK && self.slots) {
+        for (int i = 0; i < self.count; i++)
+            await_batch(self.slots + i);
+#pragma omp parallel num_threads(comm->threads)
+        run_thread(&self);
+    }
+    for (int i = 0; self.slots && i < self.count; i++) {
+        ts_transfer_free(&self.slots[i].transfer);
+        ts_slot_free(&self.slots[i].slot, work, timings);
+    }
+    free(self.slots);
+    return status;
 }

@@ -12,7 +12,7 @@ typedef struct {
  * so that a job over nothing still writes its leading offsets. */
 ts_even_batches ts_batch_evenly(int64_t total, int64_t cost, int64_t batch_bytes);
 
-ts_span ts_even_batch(ts_even_batches cuts, int64_t index);
+ts_span ts_even_batch(ts_even_batches even, int64_t index);
 
 /* Rows of any length. Set the first four members, add every row in order, then finish. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     int64_t rows, entries; /* added so far */
     int64_t batches;       /* set by ts_row_batches_finish; at least 1 */
     int64_t filled;
-    ts_buffer marks;
+    ts_buffer ends;
 } ts_row_batches;
 
 /* A batch of rows. Rows and entries are counted in the order in which they were added. */
@@ -33,7 +33,7 @@ typedef struct {
 } ts_row_batch;
 
 /* Adds rows, of which only the lengths (`count`) matter. */
-ts_status ts_row_batches_add(ts_row_batches *cuts, const ts_span *rows, int64_t count, ts_error *error);
-ts_status ts_row_batches_finish(ts_row_batches *cuts, ts_error *error);
-ts_row_batch ts_row_batches_at(const ts_row_batches *cuts, int64_t index);
-void ts_row_batches_free(ts_row_batches *cuts);
+ts_status ts_row_batches_add(ts_row_batches *batching, const ts_span *rows, int64_t count, ts_error *error);
+ts_status ts_row_batches_finish(ts_row_batches *batching, ts_error *error);
+ts_row_batch ts_row_batches_at(const ts_row_batches *batching, int64_t index);
+void ts_row_batches_free(ts_row_batches *batching);

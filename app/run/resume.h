@@ -1,0 +1,10 @@
+/* Deciding, on the root, whether a job goes on from an earlier run's checkpoint or starts afresh. */
+#pragma once
+
+#include "app/run/task.h"
+
+/* Before the job is opened, since a checkpoint fixes the size of batches. */
+ts_status ts_find_checkpoint(ts_task *task, ts_error *error);
+
+/* With the plan made: checks that checkpoint and its partial files, or else creates the files anew. */
+ts_status ts_resume_or_create(ts_task *task, ts_error *error);

@@ -1,0 +1,9 @@
+/* What the root says of a job's outputs. Both functions add "datasets" to the report's values. */
+#pragma once
+
+#include "app/run/task.h"
+
+/* Fails if the outputs could not be written. */
+ts_status ts_summarise_dry_run(ts_task *task, ts_error *error);
+
+void ts_summarise_run(ts_task *task);

@@ -1,0 +1,62 @@
+/* The runner's state: what it was asked for, and one job on its way. */
+#pragma once
+
+#include "app/jobs/job.h"
+#include "app/run/destination.h"
+#include "io/output/checkpoint.h"
+#include "partition/mpi/engine.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *output;
+    int64_t batch_bytes; /* 0 to leave it to the job */
+    double checkpoint_every;
+    bool parallel_io, compress, force, resume, dry_run;
+    FILE *table; /* where a dry run lists what it would write; may be NULL */
+    ts_isa isa;
+
+    const char *const *arguments; /* the inputs, as far as they are known before any is opened */
+    int argument_count;
+    const char *command;  /* recorded in the output */
+    uint32_t fingerprint; /* of the options that the result depends on */
+} ts_settings;
+
+/* The caller fills the first three members, and frees `report.values` and `inputs` afterwards. */
+typedef struct {
+    const ts_comm *comm;
+    ts_settings settings;
+    ts_report report; /* gains "datasets"; progress and a summary are shown if anyone listens to its notes */
+
+    ts_inputs inputs;
+    double started;
+    int64_t batches, resumed_batches;
+    ts_timings timings;
+} ts_runner;
+
+typedef struct {
+    ts_runner *runner;
+    const ts_job *job;
+    void *state;
+    ts_replicated replicated;
+    ts_run run;
+    ts_plan plan;
+    ts_outputs outputs;
+    ts_writer *writer; /* on the ranks that write */
+
+    /* On the root. */
+    ts_destination destination;
+    bool resuming;            /* there is a checkpoint to go on from */
+    ts_checkpoint checkpoint; /* that one, and later this run's own */
+} ts_task;
+
+static inline bool ts_task_is_root(const ts_task *task)
+{
+    return task->runner->comm->rank == 0;
+}
+
+/* Collective. */
+static inline ts_status ts_task_agree(const ts_task *task, ts_status status, ts_error *error)
+{
+    return ts_comm_agree(task->runner->comm, status, error);
+}

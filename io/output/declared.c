@@ -1,0 +1,79 @@
+#include "io/output/declared.h"
+
+#include "io/fs/inputs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Drops doubled and closing slashes. */
+static void copy_path(char *to, const char *path)
+{
+    size_t length = 1;
+    to[0] = '/';
+    for (; path && *path; path++)
+        if (*path != '/' || to[length - 1] != '/')
+            to[length++] = *path;
+    to[length - (length > 1 && to[length - 1] == '/')] = '\0';
+}
+
+ts_output *ts_outputs_add(ts_outputs *outputs, const char *name, ts_error *error)
+{
+    const char *path;
+    ts_output *output = ts_allocate(1, sizeof *output, error);
+    if (!output || ts_input_split(name, output->file, &path, error)) {
+        free(output);
+        return NULL;
+    }
+    copy_path(output->path, path);
+    output->all = outputs;
+    output->compress = outputs->compress;
+    ts_output **last = &outputs->first;
+    while (*last)
+        last = &(*last)->next;
+    return *last = output;
+}
+
+ts_status ts_outputs_status(const ts_outputs *outputs, ts_error *error)
+{
+    if (outputs->failure.status != TS_OK)
+        *error = outputs->failure;
+    return outputs->failure.status;
+}
+
+void ts_outputs_free(ts_outputs *outputs)
+{
+    for (ts_output *output; (output = outputs->first); free(output)) {
+        ts_declared_attribute *attributes = output->attributes.data;
+        for (int64_t i = 0; i < output->attributes.size / (int64_t)sizeof *attributes; i++)
+            ts_buffer_free(&attributes[i].values);
+        ts_buffer_free(&output->attributes);
+        ts_buffer_free(&output->datasets);
+        outputs->first = output->next;
+    }
+    ts_buffer_free(&outputs->columns);
+    free(outputs->cursor);
+    outputs->cursor = NULL;
+}
+
+void ts_declared_shape(const ts_declared_dataset *dataset, int64_t count, int64_t *shape)
+{
+    const ts_dataset *spec = &dataset->spec;
+    memcpy(shape, spec->shape, sizeof spec->shape);
+    const int axis = spec->striped ? 1 : 0;
+    const int64_t row = ts_size_product(spec->shape + axis + 1, spec->rank - axis - 1);
+    if (spec->bounded && row > 0 && dataset->columns > 0)
+        shape[axis] = ts_divide_up(count, row);
+}
+
+int64_t ts_declared_count(const ts_declared_dataset *dataset, const ts_summary *batches)
+{
+    int64_t count = 0;
+    for (int column = dataset->column; column < dataset->column + dataset->columns; column++)
+        count = ts_max(count, batches->column[column].count);
+    return count;
+}
+
+int64_t ts_declared_bytes(const ts_declared_dataset *dataset)
+{
+    return ts_size_multiply(ts_size_product(dataset->spec.shape, dataset->spec.rank), dataset->spec.type.width);
+}
