@@ -15,17 +15,16 @@ static const char *scan_integer(const char *text, int64_t *value)
     return end == text || errno != 0 ? NULL : end + strspn(end, " ");
 }
 
-ts_status ts_option_integers(const char *option, const char *text, int64_t *values, int capacity, int *count,
-                             ts_error *error)
+static ts_status set_integers(const ts_option *option, const char *text, ts_integer_list *list, ts_error *error)
 {
     /* A list pasted from Python or a configuration file may keep its brackets. */
     const char *at = text + strspn(text, " [(");
-    for (*count = 0; *count == 0 || at[strspn(at, " ])")] != '\0'; ++*count) {
-        if (*count == capacity)
-            return ts_invalid(error, "--%s: has more than %d numbers", option, capacity);
-        at = scan_integer(at, values + *count);
+    for (list->count = 0; list->count == 0 || at[strspn(at, " ])")] != '\0'; list->count++) {
+        if (list->count == option->high)
+            return ts_invalid(error, "--%s: has more than %" PRId64 " numbers", option->name, option->high);
+        at = scan_integer(at, list->value + list->count);
         if (!at || (*at != '\0' && !strchr(",])", *at) && at[-1] != ' '))
-            return ts_invalid(error, "--%s: '%s' is not a list of whole numbers, such as 1,2,3", option, text);
+            return ts_invalid(error, "--%s: '%s' is not a list of whole numbers, such as 1,2,3", option->name, text);
         at += *at == ',';
     }
     return TS_OK;
@@ -77,21 +76,42 @@ static ts_status set_real(const ts_option *option, const char *text, double *val
 
 static ts_status set_choice(const ts_option *option, const char *text, int *value, ts_error *error)
 {
-    *value = 0;
-    for (const char *word = option->value; *word; ++*value) {
+    const char *word = option->value;
+    for (int place = 0; *word; place++) {
         const size_t length = strcspn(word, "|");
-        if (length == strlen(text) && strncasecmp(word, text, length) == 0)
+        if (length == strlen(text) && strncasecmp(word, text, length) == 0) {
+            *value = option->codes ? option->codes[place] : place;
             return TS_OK;
+        }
         word += length + (word[length] == '|');
     }
     return ts_invalid(error, "--%s: '%s' is not one of %s", option->name, text, option->value);
 }
 
+static ts_status check_repeats(const ts_option *option, int count, ts_error *error)
+{
+    return count < TS_MAX_REPEATS
+               ? TS_OK
+               : ts_invalid(error, "--%s: is given more than %d times", option->name, TS_MAX_REPEATS);
+}
+
 static ts_status add_text(const ts_option *option, const char *text, ts_texts *texts, ts_error *error)
 {
-    if (texts->count == TS_MAX_REPEATS)
-        return ts_invalid(error, "--%s: is given more than %d times", option->name, TS_MAX_REPEATS);
+    if (check_repeats(option, texts->count, error))
+        return TS_INVALID;
     texts->text[texts->count++] = text;
+    return TS_OK;
+}
+
+static ts_status add_axis_input(const ts_option *option, const char *text, ts_axis_inputs *inputs, ts_error *error)
+{
+    char *rest;
+    const int64_t axis = strtoll(text, &rest, 10);
+    if (rest == text || rest[0] != '=' || rest[1] == '\0')
+        return ts_invalid(error, "--%s: '%s' is not AXIS=INPUT, such as 0=rows.npy", option->name, text);
+    if (check_repeats(option, inputs->count, error))
+        return TS_INVALID;
+    inputs->at[inputs->count++] = (ts_axis_input){axis, rest + 1};
     return TS_OK;
 }
 
@@ -106,6 +126,10 @@ ts_status ts_option_set(const ts_option *option, const char *text, void *member,
         return TS_OK;
     case TS_OPTION_TEXTS:
         return add_text(option, text, member, error);
+    case TS_OPTION_INTEGERS:
+        return set_integers(option, text, member, error);
+    case TS_OPTION_AXIS_INPUTS:
+        return add_axis_input(option, text, member, error);
     case TS_OPTION_SEED:
         return set_seed(option, text, member, error);
     case TS_OPTION_REAL:
@@ -125,7 +149,7 @@ ts_status ts_option_leave(const ts_option *option, void *member, ts_error *error
         return ts_option_set(option, option->fallback, member, error);
     if (option->optional && option->kind == TS_OPTION_CHOICE)
         *(int *)member = -1;
-    else if (option->optional && (option->kind == TS_OPTION_INTEGER || option->kind == TS_OPTION_BYTES))
+    else if (option->optional && option->kind == TS_OPTION_INTEGER)
         *(int64_t *)member = TS_UNSET;
     return TS_OK;
 }

@@ -1,6 +1,6 @@
 #include "app/cli/parse.h"
 
-#include "core/batch/codec.h"
+#include "core/base/crc32.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -10,7 +10,8 @@
 
 enum { MOST_OPTIONS = 64, FIRST_KEY = 256 };
 
-#define SETTING(member) offsetof(ts_settings, member)
+#define CALL(member) offsetof(ts_invocation, member)
+#define SETTING(member) CALL(runner.settings.member)
 
 static const ts_option hdf5_output[] = {
     {"output", "OUT", TS_OPTION_TEXT, SETTING(output), "Where to write: FILE, or FILE:/path for a group",
@@ -38,18 +39,18 @@ static const ts_option job_writing_options[] = {
 };
 
 static const ts_option running_options[] = {
-    {"threads", "N", TS_OPTION_INTEGER, SETTING(threads), "Threads in each rank (default: the cores it was given)",
-     .low = 1, .high = 1024, .optional = true},
-    {"quiet", NULL, TS_OPTION_FLAG, SETTING(quiet), "Print errors only", .letter = 'q'},
-    {"json", NULL, TS_OPTION_FLAG, SETTING(json), "Print one JSON object on standard output"},
-    {"help", NULL, TS_OPTION_FLAG, SETTING(help), "Show this help", .letter = 'h'},
+    {"threads", "N", TS_OPTION_INTEGER, CALL(threads), "Threads in each rank (default: the cores it was given)",
+     .low = 1, .high = 1024},
+    {"quiet", NULL, TS_OPTION_FLAG, CALL(quiet), "Print errors only", .letter = 'q'},
+    {"json", NULL, TS_OPTION_FLAG, CALL(json), "Print one JSON object on standard output"},
+    {"help", NULL, TS_OPTION_FLAG, CALL(help), "Show this help", .letter = 'h'},
     {0},
 };
 
 static const ts_option job_running_options[] = {
     {"batch-size", "BYTES", TS_OPTION_BYTES, SETTING(batch_bytes),
      "Bytes that a batch reads and writes, such as 64K or 8M (default: 2M or as the input needs)", .low = 1,
-     .high = TS_GIB, .optional = true},
+     .high = TS_GIB},
     {"io", "root|parallel", TS_OPTION_CHOICE, SETTING(io), "Whether the root or every rank reads and writes", "root"},
     {0},
 };
@@ -98,7 +99,7 @@ static void add_options(table *all, const ts_option *options, char *members, int
     }
 }
 
-static table *make_table(const ts_command *command, void *state, ts_settings *settings, ts_error *error)
+static table *make_table(const ts_command *command, void *options, ts_invocation *call, ts_error *error)
 {
     table *all = ts_allocate(1, sizeof *all, error);
     if (!all)
@@ -106,18 +107,19 @@ static table *make_table(const ts_command *command, void *state, ts_settings *se
     all->error = error;
     add_heading(all, "Options:");
     for (int i = 0; i < TS_MAX_OPTION_GROUPS; i++)
-        add_options(all, command->options[i].table, (char *)state + command->options[i].offset, 0);
+        add_options(all, command->options[i].table, (char *)options + command->options[i].offset, 0);
 
     /* Help leaves out what a command has no use for, but a script may pass the same flags to every command. */
-    const int unless_it_writes = command->prints ? OPTION_HIDDEN : 0;
-    const int unless_a_job = command->alone ? OPTION_HIDDEN : 0;
-    add_heading(all, command->prints ? NULL : "Output:");
-    add_options(all, command->prints ? NULL : command->alone ? other_output : hdf5_output, (char *)settings, 0);
-    add_options(all, writing_options, (char *)settings, unless_it_writes);
-    add_options(all, job_writing_options, (char *)settings, unless_a_job);
+    const bool prints = command->kind == TS_PRINTS;
+    const int unless_it_writes = prints ? OPTION_HIDDEN : 0;
+    const int unless_a_job = command->kind == TS_WRITES_HDF5 ? 0 : OPTION_HIDDEN;
+    add_heading(all, prints ? NULL : "Output:");
+    add_options(all, prints ? NULL : command->kind == TS_WRITES_OTHER ? other_output : hdf5_output, (char *)call, 0);
+    add_options(all, writing_options, (char *)call, unless_it_writes);
+    add_options(all, job_writing_options, (char *)call, unless_a_job);
     add_heading(all, "Running:");
-    add_options(all, running_options, (char *)settings, 0);
-    add_options(all, job_running_options, (char *)settings, unless_a_job);
+    add_options(all, running_options, (char *)call, 0);
+    add_options(all, job_running_options, (char *)call, unless_a_job);
     return all;
 }
 
@@ -142,7 +144,8 @@ static ts_status take_option(table *all, int i, const char *text, const struct a
     const char *word = parser->argv[parser->next - (text == parser->argv[parser->next - 1] ? 2 : 1)];
     if (!option->letter && strcspn(word, "=") != strlen(option->name) + 2)
         return explain_word(all, word);
-    if (all->entry[i].given && all->entry[i].own && option->value && option->kind != TS_OPTION_TEXTS)
+    const bool repeats = option->kind == TS_OPTION_TEXTS || option->kind == TS_OPTION_AXIS_INPUTS;
+    if (all->entry[i].given && all->entry[i].own && option->value && !repeats)
         return ts_invalid(all->error, "--%s is given twice", option->name);
     all->entry[i].given = true;
     if (all->entry[i].own && !(option->fallback && strcmp(text, option->fallback) == 0)) {
@@ -165,12 +168,12 @@ static error_t on_key(int key, char *text, struct argp_state *parser) /* NOLINT(
     return ARGP_ERR_UNKNOWN;
 }
 
-static ts_status complete(const ts_command *command, const table *all, const ts_parsed *parsed, ts_error *error)
+static ts_status complete(const ts_command *command, const table *all, const ts_invocation *call, ts_error *error)
 {
-    if (parsed->input_count < command->min_inputs)
+    if (call->input_count < command->min_inputs)
         return ts_invalid(error, "an input is missing: treeslice %s %s", command->name, command->arguments);
-    if (parsed->input_count > command->max_inputs)
-        return ts_invalid(error, "unexpected argument '%s': treeslice %s %s", parsed->inputs[command->max_inputs],
+    if (call->input_count > command->max_inputs)
+        return ts_invalid(error, "unexpected argument '%s': treeslice %s %s", call->inputs[command->max_inputs],
                           command->name, command->arguments);
     for (int i = 0; i < all->count; i++)
         if (!all->entry[i].given && ts_option_leave(all->entry[i].option, all->entry[i].member, error))
@@ -178,19 +181,20 @@ static ts_status complete(const ts_command *command, const table *all, const ts_
     return TS_OK;
 }
 
-ts_status ts_parse(const ts_command *command, int argc, char **argv, void *state, ts_parsed *parsed, ts_error *error)
+ts_status ts_parse(const ts_command *command, int argc, char **argv, void *options, ts_invocation *call,
+                   ts_error *error)
 {
-    table *all = make_table(command, state, &parsed->settings, error);
+    table *all = make_table(command, options, call, error);
     if (!all)
         return TS_FAILED;
     int first = argc;
     argp_parse(&(struct argp){all->argp, on_key}, argc, argv, ARGP_SILENT, &first, all);
-    parsed->inputs = argv + first;
-    parsed->input_count = argc - first;
-    parsed->fingerprint = ts_crc32(all->fingerprint, command->name, (int64_t)strlen(command->name));
+    call->inputs = (const char *const *)argv + first;
+    call->input_count = argc - first;
+    call->runner.settings.fingerprint = ts_crc32(all->fingerprint, command->name, (int64_t)strlen(command->name));
     ts_status status = all->status;
-    if (status == TS_OK && !parsed->settings.help)
-        status = complete(command, all, parsed, error);
+    if (status == TS_OK && !call->help)
+        status = complete(command, all, call, error);
     if (status == TS_INVALID)
         ts_error_append(error, " (see treeslice %s --help)", command->name);
     free(all);
@@ -199,9 +203,9 @@ ts_status ts_parse(const ts_command *command, int argc, char **argv, void *state
 
 ts_status ts_print_help(const ts_command *command, ts_error *error)
 {
-    ts_settings settings;
-    void *state = ts_allocate(1, (int64_t)command->state_bytes, error);
-    table *all = state ? make_table(command, state, &settings, error) : NULL;
+    ts_invocation call;
+    void *options = ts_allocate(1, (int64_t)command->options_bytes, error);
+    table *all = options ? make_table(command, options, &call, error) : NULL;
     const ts_status status = all ? TS_OK : TS_FAILED;
     if (all) {
         printf("Usage: treeslice %s %s [OPTION...]\n%s.\n\n", command->name, command->arguments, command->summary);
@@ -215,6 +219,6 @@ ts_status ts_print_help(const ts_command *command, ts_error *error)
         }
     }
     free(all);
-    free(state);
+    free(options);
     return status;
 }

@@ -1,13 +1,16 @@
-/* What a run tells its user, on the root: messages, a dry run's table, the closing summary and --json. */
+/* What the root shows its user: messages, and the object of --json. */
 #pragma once
 
 #include "app/run/runner.h"
 
+/* A message with its parameters spelt as flags. */
+ts_error ts_spell_flags(const char *message);
+
 /* Prints "treeslice: ", `label` and `text` on standard error. Control characters from a file's names are not obeyed. */
-void ts_report_line(const char *label, const char *text);
+void ts_print_message(const char *label, const char *text);
 
-ts_status ts_report_dry_run(const ts_task *task, ts_error *error);
-void ts_report_summary(const ts_task *task);
+/* Prints one line on standard output. */
+void ts_print_json(const json_t *object);
 
-/* Prints the run's JSON object, if `print` is set, and frees it. */
-void ts_report_json(ts_run *run, bool print);
+/* Prints how a job ran, and the values that it reported. */
+void ts_print_run(const ts_runner *runner);

@@ -1,8 +1,9 @@
 /* treeslice info: prints an input's objects, as JSON or as text made from that JSON. */
 #include "app/jobs/info/info.h"
 
-#include "app/cli/tensor_options.h"
-#include "app/jobs/job.h"
+#include "app/cli/command.h"
+#include "app/cli/report.h"
+#include "app/cli/shared_options.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -114,24 +115,32 @@ static void print_object(json_t *object)
     }
 }
 
-static ts_status run_info(void *state, ts_run *run, ts_error *error)
+static void spell_error(json_t *object)
 {
-    json_t *report = json_pack("{s[]}", "objects");
-    json_t *objects = json_object_get(report, "objects");
-    const ts_status status =
-        ts_list_objects(objects, run->inputs, run->arguments[0], ts_assumed_format(*(int *)state), error);
+    json_t *failure = json_object_get(object, "error");
+    if (!failure)
+        return;
+    const ts_error spelt = ts_spell_flags(json_string_value(failure));
+    json_string_set(failure, spelt.message);
+}
+
+static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
+{
+    ts_info_options *options = parsed;
+    options->input = call->inputs[0];
+    const ts_status status = ts_run_serial(&call->runner, ts_info, options, error);
+    const json_t *objects = json_object_get(call->runner.report.values, "objects"); /* NULL but on the root */
 
     /* One object that cannot be read does not hide the others. */
-    const bool prints = status == TS_OK || json_array_size(objects) > 1;
-    if (prints && run->json) {
-        json_dumpf(report, stdout, 0);
-        putchar('\n');
+    if (!objects || (status != TS_OK && json_array_size(objects) <= 1))
+        return status;
+    for (size_t i = 0; i < json_array_size(objects); i++) {
+        spell_error(json_array_get(objects, i));
+        if (!call->json)
+            print_object(json_array_get(objects, i));
     }
-    for (size_t i = 0; prints && !run->json && i < json_array_size(objects); i++)
-        print_object(json_array_get(objects, i));
-    if (status == TS_OK && json_array_size(objects) == 0)
-        ts_run_say(run, "%s holds no datasets", run->arguments[0]);
-    json_decref(report);
+    if (call->json)
+        ts_print_json(call->runner.report.values);
     return status;
 }
 
@@ -143,8 +152,8 @@ const ts_command ts_info_command = {
                "treeslice info cells.h5ad:/layers --json",
     .min_inputs = 1,
     .max_inputs = 1,
-    .state_bytes = sizeof(int),
-    .options = {{ts_assume_option_table, 0}},
-    .alone = run_info,
-    .prints = true,
+    .kind = TS_PRINTS,
+    .options_bytes = sizeof(ts_info_options),
+    .options = {{ts_assume_flags, offsetof(ts_info_options, assumed)}},
+    .run = run,
 };

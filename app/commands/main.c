@@ -1,7 +1,9 @@
 /* Finds the command, parses its options and runs it. Every rank does the same; only the root speaks. */
+#include "app/cli/parse.h"
 #include "app/cli/report.h"
 #include "app/run/signals.h"
 #include "io/hdf5/library.h"
+#include "partition/mpi/affinity.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,6 +13,9 @@
 #define COMMAND(name) extern const ts_command ts_##name##_command;
 #include "app/commands/commands.def"
 #undef COMMAND
+
+/* 75 is EX_TEMPFAIL: try again. */
+static const int exit_statuses[] = {[TS_OK] = 0, [TS_FAILED] = 1, [TS_INVALID] = 2, [TS_STOPPED] = 75};
 
 static const ts_command *const commands[] = {
 #define COMMAND(name) &ts_##name##_command,
@@ -97,43 +102,35 @@ static ts_status quote_words(int count, char **words, ts_buffer *line, ts_error 
     return failed ? TS_FAILED : ts_buffer_append(line, "", 1, error);
 }
 
-static ts_status run_command(const ts_command *command, void *state, ts_runner *runner, ts_error *error)
+static void print_note(const char *note)
 {
-    ts_comm *comm = runner->comm;
-    const ts_settings *settings = &runner->parsed.settings;
-    const int idle = ts_comm_choose_threads(comm, settings->threads == TS_UNSET ? 0 : (int)settings->threads);
-    ts_inputs inputs = {0};
-    ts_run run = {.arguments = (const char *const *)runner->parsed.inputs,
-                  .argument_count = runner->parsed.input_count,
-                  .inputs = &inputs,
-                  .output_name = settings->output,
-                  .threads = comm->threads,
-                  .dry_run = settings->dry_run,
-                  .json = settings->json,
-                  .force = settings->force,
-                  .quiet = settings->quiet,
-                  .runner = runner};
-    ts_status status = ts_isa_choose(getenv("TREESLICE_ISA"), &run.isa, error);
+    ts_print_message("", note);
+}
+
+static ts_status run_command(ts_comm *comm, const ts_command *command, void *options, ts_invocation *call,
+                             ts_error *error)
+{
+    ts_runner *runner = &call->runner;
+    ts_settings *settings = &runner->settings;
+    settings->arguments = call->inputs;
+    settings->argument_count = call->input_count;
+    settings->table = call->json ? NULL : stdout;
+    runner->report.print = comm->rank == 0 && !call->quiet ? print_note : NULL;
+    const int idle = ts_comm_choose_threads(comm, (int)call->threads);
+    ts_status status = ts_isa_choose(getenv("TREESLICE_ISA"), &settings->isa, error);
     if (ts_comm_agree(comm, status ? ts_error_at(error, "TREESLICE_ISA") : TS_OK, error))
         return error->status;
-    if (idle > 0 && !command->prints)
-        ts_run_say(&run,
-                   "mpirun's binding leaves %d core%s of this node idle; pass it --bind-to none, or --map-by "
-                   "slot:PE=N for N cores a rank",
-                   idle, idle == 1 ? "" : "s");
+    if (idle > 0 && command->kind != TS_PRINTS)
+        ts_report_note(&runner->report,
+                       "mpirun's binding leaves %d core%s of this node idle; pass it --bind-to none, or --map-by "
+                       "slot:PE=N for N cores a rank",
+                       idle, idle == 1 ? "" : "s");
 
-    if (command->alone) {
-        ts_signals_stop_at_once(comm->rank == 0 && command->prints, NULL);
-        status = ts_comm_agree(comm, comm->rank == 0 ? command->alone(state, &run, error) : TS_OK, error);
-        for (int i = 0; i < TS_MAX_SHARED; i++)
-            ts_buffer_free(&run.shared[i]);
-    } else if (command->jobs) {
-        status = command->jobs(state, &run, error);
-    } else {
-        status = ts_run_job(&run, &command->job, state, settings->output, error);
-    }
-    ts_report_json(&run, comm->rank == 0 && settings->json && !command->prints && status == TS_OK);
-    ts_inputs_free(&inputs);
+    status = command->run(options, call, error);
+    if (status == TS_OK && comm->rank == 0 && call->json && command->kind != TS_PRINTS)
+        ts_print_run(runner);
+    json_decref(runner->report.values);
+    ts_inputs_free(&runner->inputs);
     return status;
 }
 
@@ -144,19 +141,19 @@ static ts_status dispatch(ts_comm *comm, int count, char **words, ts_error *erro
     if (!command)
         return without_command(comm, count, words, error);
     ts_buffer line = {0};
-    ts_runner runner = {.comm = comm, .started = ts_seconds()};
-    void *state = ts_allocate(1, (int64_t)command->state_bytes, error);
-    ts_status status = state ? quote_words(count, words, &line, error) : TS_FAILED;
-    runner.command_line = line.data;
+    ts_invocation call = {.runner.comm = comm};
+    void *options = ts_allocate(1, (int64_t)command->options_bytes, error);
+    ts_status status = options ? quote_words(count, words, &line, error) : TS_FAILED;
+    call.runner.settings.command = line.data;
     if (status == TS_OK)
-        status = ts_parse(command, count - used + 1, words + used - 1, state, &runner.parsed, error);
+        status = ts_parse(command, count - used + 1, words + used - 1, options, &call, error);
     status = ts_comm_agree(comm, status, error);
-    if (status == TS_OK && !runner.parsed.settings.help)
-        status = run_command(command, state, &runner, error);
+    if (status == TS_OK && !call.help)
+        status = run_command(comm, command, options, &call, error);
     else if (status == TS_OK && comm->rank == 0)
         status = ts_print_help(command, error);
     ts_buffer_free(&line);
-    free(state);
+    free(options);
     return status;
 }
 
@@ -164,7 +161,7 @@ int main(int argc, char **argv)
 {
     ts_comm comm;
     ts_error error = {0};
-    ts_signals_catch();
+    ts_signals_catch(exit_statuses[TS_STOPPED]);
     ts_h5_start();
     ts_status status = ts_comm_start(&comm, &error);
     if (status == TS_OK)
@@ -172,7 +169,7 @@ int main(int argc, char **argv)
     if (fflush(stdout) != 0 && status == TS_OK)
         status = ts_fail(&error, "cannot write to standard output: %s", strerror(errno));
     if (status != TS_OK && comm.rank == 0)
-        ts_report_line(status == TS_STOPPED ? "" : "error: ", error.message);
+        ts_print_message(status == TS_STOPPED ? "" : "error: ", error.message);
     ts_comm_stop(&comm);
-    return status == TS_STOPPED ? 75 : (int)status;
+    return exit_statuses[status];
 }

@@ -2,6 +2,7 @@
  * or HDF5 call. The runner and the engine call its steps, and the steps call down into io and core. */
 #pragma once
 
+#include "app/jobs/options.h"
 #include "app/jobs/report.h"
 #include "core/base/isa.h"
 #include "io/fs/atomic_file.h"

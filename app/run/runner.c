@@ -51,7 +51,7 @@ static ts_status begin(ts_task *task, const void *options, ts_error *error)
     if (task->state)
         task->replicated = task->job->init(task->state, options);
     run->output = task->state ? ts_outputs_add(&task->outputs, settings->output, error) : NULL;
-    if (settings->parallel_io && comm->ranks > 1 && task->job->compute)
+    if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && task->job->compute)
         task->plan.flow = TS_RANKS_READ;
     if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
         ts_task_agree(task, ts_task_is_root(task) ? claim_output(task, error) : TS_OK, error))

@@ -8,11 +8,14 @@
 
 #include <stdio.h>
 
+typedef enum { TS_IO_ROOT, TS_IO_PARALLEL } ts_io_mode;
+
 typedef struct {
     const char *output;
     int64_t batch_bytes; /* 0 to leave it to the job */
     double checkpoint_every;
-    bool parallel_io, compress, force, resume, dry_run;
+    ts_io_mode io;
+    bool compress, force, resume, dry_run;
     FILE *table; /* where a dry run lists what it would write; may be NULL */
     ts_isa isa;
 

@@ -20,8 +20,9 @@ static inline int64_t ts_even_grain(int64_t total, int64_t least)
 
 enum { TS_THREAD_BUFFERS = 6 };
 
-/* Does one chunk. `scratch` is TS_THREAD_BUFFERS buffers that its thread keeps from chunk to chunk. */
-typedef ts_status ts_chunk_visitor(void *context, ts_span chunk, ts_buffer *scratch, ts_error *error);
+/* Does one chunk. `buffers` is the caller's struct of up to TS_THREAD_BUFFERS ts_buffer, which start empty and which a
+ * thread keeps from chunk to chunk. */
+typedef ts_status ts_chunk_visitor(void *context, ts_span chunk, void *buffers, ts_error *error);
 
 /* The same for a body that can fail. Of several failures it reports the earliest, on any number of threads. */
 ts_status ts_parallel_try(int64_t total, int64_t grain, ts_chunk_visitor *visit, void *context, ts_error *error);

@@ -17,7 +17,7 @@ ts_status ts_offsets_from_lengths(const int64_t *lengths, int64_t count, bool le
     return TS_OK;
 }
 
-int64_t ts_find_disorder(ts_offsets rows, ts_span entries, const int64_t *values, bool strict)
+int64_t ts_find_unsorted(ts_offsets rows, ts_span entries, const int64_t *values, bool strict)
 {
     const int64_t *start = rows.at + ts_offsets_find(rows, entries.first);
     for (int64_t i = 1; i < entries.count; i++) {

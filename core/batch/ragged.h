@@ -11,4 +11,4 @@ ts_status ts_offsets_from_lengths(const int64_t *lengths, int64_t count, bool le
 
 /* The first of `entries` whose value is below the one before it in its row or, if `strict`, equal to it; -1 if none is.
  * `values` starts at entries.first, and the rows cover the entries. */
-int64_t ts_find_disorder(ts_offsets rows, ts_span entries, const int64_t *values, bool strict);
+int64_t ts_find_unsorted(ts_offsets rows, ts_span entries, const int64_t *values, bool strict);

@@ -1,4 +1,4 @@
-#include "core/embedding/table.h"
+#include "core/embedding/mapping.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { OFFSETS, ROWS, WEIGHTS };
 enum { SMALL_TABLE_BYTES = 2 << 20 };
 
 static void add_floats(const uint8_t *row, ts_table_spec spec, float weight, float *sum)
@@ -131,7 +130,7 @@ static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_re
 }
 
 /* Reduces every kind of bag to the one that the kernels take. Plain int32 indices are used where they lie. */
-static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scratch, ts_resolved_bags *resolved,
+static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_pool_scratch *scratch, ts_resolved_bags *resolved,
                          ts_error *error)
 {
     const bool mapped = pooling->table.mapped;
@@ -139,13 +138,13 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_buffer *scr
     const bool new_rows = mapped || bags.indices.width != 4;
     const bool new_weights = pooling->by_position || (mapped && bags.weights);
     if (check_indices(&pooling->table, bags, error) ||
-        ts_buffer_resize(&scratch[OFFSETS], bags.offsets.rows + 1, sizeof(int64_t), error) ||
-        ts_buffer_resize(&scratch[ROWS], new_rows ? entries : 0, sizeof(int32_t), error) ||
-        ts_buffer_resize(&scratch[WEIGHTS], new_weights ? entries : 0, sizeof(float), error))
+        ts_buffer_resize(&scratch->offsets, bags.offsets.rows + 1, sizeof(int64_t), error) ||
+        ts_buffer_resize(&scratch->rows, new_rows ? entries : 0, sizeof(int32_t), error) ||
+        ts_buffer_resize(&scratch->weights, new_weights ? entries : 0, sizeof(float), error))
         return TS_FAILED;
-    int64_t *offsets = scratch[OFFSETS].data;
-    int32_t *rows = scratch[ROWS].data;
-    float *weights = scratch[WEIGHTS].data;
+    int64_t *offsets = scratch->offsets.data;
+    int32_t *rows = scratch->rows.data;
+    float *weights = scratch->weights.data;
     if (pooling->by_position && spread_positional(pooling, bags, weights, error))
         return TS_FAILED;
 
@@ -175,8 +174,7 @@ static void divide_by_lengths(ts_offsets offsets, int64_t dim, float *out)
     }
 }
 
-ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer scratch[TS_POOL_SCRATCHES],
-                  ts_error *error)
+ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_pool_scratch *scratch, ts_error *error)
 {
     ts_resolved_bags resolved;
     if (resolve(pooling, bags, scratch, &resolved, error))

@@ -24,9 +24,10 @@ typedef struct {
     int64_t first;        /* the first bag's number, for messages */
 } ts_bags;
 
-enum { TS_POOL_SCRATCHES = 3 };
+typedef struct {
+    ts_buffer offsets, rows, weights;
+} ts_pool_scratch;
 
 /* Reads up to TS_SLACK bytes past the table. Writes a row of `out` for each bag, and may overwrite TS_SLACK bytes after
  * the last. Refuses an index outside the table, and a bag that is longer than the positional weights. */
-ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_buffer scratch[TS_POOL_SCRATCHES],
-                  ts_error *error);
+ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_pool_scratch *scratch, ts_error *error);

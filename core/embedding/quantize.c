@@ -1,3 +1,5 @@
+#include "core/embedding/quantize.h"
+
 #include "core/base/c_locale.h"
 #include "core/embedding/quantize_loop.h"
 

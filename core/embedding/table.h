@@ -5,7 +5,6 @@
 #pragma once
 
 #include "core/base/half.h"
-#include "core/base/isa.h"
 #include "core/base/type.h"
 
 #define TS_MAX_TABLE_ROWS ((int64_t)INT32_MAX)
@@ -66,20 +65,3 @@ static inline ts_row_scale ts_table_scale_at(const uint8_t *at, int bits)
     memcpy(halves, at, sizeof halves);
     return (ts_row_scale){ts_half_to_float(halves[0]), ts_half_to_float(halves[1])};
 }
-
-/* Refuses a dimension whose codes do not fill whole bytes. */
-ts_status ts_quantize_check(ts_table_spec spec, ts_error *error);
-
-/* Writes spec.rows fused rows, byte for byte as PyTorch's prepack operators do. Refuses NaN, infinity, and a row whose
- * scale or bias would overflow. Messages count rows from `first`. */
-ts_status ts_quantize(ts_isa isa, ts_table_spec spec, const float *values, int64_t first, uint8_t *fused,
-                      ts_error *error);
-
-/* Checks that `count` entries of a mapping are TS_PRUNED or below `stored_rows`, and narrows them. Messages count
- * entries from `first`. */
-ts_status ts_mapping_narrow(const int64_t *entries, int64_t count, int64_t first, int64_t stored_rows, int32_t *mapping,
-                            ts_error *error);
-
-/* Lists, as int32, the original row of each stored row. Refuses a mapping whose kept rows are not numbered 0, 1, 2, ...
- * in some order. */
-ts_status ts_mapping_invert(const int32_t *mapping, int64_t count, ts_buffer *originals, ts_error *error);

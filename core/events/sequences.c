@@ -19,7 +19,7 @@ static void for_each_part(int64_t count, ts_loop_body *body, void *context)
 
 void ts_log_rows_free(ts_log_rows *rows)
 {
-    ts_buffer_free(&rows->visits);
+    ts_buffer_free(&rows->user_times);
     ts_buffer_free(&rows->items);
     rows->count = 0;
 }
@@ -211,7 +211,7 @@ static int64_t decode(const key_part *part, int64_t code)
 }
 
 typedef struct {
-    ts_pair *visits, *sorted; /* the second has (number, row) */
+    ts_pair *user_times, *sorted; /* the second has (number, row) */
     bool users;
     const ts_buffer *bounds; /* of the runs of equal numbers */
 } ranking;
@@ -220,7 +220,7 @@ static void list_numbers(void *context, int64_t first, int64_t end)
 {
     const ranking job = *(const ranking *)context;
     for (int64_t i = first; i < end; i++)
-        job.sorted[i] = (ts_pair){job.users ? job.visits[i].key : job.visits[i].value, i};
+        job.sorted[i] = (ts_pair){job.users ? job.user_times[i].key : job.user_times[i].value, i};
 }
 
 static void write_ranks(void *context, int64_t first, int64_t end)
@@ -229,15 +229,15 @@ static void write_ranks(void *context, int64_t first, int64_t end)
     const int64_t *bounds = job.bounds->data;
     for (int64_t run = first; run < end; run++)
         for (int64_t i = bounds[run]; i < bounds[run + 1]; i++) {
-            ts_pair *visit = &job.visits[job.sorted[i].value];
-            *(job.users ? &visit->key : &visit->value) = run;
+            ts_pair *user_time = &job.user_times[job.sorted[i].value];
+            *(job.users ? &user_time->key : &user_time->value) = run;
         }
 }
 
-/* Replaces the visits' users, or else their times, by ranks. Overwrites the rows' items. */
+/* Replaces the rows' users, or else their times, by ranks. Overwrites the rows' items. */
 static ts_status rank(key_part *part, bool users, ts_log_rows *rows, ts_error *error)
 {
-    ranking job = {rows->visits.data, rows->items.data, users, &part->ranked};
+    ranking job = {rows->user_times.data, rows->items.data, users, &part->ranked};
     for_each_part(rows->count, list_numbers, &job);
     int64_t distinct;
     if (sort_pairs(job.sorted, rows->count, error) ||
@@ -281,17 +281,18 @@ static void encode_visits(void *context, int64_t first, int64_t end)
 {
     const builder job = *(const builder *)context;
     const ts_integers values = ts_sequences_values(job.sequences);
-    ts_pair *visits = job.rows->visits.data;
+    ts_pair *user_times = job.rows->user_times.data;
     for (int64_t i = first; i < end; i++)
-        visits[i] = (ts_pair){encode(&job.user, visits[i].key) << job.time.bits | encode(&job.time, visits[i].value),
-                              ts_integers_at(values, i)};
+        user_times[i] =
+            (ts_pair){encode(&job.user, user_times[i].key) << job.time.bits | encode(&job.time, user_times[i].value),
+                      ts_integers_at(values, i)};
 }
 
 /* Turns each visit into (user and time, item). */
 static ts_status pack(builder *job, ts_error *error)
 {
     key_part *user = &job->user, *time = &job->time;
-    const pair_range range = find_range(job->rows->visits.data, job->rows->count);
+    const pair_range range = find_range(job->rows->user_times.data, job->rows->count);
     user->lowest = range.lowest.key;
     user->bits = ts_bits_between(range.lowest.key, range.highest.key);
     time->lowest = range.lowest.value / time->step;
@@ -308,27 +309,27 @@ static ts_status pack(builder *job, ts_error *error)
 static void decode_users(void *context, int64_t first, int64_t end)
 {
     const builder job = *(const builder *)context;
-    const ts_pair *visits = job.rows->visits.data;
+    const ts_pair *user_times = job.rows->user_times.data;
     const int64_t *offsets = job.sequences->offsets.data;
     for (int64_t i = first; i < end; i++)
-        ((int64_t *)job.sequences->user_ids.data)[i] = decode(&job.user, visits[offsets[i]].key >> job.time.bits);
+        ((int64_t *)job.sequences->user_ids.data)[i] = decode(&job.user, user_times[offsets[i]].key >> job.time.bits);
 }
 
 static void decode_events(void *context, int64_t first, int64_t end)
 {
     const builder job = *(const builder *)context;
-    const ts_pair *visits = job.rows->visits.data;
+    const ts_pair *user_times = job.rows->user_times.data;
     const int64_t time_mask = INT64_MAX >> (63 - job.time.bits);
     for (int64_t i = first; i < end; i++) {
-        ((int64_t *)job.sequences->times.data)[i] = decode(&job.time, visits[i].key & time_mask);
-        set_value(job.sequences, i, visits[i].value);
+        ((int64_t *)job.sequences->times.data)[i] = decode(&job.time, user_times[i].key & time_mask);
+        set_value(job.sequences, i, user_times[i].value);
     }
 }
 
 static ts_status unpack(builder *job, ts_error *error)
 {
     ts_sequences *sequences = job->sequences;
-    if (find_runs(job->rows->visits.data, sequences->events, job->time.bits, &sequences->offsets, &sequences->users,
+    if (find_runs(job->rows->user_times.data, sequences->events, job->time.bits, &sequences->offsets, &sequences->users,
                   error) ||
         ts_buffer_resize(&sequences->user_ids, sequences->users, sizeof(int64_t), error) ||
         ts_buffer_resize(&sequences->times, sequences->events, sizeof(int64_t), error))
@@ -346,7 +347,7 @@ ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t
     /* Once the items are listed, their pairs serve as working space. */
     bool failed = copy_values(&job, error) ||
                   ts_item_list_take(&sequences->items, rows->items.data, rows->count, error) || pack(&job, error) ||
-                  ts_radix_sort(rows->visits.data, rows->items.data, rows->count, error);
+                  ts_radix_sort(rows->user_times.data, rows->items.data, rows->count, error);
     ts_buffer_free(&rows->items);
     failed = failed || unpack(&job, error);
     ts_log_rows_free(rows);

@@ -9,8 +9,8 @@ enum { TS_NO_CATEGORY = -1 };
 /* A log's rows in file order, as the two arrays of ts_pair that get sorted. Starts zeroed. */
 typedef struct {
     int64_t count;
-    ts_buffer visits; /* user, time */
-    ts_buffer items;  /* item, category */
+    ts_buffer user_times; /* user, time */
+    ts_buffer items;      /* item, category */
 } ts_log_rows;
 
 void ts_log_rows_free(ts_log_rows *rows);

@@ -5,52 +5,53 @@
 
 enum { FEW_COLUMNS = 12, ROWS_AHEAD = 4 };
 
-ts_status ts_sample_rules_take_tree(ts_sample_rules *rules, const ts_tree *tree, bool weighted, ts_error *error)
+ts_status ts_sample_validator_take_tree(ts_sample_validator *validator, const ts_tree *tree, bool weighted,
+                                        ts_error *error)
 {
-    rules->tree = tree;
-    rules->weighted = weighted;
+    validator->tree = tree;
+    validator->weighted = weighted;
     for (int layer = 0; layer < tree->layers; layer++) {
         const ts_integers ids = {(const char *)tree->ids.data + tree->layer_offset[layer] * tree->ids.width,
                                  ts_tree_layer_size(tree, layer), tree->ids.width};
         int64_t repeat;
-        if (ts_id_map_build(&rules->nodes[layer], ids, &rules->slots[layer], &repeat, error))
+        if (ts_id_map_build(&validator->nodes[layer], ids, &validator->slots[layer], &repeat, error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
-void ts_sample_rules_free(ts_sample_rules *rules)
+void ts_sample_validator_free(ts_sample_validator *validator)
 {
     for (int layer = 0; layer < TS_MAX_LAYERS; layer++)
-        ts_buffer_free(&rules->slots[layer]);
+        ts_buffer_free(&validator->slots[layer]);
 }
 
-ts_status ts_check_sample_columns(const ts_sample_rules *rules, ts_error *error)
+ts_status ts_check_sample_columns(const ts_sample_validator *validator, ts_error *error)
 {
-    const int64_t layers = rules->tree ? rules->tree->layers : TS_MAX_LAYERS;
-    for (int64_t column = 0; column < rules->width; column++) {
-        const int64_t layer = rules->column_layer[column];
-        const int64_t previous = column > 0 ? rules->column_layer[column - 1] : 0;
+    const int64_t layers = validator->tree ? validator->tree->layers : TS_MAX_LAYERS;
+    for (int64_t column = 0; column < validator->width; column++) {
+        const int64_t layer = validator->column_layer[column];
+        const int64_t previous = column > 0 ? validator->column_layer[column - 1] : 0;
         if (layer < ts_max(previous, 1) || layer > layers)
             return ts_fail(error,
                            "column %" PRId64 " is of layer %" PRId64 ", but only %" PRId64 "..%" PRId64 " can be there",
                            column, layer, ts_max(previous, 1), layers);
-        const int64_t label = layer > previous && rules->column_label[0] == 1;
-        if (rules->column_label[column] != label)
+        const int64_t label = layer > previous && validator->column_label[0] == 1;
+        if (validator->column_label[column] != label)
             return ts_fail(error, "column %" PRId64 " has the label %" PRId64 ", but its place calls for %" PRId64,
-                           column, rules->column_label[column], label);
+                           column, validator->column_label[column], label);
     }
     return TS_OK;
 }
 
-ts_status ts_check_sample_counts(const ts_sample_rules *rules, const int64_t *negatives, int layers,
+ts_status ts_check_sample_counts(const ts_sample_validator *validator, const int64_t *negatives, int layers,
                                  int64_t start_layer, ts_error *error)
 {
-    const bool positives = rules->width > 0 && rules->column_label[0] == 1;
+    const bool positives = validator->width > 0 && validator->column_label[0] == 1;
     int64_t column = 0;
     for (int layer = 1; layer <= TS_MAX_LAYERS; layer++) {
         const int64_t first = column;
-        while (column < rules->width && rules->column_layer[column] == layer)
+        while (column < validator->width && validator->column_layer[column] == layer)
             column++;
         const int64_t expected =
             layer >= start_layer && layer <= layers ? ts_size_add(negatives[layer - 1], positives) : 0;
@@ -100,25 +101,25 @@ static int64_t find_repeat(const group *slots, int64_t *seen)
 }
 
 /* The rule that a slot breaks, in words that follow "holds N, ", or NULL. */
-static const char *broken_rule(const ts_sample_rules *rules, const group *slots, int64_t column)
+static const char *broken_rule(const ts_sample_validator *validator, const group *slots, int64_t column)
 {
     const int64_t id = slots->out[column];
-    const ts_tree *tree = rules->tree;
+    const ts_tree *tree = validator->tree;
     if (slots->positive == 0)
         return id == 0 ? NULL : "but the item's path has no node in that layer";
     if (id <= 0)
         return "but the item's path has a node in that layer";
     if (!tree)
         return NULL;
-    if (rules->column_label[column])
+    if (validator->column_label[column])
         return id == slots->positive ? NULL : "which is not the item's node in that layer";
     if (id == slots->positive)
         return "which is the item's own node, as a negative";
-    const int64_t place = ts_id_map_find(&rules->nodes[slots->layer], id);
+    const int64_t place = ts_id_map_find(&validator->nodes[slots->layer], id);
     if (place < 0)
         return "which is not a node of that layer";
-    return rules->weighted && tree->weights[1 + tree->layer_offset[slots->layer] + place] == 0 ? "whose weight is 0"
-                                                                                               : NULL;
+    return validator->weighted && tree->weights[1 + tree->layer_offset[slots->layer] + place] == 0 ? "whose weight is 0"
+                                                                                                   : NULL;
 }
 
 static ts_status refuse_slot(const group *slots, int64_t column, const char *rule, ts_error *error)
@@ -127,10 +128,10 @@ static ts_status refuse_slot(const group *slots, int64_t column, const char *rul
                    slots->layer + 1, slots->out[column], rule);
 }
 
-static ts_status check_group(const ts_sample_rules *rules, const group *slots, int64_t *seen, ts_error *error)
+static ts_status check_group(const ts_sample_validator *validator, const group *slots, int64_t *seen, ts_error *error)
 {
     for (int64_t column = slots->columns.first; column < slots->columns.first + slots->columns.count; column++) {
-        const char *rule = broken_rule(rules, slots, column);
+        const char *rule = broken_rule(validator, slots, column);
         if (rule)
             return refuse_slot(slots, column, rule, error);
     }
@@ -138,31 +139,31 @@ static ts_status check_group(const ts_sample_rules *rules, const group *slots, i
     return repeat < 0 ? TS_OK : refuse_slot(slots, repeat, "for the second time in that layer", error);
 }
 
-static ts_status check_nodes(const ts_sample_rules *rules, int64_t item, const int64_t *out, int64_t *seen,
+static ts_status check_nodes(const ts_sample_validator *validator, int64_t item, const int64_t *out, int64_t *seen,
                              ts_error *error)
 {
-    const ts_tree *tree = rules->tree;
+    const ts_tree *tree = validator->tree;
     const int64_t path = tree ? ts_tree_row(tree, item) : 0;
     if (path < 0)
         return ts_fail(error, "the tree has no item %" PRId64, item);
-    for (int64_t first = 0, end = 0; first < rules->width; first = end) {
-        while (end < rules->width && rules->column_layer[end] == rules->column_layer[first])
+    for (int64_t first = 0, end = 0; first < validator->width; first = end) {
+        while (end < validator->width && validator->column_layer[end] == validator->column_layer[first])
             end++;
-        group slots = {(int)rules->column_layer[first] - 1, {first, end - first}, out, item, -(out[first] != 0)};
+        group slots = {(int)validator->column_layer[first] - 1, {first, end - first}, out, item, -(out[first] != 0)};
         if (tree)
             slots.positive = ts_tree_id(tree, slots.layer, ts_tree_path(tree, path)[slots.layer]);
-        if (check_group(rules, &slots, seen, error))
+        if (check_group(validator, &slots, seen, error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
-static ts_status check_flags(const ts_sample_rules *rules, const int64_t *out, const int64_t *labels,
+static ts_status check_flags(const ts_sample_validator *validator, const int64_t *out, const int64_t *labels,
                              const int64_t *mask, ts_error *error)
 {
-    for (int64_t column = 0; column < rules->width; column++) {
+    for (int64_t column = 0; column < validator->width; column++) {
         const int64_t filled = out[column] != 0;
-        const int64_t label = rules->column_label[column] & filled;
+        const int64_t label = validator->column_label[column] & filled;
         if (mask[column] != filled || labels[column] != label)
             return ts_fail(error,
                            "column %" PRId64 " has label %" PRId64 " and mask %" PRId64 ", but holding %" PRId64
@@ -190,17 +191,17 @@ static void prefetch_path(const ts_tree *tree, int64_t item)
     __builtin_prefetch(path + tree->layers - 1);
 }
 
-ts_status ts_check_sample_rows(const ts_sample_rules *rules, const ts_sample_block *block, ts_buffer *work,
+ts_status ts_check_sample_rows(const ts_sample_validator *validator, const ts_sample_view *block, ts_buffer *work,
                                ts_error *error)
 {
-    if (ts_buffer_resize(work, rules->width, 8 * sizeof(int64_t), error))
+    if (ts_buffer_resize(work, validator->width, 8 * sizeof(int64_t), error))
         return TS_FAILED;
     for (int64_t i = 0; i < block->rows.count; i++) {
-        const int64_t at = i * rules->width;
-        if (rules->tree && i + ROWS_AHEAD < block->rows.count)
-            prefetch_path(rules->tree, block->items[i + ROWS_AHEAD]);
-        if (check_nodes(rules, block->items[i], block->out + at, work->data, error) ||
-            (block->mask && check_flags(rules, block->out + at, block->labels + at, block->mask + at, error)) ||
+        const int64_t at = i * validator->width;
+        if (validator->tree && i + ROWS_AHEAD < block->rows.count)
+            prefetch_path(validator->tree, block->items[i + ROWS_AHEAD]);
+        if (check_nodes(validator, block->items[i], block->out + at, work->data, error) ||
+            (block->mask && check_flags(validator, block->out + at, block->labels + at, block->mask + at, error)) ||
             (block->coords && check_coordinates(block->items[i], block->coords + i * block->axes, block->axes, error)))
             return ts_error_at(error, "row %" PRId64, block->rows.first + i);
     }

@@ -50,7 +50,7 @@ static ts_integers integers_of(const ts_entry_arrays *entries, int which)
     return (ts_integers){entries->array[which]->data, entries->count, (int)entries->width[which]};
 }
 
-ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *axis, ts_buffer scratch[2],
+ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *axis, ts_reorder_scratch *scratch,
                             ts_error *error)
 {
     const ts_integers firsts = integers_of(entries, which);
@@ -58,9 +58,9 @@ ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *
     for (int64_t i = 0; i < firsts.count; i++)
         for (int64_t place = ts_integers_at(firsts, i); place >= 0; place = axis->next[place])
             total++;
-    if (ts_buffer_resize(scratch, total, 2 * sizeof(int64_t), error))
+    if (ts_buffer_resize(&scratch->order, total, 2 * sizeof(int64_t), error))
         return TS_FAILED;
-    int64_t *order = scratch->data;
+    int64_t *order = scratch->order.data;
     int64_t *places = order + total;
     for (int64_t i = 0, row = 0, made = 0; i <= firsts.count; i++) {
         for (; entries->offsets && row <= entries->rows && entries->offsets[row] == i; row++)
@@ -70,7 +70,7 @@ ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *
             places[made++] = place;
         }
     }
-    if (reorder(entries, order, total, scratch + 1, error))
+    if (reorder(entries, order, total, &scratch->elements, error))
         return TS_FAILED;
     for (int64_t i = 0; i < total; i++)
         ts_integers_set(entries->array[which]->data, firsts.width, i, places[i]);
@@ -108,16 +108,17 @@ static void sort_row(int64_t *order, ts_span row, ts_integers keys)
         qsort_r(order + row.first, (size_t)row.count, sizeof *order, by_key, &keys);
 }
 
-ts_status ts_sort_rows(ts_entry_arrays *entries, int which, int64_t *duplicate, ts_buffer scratch[2], ts_error *error)
+ts_status ts_sort_rows(ts_entry_arrays *entries, int which, int64_t *duplicate, ts_reorder_scratch *scratch,
+                       ts_error *error)
 {
     *duplicate = first_descent(entries, which);
     if (*duplicate < 0)
         return TS_OK;
-    if (ts_buffer_resize(scratch, entries->count, sizeof(int64_t), error))
+    if (ts_buffer_resize(&scratch->order, entries->count, sizeof(int64_t), error))
         return TS_FAILED;
     for (const int64_t *row = entries->offsets; row < entries->offsets + entries->rows; row++)
-        sort_row(scratch->data, (ts_span){row[0], row[1] - row[0]}, integers_of(entries, which));
-    if (reorder(entries, scratch->data, entries->count, scratch + 1, error))
+        sort_row(scratch->order.data, (ts_span){row[0], row[1] - row[0]}, integers_of(entries, which));
+    if (reorder(entries, scratch->order.data, entries->count, &scratch->elements, error))
         return TS_FAILED;
     *duplicate = first_descent(entries, which);
     return TS_OK;
@@ -138,8 +139,8 @@ int64_t ts_first_unsorted(const ts_integers *keys, int count)
     return -1;
 }
 
-ts_status ts_cut_blocks(ts_buffer *blocks, int64_t count, ts_axes axes, int64_t width, ts_buffer *scratch,
-                        ts_error *error)
+ts_status ts_slice_dense(ts_buffer *blocks, int64_t count, ts_axes axes, int64_t width, ts_buffer *scratch,
+                         ts_error *error)
 {
     while (axes.count > 0 && ts_axis_is_whole(axes.axis + axes.count - 1))
         width = ts_size_multiply(width, axes.axis[--axes.count].length);

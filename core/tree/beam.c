@@ -104,16 +104,3 @@ ts_status ts_search_run(const ts_search *search, const float *queries, int64_t c
     }
     return TS_OK;
 }
-
-ts_hits ts_count_hits(const int64_t *items, int64_t count, int64_t *truth, int64_t truth_count)
-{
-    ts_hits found = {0};
-    if (truth_count == 0)
-        return found;
-    qsort(truth, (size_t)truth_count, sizeof *truth, ts_compare_int64);
-    for (int64_t i = 0; i < truth_count; i++)
-        found.relevant += truth[i] != -1 && (i == 0 || truth[i] != truth[i - 1]);
-    for (int64_t i = 0; i < count; i++)
-        found.hits += items[i] != -1 && bsearch(items + i, truth, (size_t)truth_count, sizeof *truth, ts_compare_int64);
-    return found;
-}

@@ -17,11 +17,3 @@ typedef struct {
  * with the worst possible score. Tied inner nodes go to the earlier in their layer. */
 ts_status ts_search_run(const ts_search *search, const float *queries, int64_t count, int64_t *items, float *scores,
                         ts_buffer *scratch, ts_error *error);
-
-/* Counts the distinct ids of `truth`, which it reorders, and how many of the `count` distinct `items` are among them.
- * In both, -1 is padding. */
-typedef struct {
-    int64_t relevant, hits;
-} ts_hits;
-
-ts_hits ts_count_hits(const int64_t *items, int64_t count, int64_t *truth, int64_t truth_count);

@@ -1,4 +1,5 @@
-#include "core/tree/item_table.h"
+#include "core/tree/build.h"
+
 #include "core/tree/kmeans.h"
 #include "core/tree/tree.h"
 

@@ -1,4 +1,4 @@
-/* What is known of the items that a tree is built of, and building it. */
+/* What is known of the items that a tree is built of. */
 #pragma once
 
 #include "core/tree/shape.h"
@@ -23,13 +23,3 @@ ts_status ts_item_table_take_counts(ts_item_table *table, const ts_item_table *s
 
 /* Gives each item the vector of the same id in `source`, which must have them all. */
 ts_status ts_item_table_take_vectors(ts_item_table *table, const ts_item_table *source, ts_error *error);
-
-typedef enum {
-    TS_BY_CATEGORY, /* and by row within one, or without categories */
-    TS_BY_KMEANS,
-} ts_tree_method;
-
-/* Packs a balanced tree of a checked table into `block`, for ts_tree_view, with weights and codes. If there are
- * vectors, which it consumes, the tree has embeddings and `spread` is filled as by ts_tree_shape_average. */
-ts_status ts_tree_build(ts_buffer *block, ts_item_table *table, ts_tree_method method, int64_t branch,
-                        double spread[TS_MAX_BALANCED_LAYERS + 1], ts_error *error);

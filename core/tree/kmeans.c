@@ -249,8 +249,9 @@ static void split_node(const clustering *work, int64_t node)
     }
 }
 
-static ts_status split_nodes(void *context, ts_span nodes, ts_buffer *scratch, ts_error *error)
+static ts_status split_nodes(void *context, ts_span nodes, void *buffers, ts_error *error)
 {
+    ts_buffer *scratch = buffers;
     clustering work = *(const clustering *)context;
     if (ts_buffer_resize(scratch, work.dim, 3 * sizeof(double) + 2 * sizeof(float), error))
         return TS_FAILED;

@@ -133,7 +133,7 @@ static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer 
     return valid ? TS_OK : refuse_path(packer, ids->data, rows.first, error);
 }
 
-static ts_status pack_pieces(void *context, ts_span pieces, ts_buffer *scratch, ts_error *error)
+static ts_status pack_pieces(void *context, ts_span pieces, void *scratch, ts_error *error)
 {
     for (int64_t piece = pieces.first; piece < pieces.first + pieces.count; piece++)
         if (pack_piece(context, piece, scratch, error))

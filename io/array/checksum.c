@@ -18,14 +18,19 @@ typedef struct {
     uint32_t crc[BLOCKS_AT_ONCE];
 } block_sums;
 
-static ts_status sum_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
+typedef struct {
+    ts_buffer elements, decode;
+} block_buffers;
+
+static ts_status sum_block(void *context, ts_span block, void *buffers, ts_error *error)
 {
+    block_buffers *work = buffers;
     block_sums *sums = context;
     const ts_span span = {sums->first + block.first, block.count};
-    if (ts_array_gather(sums->array, &span, 1, &work[0], error) ||
-        ts_raw_decode(&work[0], TS_AS_STORED, &work[1], error))
+    if (ts_array_gather(sums->array, &span, 1, &work->elements, error) ||
+        ts_raw_decode(&work->elements, TS_AS_STORED, &work->decode, error))
         return TS_FAILED;
-    sums->crc[block.first / sums->block] = ts_crc32(0, work[0].data, work[0].size);
+    sums->crc[block.first / sums->block] = ts_crc32(0, work->elements.data, work->elements.size);
     return TS_OK;
 }
 

@@ -75,7 +75,7 @@ typedef struct {
     char *to;
 } load_context;
 
-static ts_status load_block(void *context, ts_span block, ts_buffer *work, ts_error *error)
+static ts_status load_block(void *context, ts_span block, void *work, ts_error *error)
 {
     (void)work;
     const load_context *load = context;

@@ -1,5 +1,6 @@
 #include "io/embedding/table.h"
 
+#include "core/embedding/mapping.h"
 #include "io/array/npy.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"

@@ -160,10 +160,10 @@ static ts_status number_names(ts_import *import, ts_error *error)
     }
     if (!any)
         return TS_OK;
-    ts_pair *visits = import->log.rows.visits.data;
+    ts_pair *user_times = import->log.rows.user_times.data;
 #pragma omp parallel for
     for (int64_t i = 0; i < import->log.rows.count; i++)
-        visits[i].key = id_of(&ids[TS_USER], visits[i].key);
+        user_times[i].key = id_of(&ids[TS_USER], user_times[i].key);
     const ts_log_rows *both[] = {&import->log.rows, &import->category_rows};
     for (int which = 0; which < 2; which++) {
         ts_pair *items = both[which]->items.data;

@@ -208,7 +208,7 @@ static ts_status enter_names(const ts_log_columns *columns, ts_log_block *block,
     if (ts_string_dict_enter(&columns->ids[role].names, list, block->names[role].size / (int64_t)sizeof *list,
                              &block->scratch, error))
         return TS_FAILED;
-    ts_pair *pairs = role == TS_USER ? block->rows.visits.data : block->rows.items.data;
+    ts_pair *pairs = role == TS_USER ? block->rows.user_times.data : block->rows.items.data;
     for (int64_t i = 0; i < block->rows.count; i++) {
         int64_t *id = role == TS_CATEGORY ? &pairs[i].value : &pairs[i].key;
         *id = *id == TS_NO_CATEGORY ? *id : list[*id].code;
@@ -234,13 +234,13 @@ static int64_t count_line_ends(const ts_buffer *text)
 static ts_status reserve_rows(const ts_log_columns *columns, ts_log_block *block, ts_error *error)
 {
     const int64_t most = count_line_ends(&block->text);
-    block->rows.visits.size = block->rows.items.size = 0;
+    block->rows.user_times.size = block->rows.items.size = 0;
     for (ts_role role = 0; role < TS_TIME; role++) {
         if (has_new_names(columns, role) && ts_buffer_resize(&block->names[role], most, sizeof(ts_dict_entry), error))
             return TS_FAILED;
         block->names[role].size = 0;
     }
-    if (ts_buffer_resize(&block->rows.visits, most, sizeof(ts_pair), error))
+    if (ts_buffer_resize(&block->rows.user_times, most, sizeof(ts_pair), error))
         return TS_FAILED;
     return ts_buffer_resize(&block->rows.items, most, sizeof(ts_pair), error);
 }
@@ -257,7 +257,7 @@ static void parse_records(const ts_log_columns *columns, ts_log_block *block)
     const char *end = (const char *)block->text.data + block->text.size;
     const bool text[TS_TIME] = {has_new_names(columns, TS_USER), has_new_names(columns, TS_ITEM),
                                 has_new_names(columns, TS_CATEGORY)};
-    ts_pair *visits = block->rows.visits.data;
+    ts_pair *user_times = block->rows.user_times.data;
     ts_pair *items = block->rows.items.data;
     ts_record record;
     ts_error later;
@@ -265,11 +265,11 @@ static void parse_records(const ts_log_columns *columns, ts_log_block *block)
         next = ts_record_split(&record, at, end, columns->file->separator);
         if (record.filled == 0 || repeats_header(columns->file, ts_skip_mark(at), next))
             continue;
-        ts_pair *visit = visits + block->rows.count;
+        ts_pair *user_time = user_times + block->rows.count;
         ts_pair *item = items + block->rows.count;
-        *visit = (ts_pair){0, 0};
+        *user_time = (ts_pair){0, 0};
         item->value = TS_NO_CATEGORY;
-        parsed_row row = {{&visit->key, &item->key, &item->value, &visit->value}, .wanted = true};
+        parsed_row row = {{&user_time->key, &item->key, &item->value, &user_time->value}, .wanted = true};
         if (read_row(columns, &record, &row, &block->unit, block->bad == 0 ? &block->cause : &later)) {
             if (block->bad++ == 0)
                 block->first_bad = block->lines;

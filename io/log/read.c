@@ -73,7 +73,7 @@ static ts_status merge_block(log_reader *reader, const ts_log_block *block, int6
     reader->rows->count += block->rows.count;
     const double growth =
         1.25 * (double)ts_clamp(reader->all_bytes / ts_max(reader->bytes_before + position, 1) + 1, 1, 512);
-    if (append_pairs(&reader->rows->visits, &block->rows.visits, block->rows.count, growth, error))
+    if (append_pairs(&reader->rows->user_times, &block->rows.user_times, block->rows.count, growth, error))
         return TS_FAILED;
     return append_pairs(&reader->rows->items, &block->rows.items, block->rows.count, growth, error);
 }

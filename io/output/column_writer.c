@@ -9,7 +9,7 @@
 void ts_column_writer_init(ts_column_writer *writer, const ts_output *output, const ts_declared_dataset *declared,
                            int stripe)
 {
-    *writer = (ts_column_writer){.declared = declared, .stripe = stripe};
+    *writer = (ts_column_writer){.declared = *declared, .stripe = stripe};
     snprintf(writer->name, sizeof writer->name, "%s:%s", output->file, declared->path);
 }
 
@@ -45,7 +45,7 @@ static hid_t creation_properties(const ts_declared_dataset *declared)
 
 ts_status ts_column_writer_create(ts_column_writer *writer, hid_t file, ts_error *error)
 {
-    const ts_declared_dataset *declared = writer->declared;
+    const ts_declared_dataset *declared = &writer->declared;
     int64_t shape[TS_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
     hsize_t most[H5S_MAX_RANK];
@@ -69,14 +69,14 @@ ts_status ts_column_writer_create(ts_column_writer *writer, hid_t file, ts_error
 ts_status ts_column_writer_open(ts_column_writer *writer, hid_t file, ts_error *error)
 {
     writer->length = 0;
-    writer->type = element_type(writer->declared);
-    writer->dataset = H5Dopen2(file, writer->declared->path, H5P_DEFAULT);
+    writer->type = element_type(&writer->declared);
+    writer->dataset = H5Dopen2(file, writer->declared.path, H5P_DEFAULT);
     return writer->dataset < 0 ? ts_h5_fail(error, writer->name, "open it") : TS_OK;
 }
 
 ts_status ts_column_writer_extend(ts_column_writer *writer, int64_t count, ts_error *error)
 {
-    const ts_dataset *spec = &writer->declared->spec;
+    const ts_dataset *spec = &writer->declared.spec;
     const int64_t planned = ts_size_product(spec->shape + spec->striped, spec->rank - spec->striped);
     if (count > planned)
         return ts_fail(error, "%s: got more than the %" PRId64 " elements planned; did an input change?", writer->name,
@@ -85,7 +85,7 @@ ts_status ts_column_writer_extend(ts_column_writer *writer, int64_t count, ts_er
         return TS_OK;
     int64_t shape[TS_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
-    ts_declared_shape(writer->declared, writer->length = count, shape);
+    ts_declared_shape(&writer->declared, writer->length = count, shape);
     for (int axis = 0; axis < spec->rank; axis++)
         size[axis] = (hsize_t)shape[axis];
     return H5Dset_extent(writer->dataset, size) < 0 ? ts_h5_fail(error, writer->name, "extend it") : TS_OK;
@@ -107,7 +107,7 @@ static ts_span span_in_dataset(const ts_column_writer *writer, ts_span span)
 static ts_status write_chunk(const ts_column_writer *writer, int64_t first, const void *packed, int64_t size,
                              ts_error *error)
 {
-    const ts_dataset *spec = &writer->declared->spec;
+    const ts_dataset *spec = &writer->declared.spec;
     hsize_t start[H5S_MAX_RANK] = {(hsize_t)writer->stripe, (hsize_t)first};
     hsize_t unused[H5S_MAX_RANK];
     if (!spec->striped)
@@ -119,7 +119,7 @@ static ts_status write_chunk(const ts_column_writer *writer, int64_t first, cons
 
 ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_error *error)
 {
-    const ts_column *encoding = &writer->declared->encoding;
+    const ts_column *encoding = &writer->declared.encoding;
     ts_buffer *chunk = &writer->pending;
     const int64_t filled = chunk->size;
     if (filled == 0)
@@ -137,7 +137,7 @@ ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_er
 
 ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const ts_buffer *part, ts_error *error)
 {
-    const ts_column *encoding = &writer->declared->encoding;
+    const ts_column *encoding = &writer->declared.encoding;
     const ts_encoded encoded = ts_encoded_of(part);
     const char *bytes = part->data;
     if (encoding->chunk_bytes == 0)
@@ -149,7 +149,7 @@ ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const 
         (writer->pending.size == encoding->chunk_bytes && ts_column_writer_finish(writer, first, error)))
         return TS_FAILED;
     bytes += encoded.head;
-    for (int64_t chunk = 0; chunk < encoded.chunks; chunk++, first += writer->declared->chunk_count) {
+    for (int64_t chunk = 0; chunk < encoded.chunks; chunk++, first += writer->declared.chunk_count) {
         int64_t size;
         memcpy(&size, bytes, sizeof size);
         if (write_chunk(writer, first, bytes + sizeof size, size, error))
@@ -162,7 +162,7 @@ ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const 
 /* Metadata from after the checkpoint may be only half on disk, so a dataset that has grown counts as damaged. */
 static bool has_size(const ts_column_writer *writer, const ts_summary *cursor)
 {
-    const ts_declared_dataset *declared = writer->declared;
+    const ts_declared_dataset *declared = &writer->declared;
     int64_t shape[TS_MAX_RANK];
     ts_declared_shape(declared, ts_declared_count(declared, cursor), shape);
     const int64_t count = ts_size_product(shape, declared->spec.rank);
@@ -182,8 +182,8 @@ ts_status ts_column_writer_verify(const ts_column_writer *writer, const ts_summa
 {
     if (writer->stripe == 0 && !has_size(writer, cursor))
         return ts_fail(error, "%s: does not have the checkpoint's size", writer->name);
-    const ts_extent *expected = &cursor->column[writer->declared->column + writer->stripe];
-    const int width = writer->declared->spec.type.width;
+    const ts_extent *expected = &cursor->column[writer->declared.column + writer->stripe];
+    const int width = writer->declared.spec.type.width;
     const int64_t count = expected->count - writer->pending.size / width;
     const int64_t step = ts_max(1, VERIFY_BYTES / width);
     ts_buffer block = {0};

@@ -6,7 +6,7 @@
 #include "io/output/declared.h"
 
 typedef struct {
-    const ts_declared_dataset *declared;
+    ts_declared_dataset declared; /* a copy, since the list moves when a finish step adds to it */
     char name[2 * TS_MAX_NAME];
     int stripe;
     hid_t dataset, type; /* while it is open */

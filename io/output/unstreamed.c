@@ -11,7 +11,7 @@ enum { STRINGS_AT_ONCE = 1 << 16, CHUNKS_AT_ONCE = 16 };
 /* Threads compress runs of whole chunks, and take turns to write them. */
 static ts_status write_compressed(ts_column_writer *writer, const ts_column *column, ts_error *error)
 {
-    const int64_t bytes = ts_declared_bytes(writer->declared);
+    const int64_t bytes = ts_declared_bytes(&writer->declared);
     const int64_t step = CHUNKS_AT_ONCE * column->chunk_bytes;
     ts_status status = TS_OK;
 #pragma omp parallel
@@ -24,7 +24,7 @@ static ts_status write_compressed(ts_column_writer *writer, const ts_column *col
             const ts_extent before = {at / column->stored.width};
             part.size = 0;
             const bool failed =
-                ts_buffer_append(&part, (const char *)writer->declared->data + at, ts_min(step, bytes - at), &own) ||
+                ts_buffer_append(&part, (const char *)writer->declared.data + at, ts_min(step, bytes - at), &own) ||
                 ts_column_encode(column, before, 0, &part, &scratch, &own);
 #pragma omp ordered
             {
@@ -45,7 +45,7 @@ static ts_status write_compressed(ts_column_writer *writer, const ts_column *col
 
 static ts_status write_array(ts_column_writer *writer, uint32_t *crc, ts_error *error)
 {
-    const ts_declared_dataset *declared = writer->declared;
+    const ts_declared_dataset *declared = &writer->declared;
     const ts_span all = {0, ts_size_product(declared->spec.shape, declared->spec.rank)};
     *crc = ts_crc32(0, declared->data, ts_declared_bytes(declared));
     if (declared->encoding.chunk_bytes > 0)
@@ -67,7 +67,7 @@ static ts_status list_strings(const char *text, int64_t count, ts_buffer *pointe
 static ts_status write_strings(const ts_column_writer *writer, uint32_t *crc, ts_error *error)
 {
     TS_H5_LOCK_SCOPE();
-    const ts_declared_dataset *declared = writer->declared;
+    const ts_declared_dataset *declared = &writer->declared;
     ts_buffer text = {0};
     ts_buffer pointers = {0};
     bool failed = false;

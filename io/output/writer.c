@@ -203,7 +203,7 @@ ts_status ts_writer_extend(ts_writer *writer, const ts_summary *cursor, const ts
 {
     TS_H5_LOCK_SCOPE();
     for (int column = 0; column < writer->column_count; column++) {
-        ts_column_writer *first_stripe = writer->columns + writer->columns[column].declared->column;
+        ts_column_writer *first_stripe = writer->columns + writer->columns[column].declared.column;
         if (ts_column_writer_extend(first_stripe, cursor->column[column].count + next->column[column].count, error))
             return TS_FAILED;
     }
@@ -306,7 +306,7 @@ static ts_status load_state(ts_writer *writer, const ts_buffer *state, ts_error 
         return ts_fail(error, "the checkpoint has other datasets");
     ts_summary_copy(writer->cursor, saved);
     for (int column = 0; column < writer->column_count; column++) {
-        const int64_t chunk_bytes = writer->columns[column].declared->encoding.chunk_bytes;
+        const int64_t chunk_bytes = writer->columns[column].declared.encoding.chunk_bytes;
         const int64_t size = ts_min(chunk_bytes ? saved->column[column].bytes % chunk_bytes : 0, state->size - used);
         if (ts_buffer_append(&writer->columns[column].pending, (const char *)state->data + used, size, error))
             return TS_FAILED;

@@ -79,34 +79,39 @@ static ts_status write_at(const spill_writer *writer, const ts_buffer *bytes, in
     return TS_OK;
 }
 
+typedef struct {
+    ts_buffer parts, elements, decode;
+} window_buffers;
+
 /* Copies whatever the spill holds of a window of the input. */
-static ts_status copy_window(void *context, ts_span window, ts_buffer *scratch, ts_error *error)
+static ts_status copy_window(void *context, ts_span window, void *buffers, ts_error *error)
 {
+    window_buffers *scratch = buffers;
     const spill_writer *writer = context;
     const ts_spill *spill = writer->spill;
     const ts_span *runs = spill->runs.data;
     const int64_t end = window.first + window.count;
-    scratch[0].size = 0;
+    scratch->parts.size = 0;
     for (int64_t i = find_run(spill, window.first); i < count_runs(spill) && runs[i].first < end; i++) {
         const int64_t first = ts_max(runs[i].first, window.first);
         const ts_span part = {first, ts_min(runs[i].first + runs[i].count, end) - first};
-        if (ts_buffer_append(&scratch[0], &part, sizeof part, error))
+        if (ts_buffer_append(&scratch->parts, &part, sizeof part, error))
             return TS_FAILED;
     }
-    const ts_span *parts = scratch[0].data;
-    const int64_t count = scratch[0].size / (int64_t)sizeof *parts;
+    const ts_span *parts = scratch->parts.data;
+    const int64_t count = scratch->parts.size / (int64_t)sizeof *parts;
     if (count == 0)
         return TS_OK;
     const int64_t place = spill_position(spill, parts->first);
     const ts_type index = spill->index.type;
-    const bool failed =
-        ts_tensor_gather_index(writer->tensor, ts_inner_axis(&writer->tensor->spec), parts, count, &scratch[1],
-                               error) ||
-        ts_raw_decode(&scratch[1], index, &scratch[2], error) ||
-        write_at(writer, &scratch[1], place * index.width, error) ||
-        ts_tensor_gather_values(writer->tensor, parts, count, &scratch[1], error) ||
-        ts_raw_decode(&scratch[1], TS_AS_STORED, &scratch[2], error) ||
-        write_at(writer, &scratch[1], spill->index.count * index.width + place * spill->values.type.width, error);
+    const bool failed = ts_tensor_gather_index(writer->tensor, ts_inner_axis(&writer->tensor->spec), parts, count,
+                                               &scratch->elements, error) ||
+                        ts_raw_decode(&scratch->elements, index, &scratch->decode, error) ||
+                        write_at(writer, &scratch->elements, place * index.width, error) ||
+                        ts_tensor_gather_values(writer->tensor, parts, count, &scratch->elements, error) ||
+                        ts_raw_decode(&scratch->elements, TS_AS_STORED, &scratch->decode, error) ||
+                        write_at(writer, &scratch->elements,
+                                 spill->index.count * index.width + place * spill->values.type.width, error);
     return failed ? TS_FAILED : TS_OK;
 }
 

@@ -13,7 +13,7 @@
 
 typedef struct {
     ts_buffer indices, offsets, table, out;
-    ts_buffer scratch[TS_POOL_SCRATCHES];
+    ts_pool_scratch scratch;
     ts_pooling pooling;
 } workload;
 
@@ -50,11 +50,11 @@ static ts_status time_passes(workload *work, int64_t passes, double *seconds, ts
     const ts_bags bags = {.offsets = {work->offsets.data, work->offsets.size / (int64_t)sizeof(int64_t) - 1},
                           .indices = {work->indices.data, work->indices.size / 4, 4}};
     if (ts_buffer_resize(&work->out, bags.offsets.rows * work->pooling.table.spec.dim, sizeof(float), error) ||
-        ts_pool(&work->pooling, bags, work->out.data, work->scratch, error))
+        ts_pool(&work->pooling, bags, work->out.data, &work->scratch, error))
         return TS_FAILED;
     const double started = omp_get_wtime();
     for (int64_t pass = 0; pass < passes; pass++)
-        if (ts_pool(&work->pooling, bags, work->out.data, work->scratch, error))
+        if (ts_pool(&work->pooling, bags, work->out.data, &work->scratch, error))
             return TS_FAILED;
     *seconds = omp_get_wtime() - started;
     return TS_OK;

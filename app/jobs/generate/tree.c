@@ -1,47 +1,46 @@
 /* The batches of paths come first, then those of nodes. */
-#include "app/jobs/job.h"
-
-#include "core/generate/tree.h"
+#include "app/jobs/generate/generate.h"
 #include "partition/plan/batching.h"
 
-enum { TRAVEL, LAYER, WEIGHTS }; /* the columns, as declared */
-
 typedef struct {
-    ts_random_tree tree;
-    ts_even_batches rows, nodes;
-    bool weighted;
+    const ts_random_tree *options;
+    struct {
+        ts_random_tree tree;
+        ts_even_batches rows, nodes;
+        bool weighted;
+        struct {
+            int travel, layer, weights;
+        } columns;
+    } plan;
 } generator;
 
-static const ts_option options[] = {
-    {"items", "N", TS_OPTION_INTEGER, offsetof(generator, tree.items), "How many items, each with a leaf", .low = 1,
-     .high = 1 << 30, .required = true},
-    {"branch", "B", TS_OPTION_INTEGER, offsetof(generator, tree.branch), "The most children that a node has", "2",
-     .low = 2, .high = 1 << 30},
-    {"scattered", NULL, TS_OPTION_FLAG, offsetof(generator, tree.scattered),
-     "Spread node ids over 1..2^31-1, instead of counting up"},
-    {"skew", "X", TS_OPTION_REAL, offsetof(generator, tree.skew),
-     "If not 0, add node weights: leaf p weighs about (p+1)^-X", "0", .high = 8},
-    {"seed", "S", TS_OPTION_SEED, offsetof(generator, tree.seed), "The same seed gives the same tree", "0"},
-    {0},
-};
+static ts_replicated init(void *state, const void *options)
+{
+    generator *self = state;
+    self->options = options;
+    return (ts_replicated){&self->plan, sizeof self->plan};
+}
 
-static ts_status plan(void *state, ts_run *run, ts_error *error)
+static ts_status declare(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
     generator *self = state;
-    ts_random_tree *tree = &self->tree;
+    ts_random_tree *tree = &self->plan.tree;
+    *tree = *self->options;
     ts_random_tree_plan(tree);
     const int64_t nodes = tree->layer_offset[tree->layers];
-    self->weighted = tree->skew > 0;
-    self->rows = ts_batch_evenly(tree->items, tree->layers * (int64_t)sizeof(int32_t), run->batch_bytes);
-    self->nodes = ts_batch_evenly(nodes, sizeof(int32_t) + sizeof(double), run->batch_bytes);
-    run->batches = self->rows.batches + self->nodes.batches;
+    self->plan.weighted = tree->skew > 0;
+    self->plan.rows = ts_batch_evenly(tree->items, tree->layers * (int64_t)sizeof(int32_t), run->batch_bytes);
+    self->plan.nodes = ts_batch_evenly(nodes, sizeof(int32_t) + sizeof(double), run->batch_bytes);
+    run->batches = self->plan.rows.batches + self->plan.nodes.batches;
 
     ts_output *output = run->output;
-    ts_output_stream(output, &(ts_dataset){"travel", TS_INT32, .rank = 2, .shape = {tree->items, tree->layers}});
-    ts_output_stream(output, &(ts_dataset){"layer", TS_INT32, .rank = 1, .shape = {nodes}});
-    if (self->weighted)
-        ts_output_stream(output, &(ts_dataset){"weights", TS_FLOAT64, .rank = 1, .shape = {nodes + 1}});
+    self->plan.columns.travel =
+        ts_output_stream(output, &(ts_dataset){"travel", TS_INT32, .rank = 2, .shape = {tree->items, tree->layers}});
+    self->plan.columns.layer = ts_output_stream(output, &(ts_dataset){"layer", TS_INT32, .rank = 1, .shape = {nodes}});
+    if (self->plan.weighted)
+        self->plan.columns.weights =
+            ts_output_stream(output, &(ts_dataset){"weights", TS_FLOAT64, .rank = 1, .shape = {nodes + 1}});
     ts_output_vector(output, "layer_offset", TS_INT64, tree->layers + 1, tree->layer_offset);
     ts_output_integer(output, "", "root_id", 0);
     ts_output_integer(output, "", "branch", tree->branch);
@@ -53,31 +52,30 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const generator *self = state;
     ts_buffer *out = batch->out;
-    if (batch->index < self->rows.batches) {
-        const ts_span rows = ts_even_batch(self->rows, batch->index);
-        if (ts_buffer_resize(&out[TRAVEL], rows.count * self->tree.layers, sizeof(int32_t), error))
+    if (batch->index < self->plan.rows.batches) {
+        const ts_span rows = ts_even_batch(self->plan.rows, batch->index);
+        if (ts_buffer_resize(&out[self->plan.columns.travel], rows.count * self->plan.tree.layers, sizeof(int32_t),
+                             error))
             return TS_FAILED;
-        ts_random_tree_travel(&self->tree, rows, out[TRAVEL].data);
+        ts_random_tree_travel(&self->plan.tree, rows, out[self->plan.columns.travel].data);
         return TS_OK;
     }
-    const ts_span nodes = ts_even_batch(self->nodes, batch->index - self->rows.batches);
+    const ts_span nodes = ts_even_batch(self->plan.nodes, batch->index - self->plan.rows.batches);
     const ts_span with_root =
         nodes.first == 0 ? (ts_span){0, nodes.count + 1} : (ts_span){nodes.first + 1, nodes.count};
-    if (ts_buffer_resize(&out[LAYER], nodes.count, sizeof(int32_t), error) ||
-        (self->weighted && ts_buffer_resize(&out[WEIGHTS], with_root.count, sizeof(double), error)))
+    if (ts_buffer_resize(&out[self->plan.columns.layer], nodes.count, sizeof(int32_t), error) ||
+        (self->plan.weighted &&
+         ts_buffer_resize(&out[self->plan.columns.weights], with_root.count, sizeof(double), error)))
         return TS_FAILED;
-    ts_random_tree_layer(&self->tree, nodes, out[LAYER].data);
-    if (self->weighted)
-        ts_random_tree_weights(&self->tree, with_root, out[WEIGHTS].data);
+    ts_random_tree_layer(&self->plan.tree, nodes, out[self->plan.columns.layer].data);
+    if (self->plan.weighted)
+        ts_random_tree_weights(&self->plan.tree, with_root, out[self->plan.columns.weights].data);
     return TS_OK;
 }
 
-const ts_command ts_generate_tree_command = {
-    .name = "generate tree",
-    .arguments = "-o OUT --items N",
-    .summary = "Write a seeded, balanced tree",
-    .example = "treeslice generate tree --items 50000 -o tree.h5",
+const ts_job ts_generate_tree_job = {
     .state_bytes = sizeof(generator),
-    .options = {{options, 0}},
-    .job = {.open = plan, .common_bytes = sizeof(generator), .compute = compute},
+    .init = init,
+    .open = declare,
+    .compute = compute,
 };

@@ -1,5 +1,5 @@
 /* What `info` says of each kind of object. */
-#include "app/jobs/info/info.h"
+#include "app/jobs/info/facts.h"
 
 #include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
@@ -37,9 +37,9 @@ static ts_status tensor_facts(ts_listing *list, const ts_node *node, ts_error *e
 static ts_status dataset_facts(ts_listing *list, const ts_node *node, ts_error *error)
 {
     (void)error;
-    const ts_dataset_info outline = ts_node_dataset_info(node);
-    ts_put(list, "shape", ts_json_integers(list, outline.shape, outline.rank));
-    ts_put(list, "dtype", json_string(outline.type_name));
+    const ts_dataset_info dataset = ts_node_dataset_info(node);
+    ts_put(list, "shape", ts_json_integers(list, dataset.shape, dataset.rank));
+    ts_put(list, "dtype", json_string(dataset.type_name));
     return TS_OK;
 }
 

@@ -1,80 +1,14 @@
-/* What `info` finds: a JSON object for each thing that an input holds, with its `path`, its `kind` and its facts.
- * Private to app/info*.c. */
+/* Listing what an HDF5 file holds, or a path in it, or describing a tree's folder, a .pb or a .npy. */
 #pragma once
 
-#include "io/tensor/tensor.h"
-
-#include <jansson.h>
-#include <stdio.h>
-
-/* Appends to `objects` what lies in an HDF5 file or below a path in it, or describes a tree's folder, a .pb or a .npy.
- * An object that cannot be read gets an `error` in place of its facts; the first such error is returned at the end. */
-ts_status ts_list_objects(json_t *objects, ts_inputs *inputs, const char *input, ts_format assumed, ts_error *error);
-
-/* That list while it is made. */
-typedef struct {
-    json_t *objects;
-    json_t *object;              /* the one being described */
-    char owner[TS_MAX_NAME + 1]; /* the object whose datasets are being passed, with a closing slash */
-    ts_format assumed;
-    ts_error first_failure;
-    bool short_of_memory;
-} ts_listing;
+#include "app/jobs/job.h"
+#include "io/tensor/spec.h"
 
 typedef struct {
-    const char *name;
-    ts_node_predicate *fits;
-    ts_status (*facts)(ts_listing *list, const ts_node *node, ts_error *error);
-} ts_listed_kind;
+    const char *input;
+    ts_format assumed; /* as for ts_tensor */
+} ts_info_options;
 
-/* The kind of a node, or NULL if it is no object. */
-const ts_listed_kind *ts_listed_kind_of(const ts_node *node);
-
-/* The facts of a tensor and of a tree, wherever they were read from. */
-void ts_put_tensor(ts_listing *list, const ts_tensor_spec *spec, const char *layout);
-void ts_put_tree(ts_listing *list, const ts_buffer *block);
-
-/* Jansson takes the NULL of a failed constructor anywhere, and reports it here. */
-static inline void ts_put(ts_listing *list, const char *key, json_t *value)
-{
-    list->short_of_memory |= json_object_set_new(list->object, key, value) != 0;
-}
-
-static inline void ts_json_add(ts_listing *list, json_t *array, json_t *value)
-{
-    list->short_of_memory |= json_array_append_new(array, value) != 0;
-}
-
-static inline void ts_put_integer(ts_listing *list, const char *key, int64_t value)
-{
-    ts_put(list, key, json_integer(value));
-}
-
-/* Returns the new list, borrowed. */
-static inline json_t *ts_put_list(ts_listing *list, const char *key)
-{
-    ts_put(list, key, json_array());
-    return json_object_get(list->object, key);
-}
-
-static inline json_t *ts_json_integers(ts_listing *list, const int64_t *values, int count)
-{
-    json_t *array = json_array();
-    for (int i = 0; i < count; i++)
-        ts_json_add(list, array, json_integer(values[i]));
-    return array;
-}
-
-/* HDF5's names are any bytes, but JSON's strings are UTF-8. */
-static inline json_t *ts_json_text(const char *bytes)
-{
-    json_t *string = json_string(bytes);
-    if (string)
-        return string;
-    char ascii[sizeof(ts_error){0}.message];
-    snprintf(ascii, sizeof ascii, "%s", bytes);
-    for (char *at = ascii; *at; at++)
-        if (*at & 0x80)
-            *at = '?';
-    return json_string(ascii);
-}
+/* Reports "objects": a list with the `path`, the `kind` and the facts of each. One that cannot be read gets the message
+ * `error` in place of its facts; the first such error is returned at the end. */
+ts_serial_job ts_info;

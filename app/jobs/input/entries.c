@@ -150,27 +150,26 @@ void ts_entries_close(ts_entries *entries)
     ts_spill_close(&entries->spill);
 }
 
-static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error *error)
+static ts_status list_rows(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_entries_scratch *scratch,
+                           ts_error *error)
 {
-    const ts_row_batch cut = ts_row_batches_at(&entries->rows, batch->index);
-    batch->note[TS_NOTE_ENTRIES] = cut.entries.count;
-    batch->note[TS_NOTE_FIRST_ROW] = cut.rows.first;
-    batch->note[TS_NOTE_CONTINUES] = cut.skipped > 0;
-    batch->note[TS_NOTE_OPEN_ENDED] = cut.open_ended;
+    const ts_row_batch cut = ts_row_batches_at(&entries->rows, index);
+    const ts_entries_header header = {cut.entries.count, cut.rows.first, cut.skipped > 0, cut.open_ended};
     const ts_span *located = entries->located.data;
-    if (ts_buffer_resize(&batch->in[TS_IN_OFFSETS], cut.rows.count + 1, sizeof(int64_t), error) ||
-        (!located && locate_rows(entries, cut.rows, &batch->scratch[0], &batch->scratch[1], error)))
+    if (ts_buffer_append(&in->header, &header, sizeof header, error) ||
+        ts_buffer_resize(&in->offsets, cut.rows.count + 1, sizeof(int64_t), error) ||
+        (!located && locate_rows(entries, cut.rows, &scratch->row_spans, &scratch->row_numbers, error)))
         return TS_FAILED;
 
-    const ts_span *rows = located ? located + cut.rows.first : batch->scratch[0].data;
-    int64_t *offsets = batch->in[TS_IN_OFFSETS].data;
+    const ts_span *rows = located ? located + cut.rows.first : scratch->row_spans.data;
+    int64_t *offsets = in->offsets.data;
     ts_span run = {0, 0};
     offsets[0] = 0;
     for (int64_t i = 0; i < cut.rows.count; i++) {
         const int64_t skipped = i == 0 ? cut.skipped : 0;
         const ts_span part = {rows[i].first + skipped, ts_min(rows[i].count - skipped, cut.entries.count - offsets[i])};
         if (part.first != run.first + run.count) {
-            if (ts_spans_add(&batch->in[TS_IN_SPANS], run, error))
+            if (ts_spans_add(&in->spans, run, error))
                 return TS_FAILED;
             run = (ts_span){part.first, 0};
         }
@@ -179,31 +178,34 @@ static ts_status list_rows(const ts_entries *entries, ts_batch *batch, ts_error 
     }
     if (offsets[cut.rows.count] != cut.entries.count)
         return ts_fail(error, "%s: changed while it was being read", entries->plan->spec.name);
-    return ts_spans_add(&batch->in[TS_IN_SPANS], run, error);
+    return ts_spans_add(&in->spans, run, error);
 }
 
-static ts_status list_entries(const ts_entries *entries, ts_batch *batch, ts_error *error)
+static ts_status list_entries(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_error *error)
 {
-    const ts_span own = ts_even_batch(entries->even, batch->index);
-    const int overlap = entries->plan->overlaps && batch->index > 0;
-    batch->note[TS_NOTE_ENTRIES] = own.count + overlap;
-    return ts_spans_add(&batch->in[TS_IN_SPANS], (ts_span){own.first - overlap, own.count + overlap}, error);
+    const ts_span own = ts_even_batch(entries->even, index);
+    const bool overlap = entries->plan->overlaps && index > 0;
+    const ts_entries_header header = {.entries = own.count + overlap, .overlaps = overlap};
+    if (ts_buffer_append(&in->header, &header, sizeof header, error))
+        return TS_FAILED;
+    return ts_spans_add(&in->spans, (ts_span){own.first - overlap, own.count + overlap}, error);
 }
 
-ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error)
+ts_status ts_entries_read(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_entries_scratch *scratch,
+                          ts_error *error)
 {
     const ts_entries_plan *plan = entries->plan;
-    if ((plan->spec.format == TS_COO ? list_entries : list_rows)(entries, batch, error))
+    if (plan->spec.format == TS_COO ? list_entries(entries, index, in, error)
+                                    : list_rows(entries, index, in, scratch, error))
         return TS_FAILED;
-    const ts_span *spans = batch->in[TS_IN_SPANS].data;
-    const int64_t count = batch->in[TS_IN_SPANS].size / (int64_t)sizeof *spans;
+    const ts_span *spans = in->spans.data;
+    const int64_t count = in->spans.size / (int64_t)sizeof *spans;
     if (entries->spill.index.storage)
-        return ts_spill_gather(&entries->spill, spans, count, &batch->in[ts_inner_axis(&plan->spec)],
-                               &batch->in[TS_IN_VALUES], error);
+        return ts_spill_gather(&entries->spill, spans, count, &in->index[ts_inner_axis(&plan->spec)], &in->values,
+                               error);
     for (int axis = 0; axis < plan->axes; axis++)
         if (ts_entries_stores(plan, axis) &&
-            ts_tensor_gather_index(entries->tensor, axis, spans, count, &batch->in[axis], error))
+            ts_tensor_gather_index(entries->tensor, axis, spans, count, &in->index[axis], error))
             return TS_FAILED;
-    return entries->values ? ts_tensor_gather_values(entries->tensor, spans, count, &batch->in[TS_IN_VALUES], error)
-                           : TS_OK;
+    return entries->values ? ts_tensor_gather_values(entries->tensor, spans, count, &in->values, error) : TS_OK;
 }

@@ -2,14 +2,15 @@
  *
  *     open:     ts_entries_open(&entries, &plan, &tensor, &selection, &request, lists, run, error);
  *     prepare:  ts_entries_prepare(&plan, lists, run);
- *     read:     ts_entries_read(&entries, batch, error);
- *     compute:  ts_entries_select(&plan, batch, &kept, error);
+ *     read:     ts_entries_read(&entries, batch->index, in, scratch, error);
+ *     compute:  ts_entries_select(&plan, in, scratch, &kept, error);
  *
- * `lists` is the selection's block, one of ts_run.shared, and `plan` lies in the job's common bytes. */
+ * The job replicates `plan`, and `lists`, which is the selection's block. */
 #pragma once
 
 #include "app/jobs/job.h"
 #include "core/slice/filter.h"
+#include "core/slice/reorder.h"
 #include "io/tensor/spill.h"
 #include "partition/plan/batching.h"
 
@@ -52,22 +53,41 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
 void ts_entries_prepare(ts_entries_plan *plan, const ts_buffer *lists, const ts_run *run);
 void ts_entries_close(ts_entries *entries);
 
-/* Reads batch->index. Any thread. */
-ts_status ts_entries_read(const ts_entries *entries, ts_batch *batch, ts_error *error);
+typedef struct {
+    int64_t entries;
+    int64_t first_row; /* counted among the selected rows of all selected matrices */
+    bool continues;    /* that row began in an earlier batch */
+    bool open_ended;   /* the last row goes on in the next */
+    bool overlaps;     /* the first entry is the last of the batch before */
+} ts_entries_header;
 
-/* Where read leaves things in a batch. The coordinates on axis k are a parcel in in[k]. */
-enum {
-    TS_IN_VALUES = TS_MAX_RANK, /* a parcel */
-    TS_IN_SPANS,                /* the ts_span of the input that the entries come from */
-    TS_IN_OFFSETS,              /* CSR and CSC: int64 from 0, cutting the entries into rows */
-    TS_IN_POSITIONS,            /* made by ts_entries_select */
-};
-enum {
-    TS_NOTE_ENTRIES,
-    TS_NOTE_FIRST_ROW,  /* counted among the selected rows of all selected matrices */
-    TS_NOTE_CONTINUES,  /* that row began in an earlier batch */
-    TS_NOTE_OPEN_ENDED, /* the last row goes on in the next */
-};
+typedef struct {
+    ts_buffer header;
+    ts_buffer index[TS_MAX_RANK], values; /* raw chunks; coordinates by axis */
+    ts_buffer spans;                      /* the ts_span of the input that the entries come from */
+    ts_buffer offsets;                    /* CSR and CSC: int64 from 0, cutting the entries into rows */
+    ts_buffer positions;                  /* made by ts_entries_select */
+} ts_entries_in;
+
+/* Its members are in use one after another. */
+typedef union {
+    struct {
+        ts_buffer row_spans, row_numbers; /* while a batch is read */
+    };
+    struct {
+        ts_buffer filter, decode; /* as long as its ts_filter is */
+    };
+    ts_reorder_scratch reorder;
+} ts_entries_scratch;
+
+/* Any thread. */
+ts_status ts_entries_read(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_entries_scratch *scratch,
+                          ts_error *error);
+
+static inline const ts_entries_header *ts_entries_header_of(const ts_entries_in *in)
+{
+    return in->header.data;
+}
 
 /* Whether entries have a stored coordinate on an axis. On the others, whole rows are selected as they are read. */
 static inline bool ts_entries_stores(const ts_entries_plan *plan, int axis)
@@ -75,17 +95,17 @@ static inline bool ts_entries_stores(const ts_entries_plan *plan, int axis)
     return plan->spec.format == TS_COO ? axis < plan->axes : axis == ts_inner_axis(&plan->spec);
 }
 
-/* Opens and checks a batch's coordinates, and marks the selected entries. The sieve lives in scratch[0]. */
-ts_status ts_entries_filter(const ts_entries_plan *plan, ts_batch *batch, ts_filter *sieve, ts_error *error);
+/* Decodes and checks a batch's coordinates, and marks the selected entries. */
+ts_status ts_entries_filter(const ts_entries_plan *plan, ts_entries_in *in, ts_entries_scratch *scratch,
+                            ts_filter *filter, ts_error *error);
 
 /* The position in the input of one of the entries that a batch read. For messages. */
-int64_t ts_entries_position(const ts_batch *batch, int64_t entry);
+int64_t ts_entries_position(const ts_entries_in *in, int64_t entry);
 
 /* The input's coordinate of a batch's row, on an axis that has no stored one. */
-int64_t ts_entries_row_coordinate(const ts_entries_plan *plan, const ts_batch *batch, int axis, int64_t row);
+int64_t ts_entries_row_coordinate(const ts_entries_plan *plan, const ts_entries_in *in, int axis, int64_t row);
 
-/* The kept entries of a batch, in the input's order. It borrows the batch's `in` buffers, and leaves its scratch free.
- */
+/* The kept entries of a batch, in the input's order. It borrows the batch's inputs, but not its scratch. */
 typedef struct {
     int64_t count;
     const int64_t *positions;            /* in the input */
@@ -93,4 +113,5 @@ typedef struct {
 } ts_selected_entries;
 
 /* For a selection whose lists only filter. */
-ts_status ts_entries_select(const ts_entries_plan *plan, ts_batch *batch, ts_selected_entries *kept, ts_error *error);
+ts_status ts_entries_select(const ts_entries_plan *plan, ts_entries_in *in, ts_entries_scratch *scratch,
+                            ts_selected_entries *kept, ts_error *error);

@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { LISTS = TS_MAX_SHARED - 1 };
-enum { IN_ITEMS, IN_SPANS };
-enum { SCRATCH_POSITIONS = TS_SCRATCHES - 2, SCRATCH_ITEMS };
 enum { ITEM_COST = 32 }; /* an item, its position, and at worst a span of its own */
 
 #define ITEMS_KIND "a list of items, a ragged tensor or a sparse tensor"
@@ -20,7 +17,7 @@ static ts_status open_selection(ts_items *items, const ts_items_request *request
 {
     static const ts_selection_options everything;
     return ts_selection_open(&items->selection, run->inputs, request->selection ? request->selection : &everything,
-                             rank, shape, TS_LISTS_FILTER, &run->shared[LISTS], error);
+                             rank, shape, TS_LISTS_FILTER, &items->lists, error);
 }
 
 static ts_axes axes_of(const ts_items *items)
@@ -38,8 +35,8 @@ static ts_status plan_list(ts_items *items, ts_items_plan *plan, const ts_items_
                                                               list->rank ? list->shape : &list->count, run, error))
         return error->status;
     items->count = ts_axes_selected(axes_of(items));
-    items->cuts = ts_batch_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
-    run->batches = items->cuts.batches;
+    items->batching = ts_batch_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
+    run->batches = items->batching.batches;
     return TS_OK;
 }
 
@@ -54,12 +51,10 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
         return TS_FAILED;
     if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
         return error->status;
-    const ts_axis *axis = &items->selection.axis[0];
-    const ts_selected_sequences selected = {axis->first, axis->step, axis->count, axis->list};
-    const ts_levels_request levels = {.selected = &selected, .row_cost = request->cost + ITEM_COST};
+    const ts_levels_request levels = {.selected = items->selection.axis, .row_cost = request->cost + ITEM_COST};
     if (ts_levels_open(&items->levels, ragged, &levels, run, error))
         return TS_FAILED;
-    items->count = items->levels.things[ragged->depth];
+    items->count = items->levels.elements[ragged->depth];
     run->batches = ts_levels_batches(&items->levels, ragged->depth) + items->levels.batches;
     return TS_OK;
 }
@@ -72,7 +67,8 @@ static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_item
     const int64_t axis = request->item_axis ? *request->item_axis : axes - 1;
     const int64_t counted = axis < 0 ? axis + spec->rank : axis;
     if (counted < 0 || counted >= axes)
-        return ts_invalid(error, "--item-axis is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d",
+        return ts_invalid(error,
+                          TS_PARAM(item_axis) " is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d",
                           axis, spec->name, axes - 1);
     plan->kind = TS_ITEMS_SPARSE;
     plan->axes = axes;
@@ -80,8 +76,8 @@ static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_item
     snprintf(plan->name, sizeof plan->name, "%s", spec->index_name);
     const ts_entries_request entries = {.cost = request->cost + ITEM_COST + axes * (int64_t)sizeof(int64_t)};
     if (open_selection(items, request, spec->rank, spec->shape, run, error) ||
-        ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries,
-                        &run->shared[LISTS], run, error))
+        ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries, &items->lists,
+                        run, error))
         return error->status;
     items->count = items->entries.most;
     items->bounded = !items->entries.exact;
@@ -102,7 +98,7 @@ static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *
 ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                         ts_error *error)
 {
-    const char *input = run->arguments[0];
+    const char *input = request->input;
     items->plan = plan;
     ts_node node = {0};
     const bool failed =
@@ -114,7 +110,8 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
     if (failed)
         return error->status;
     if (request->item_axis && plan->kind != TS_ITEMS_SPARSE)
-        return ts_invalid(error, "--item-axis is for a sparse tensor, but the values of %s are the items", plan->name);
+        return ts_invalid(error, TS_PARAM(item_axis) " is for a sparse tensor, but the values of %s are the items",
+                          plan->name);
     return TS_OK;
 }
 
@@ -127,9 +124,8 @@ void ts_items_declare(ts_items *items, ts_output *output)
 void ts_items_prepare(ts_items *items, ts_items_plan *plan, const ts_run *run)
 {
     if (plan->kind == TS_ITEMS_SPARSE)
-        ts_entries_prepare(&plan->entries, &run->shared[LISTS], run);
-    ts_selection_attach(&items->selection, &run->shared[LISTS]);
-    items->levels.selected.list = items->selection.axis[0].list;
+        ts_entries_prepare(&plan->entries, &items->lists, run);
+    ts_selection_attach(&items->selection, &items->lists);
 }
 
 void ts_items_close(ts_items *items)
@@ -143,7 +139,7 @@ void ts_items_close(ts_items *items)
 
 static ts_status list_spans(const ts_items *items, int64_t index, ts_buffer *spans, ts_error *error)
 {
-    for (ts_span wanted = ts_even_batch(items->cuts, index); wanted.count > 0;) {
+    for (ts_span wanted = ts_even_batch(items->batching, index); wanted.count > 0;) {
         const ts_span run = ts_axes_run(axes_of(items), wanted);
         if (ts_spans_add(spans, run, error))
             return TS_FAILED;
@@ -157,11 +153,12 @@ static int64_t span_count(const ts_buffer *spans)
     return spans->size / (int64_t)sizeof(ts_span);
 }
 
-ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error)
+ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_items_scratch *scratch, ts_error *error)
 {
-    ts_buffer *spans = &batch->in[IN_SPANS], *raw = &batch->in[IN_ITEMS];
+    ts_items_in *in = batch->in;
+    ts_buffer *spans = &in->spans, *raw = &in->items;
     if (items->plan->kind == TS_ITEMS_SPARSE)
-        return ts_entries_read(&items->entries, batch, error);
+        return ts_entries_read(&items->entries, batch->index, &in->entries, &scratch->entries, error);
     if (items->plan->kind == TS_ITEMS_LIST) {
         if (list_spans(items, batch->index, spans, error))
             return TS_FAILED;
@@ -170,17 +167,18 @@ ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error)
     const int depth = items->ragged.depth;
     const int64_t own = ts_levels_batches(&items->levels, depth);
     if (batch->index >= own)
-        return ts_levels_read(&items->levels, batch->index - own, batch, error);
+        return ts_levels_read(&items->levels, batch->index - own, &in->levels, &scratch->positions, error);
     if (ts_levels_spans(&items->levels, depth, batch->index, spans, error))
         return TS_FAILED;
     return ts_array_gather(&items->ragged.values, spans->data, span_count(spans), raw, error);
 }
 
-static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error)
+static ts_status unpack_entries(const ts_items_plan *plan, ts_items_in *in, ts_items_scratch *scratch,
+                                ts_item_batch *found, ts_error *error)
 {
-    ts_buffer *items = &batch->scratch[SCRATCH_ITEMS];
+    ts_buffer *items = &scratch->items;
     ts_selected_entries kept;
-    if (ts_entries_select(&plan->entries, batch, &kept, error) ||
+    if (ts_entries_select(&plan->entries, &in->entries, &scratch->entries, &kept, error) ||
         ts_buffer_resize(items, kept.count, sizeof(int64_t), error))
         return TS_FAILED;
     const ts_integers chosen = kept.coordinate[plan->item_axis];
@@ -192,29 +190,30 @@ static ts_status unpack_entries(const ts_items_plan *plan, ts_batch *batch, ts_i
     return TS_OK;
 }
 
-static ts_status unpack_spans(ts_batch *batch, ts_item_batch *found, ts_error *error)
+static ts_status unpack_spans(ts_items_in *in, ts_items_scratch *scratch, ts_item_batch *found, ts_error *error)
 {
-    ts_buffer *items = &batch->in[IN_ITEMS], *positions = &batch->scratch[SCRATCH_POSITIONS];
-    if (ts_raw_decode(items, TS_INT64, &batch->scratch[SCRATCH_ITEMS], error) ||
-        ts_buffer_resize(positions, items->size, 1, error))
+    ts_buffer *items = &in->items, *positions = &scratch->positions;
+    if (ts_raw_decode(items, TS_INT64, &scratch->items, error) || ts_buffer_resize(positions, items->size, 1, error))
         return TS_FAILED;
-    const ts_span *spans = batch->in[IN_SPANS].data;
+    const ts_span *spans = in->spans.data;
     int64_t *position = positions->data;
-    for (int64_t i = 0; i < span_count(&batch->in[IN_SPANS]); i++)
+    for (int64_t i = 0; i < span_count(&in->spans); i++)
         for (int64_t at = spans[i].first, end = at + spans[i].count; at < end; at++)
             *position++ = at;
     *found = (ts_item_batch){items->size / (int64_t)sizeof(int64_t), items->data, positions->data};
     return TS_OK;
 }
 
-ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error)
+ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_items_scratch *scratch, ts_item_batch *found,
+                          ts_error *error)
 {
+    ts_items_in *in = batch->in;
     if (plan->kind == TS_ITEMS_SPARSE)
-        return unpack_entries(plan, batch, found, error);
-    if (!ts_levels_own(batch))
-        return unpack_spans(batch, found, error);
+        return unpack_entries(plan, in, scratch, found, error);
+    if (!ts_levels_were_read(&in->levels))
+        return unpack_spans(in, scratch, found, error);
     *found = (ts_item_batch){0};
-    return ts_levels_compute(batch, error);
+    return ts_levels_compute(&in->levels, batch, error);
 }
 
 ts_status ts_items_rows(const ts_items_plan *plan, const ts_item_batch *found, const ts_tree *tree, ts_buffer *rows,

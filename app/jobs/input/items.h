@@ -5,21 +5,22 @@
  *     open:     ts_items_open(&items, &plan, &request, run, error);
  *               declare the job's own columns, with items.count rows;  ts_items_declare(&items, run->output);
  *     prepare:  ts_items_prepare(&items, &plan, run);
- *     read:     ts_items_read(&items, batch, error);
- *     compute:  ts_items_unpack(&plan, batch, &found, error);
+ *     read:     ts_items_read(&items, batch, scratch, error);
+ *     compute:  ts_items_unpack(&plan, batch, scratch, &found, error);
  *
- * `plan` lies in the job's common bytes. The selection's lists take the last of ts_run.shared. */
+ * The job replicates `plan` and `items.lists`, and its struct of inputs is a ts_items_in. */
 #pragma once
 
-#include "app/cli/selection_options.h"
 #include "app/jobs/input/entries.h"
 #include "app/jobs/input/levels.h"
+#include "app/jobs/input/selection.h"
 #include "core/tree/tree.h"
 #include "io/array/list.h"
 
 typedef enum { TS_ITEMS_LIST, TS_ITEMS_RAGGED, TS_ITEMS_SPARSE } ts_items_kind;
 
 typedef struct {
+    const char *input;
     const ts_selection_options *selection; /* NULL for everything */
     const int64_t *item_axis;              /* NULL for the last of an entry's coordinates */
     ts_format assumed;                     /* as for ts_tensor */
@@ -42,14 +43,15 @@ typedef struct {
 
     ts_list list; /* with its shape before flattening */
     ts_selection selection;
-    ts_even_batches cuts;
+    ts_buffer lists; /* of the selection */
+    ts_even_batches batching;
     ts_ragged ragged;
     ts_levels levels;
     ts_tensor tensor;
     ts_entries entries;
 } ts_items;
 
-/* Opens run->arguments[0], cuts the work and sets run->batches. */
+/* Opens the input, cuts the work and sets run->batches. */
 ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                         ts_error *error);
 
@@ -59,10 +61,21 @@ void ts_items_declare(ts_items *items, ts_output *output);
 void ts_items_prepare(ts_items *items, ts_items_plan *plan, const ts_run *run);
 void ts_items_close(ts_items *items);
 
-/* Reads batch->index. Any thread. */
-ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_error *error);
+typedef struct {
+    ts_buffer items, spans; /* of a list or a ragged tensor: raw chunks, and the ts_span that they come from */
+    ts_levels_in levels;
+    ts_entries_in entries;
+} ts_items_in;
 
-/* The items of a batch, in the input's order. They borrow its `in` buffers and its last two `scratch` buffers. */
+typedef struct {
+    ts_buffer items, positions;
+    ts_entries_scratch entries;
+} ts_items_scratch;
+
+/* Reads batch->index. Any thread. */
+ts_status ts_items_read(const ts_items *items, ts_batch *batch, ts_items_scratch *scratch, ts_error *error);
+
+/* The items of a batch, in the input's order. They borrow its inputs and its scratch. */
 typedef struct {
     int64_t count;
     const int64_t *items;
@@ -71,7 +84,8 @@ typedef struct {
 } ts_item_batch;
 
 /* A batch of levels is computed here, and has no items. */
-ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_item_batch *found, ts_error *error);
+ts_status ts_items_unpack(const ts_items_plan *plan, ts_batch *batch, ts_items_scratch *scratch, ts_item_batch *found,
+                          ts_error *error);
 
 /* Fills `rows` with each item's row in a tree, as int32, or refuses an item that the tree lacks. */
 ts_status ts_items_rows(const ts_items_plan *plan, const ts_item_batch *found, const ts_tree *tree, ts_buffer *rows,

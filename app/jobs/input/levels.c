@@ -10,34 +10,36 @@ enum {
     SEQUENCE_COST = 32, /* a length, an offset, and what is read to find them */
 };
 
-/* A batch's notes start with a column for each form, or -1. */
-enum { NOTE_LEADS = TS_LEVEL_FORMS, NOTE_OWNED = TS_NOTES - 1 };
-enum { IN_LENGTHS, IN_ROW_COUNTS };
+typedef struct {
+    ts_level_columns written;
+    bool leads; /* the batch begins its columns */
+} batch_header;
 
-static bool is_one_run(const ts_selected_sequences *selected)
+static bool is_one_run(const ts_axis *selected)
 {
-    return !selected->list && selected->step == 1;
+    return !selected || (!selected->listed && selected->step == 1);
 }
 
-static ts_status list_runs(const ts_selected_sequences *selected, ts_span which, ts_buffer *runs, ts_error *error)
+static ts_status list_runs(const ts_levels *levels, ts_span which, ts_buffer *runs, ts_error *error)
 {
     if (ts_buffer_resize(runs, which.count, sizeof(ts_span), error))
         return TS_FAILED;
+    const ts_axis *selected = levels->selected;
     ts_span *run = runs->data;
     for (int64_t i = which.first; i < which.first + which.count; i++)
-        *run++ = (ts_span){selected->list ? selected->list[i] : selected->first + i * selected->step,
-                           is_one_run(selected) ? selected->count : 1};
+        *run++ = selected ? (ts_span){ts_axis_at(selected, i), is_one_run(selected) ? selected->count : 1}
+                          : (ts_span){0, ts_ragged_count(levels->ragged, 0)};
     return TS_OK;
 }
 
 static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_error *error)
 {
-    if (list_runs(&levels->selected, which, runs, error))
+    if (list_runs(levels, which, runs, error))
         return TS_FAILED;
     for (int depth = 0; depth <= levels->count; depth++) {
         if (depth > 0 && ts_ragged_descend_spans(levels->ragged, depth - 1, depth, runs->data, which.count, error))
             return TS_FAILED;
-        if (ts_row_batches_add(&levels->cuts[depth], runs->data, which.count, error))
+        if (ts_row_batches_add(&levels->batching[depth], runs->data, which.count, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -46,17 +48,16 @@ static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_
 ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_levels_request *request,
                          const ts_run *run, ts_error *error)
 {
-    const ts_selected_sequences all = {.step = 1, .count = ts_ragged_count(ragged, 0)};
     levels->ragged = ragged;
-    levels->selected = request->selected ? *request->selected : all;
+    levels->selected = request->selected;
     levels->count = ragged->depth - request->drops_innermost;
     for (int depth = 0; depth <= levels->count; depth++) {
         const int64_t cost = depth < levels->count ? SEQUENCE_COST : ts_max(request->row_cost, 1);
-        levels->cuts[depth] =
+        levels->batching[depth] =
             (ts_row_batches){.batch_bytes = run->batch_bytes, .row_cost = RUN_COST, .entry_cost = cost};
     }
 
-    const int64_t total = is_one_run(&levels->selected) ? 1 : levels->selected.count;
+    const int64_t total = is_one_run(levels->selected) ? 1 : levels->selected->count;
     ts_buffer runs = {0};
     bool failed = false;
     for (int64_t first = 0; first < total && !failed; first += RUNS_AT_ONCE)
@@ -64,12 +65,12 @@ ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_le
     ts_buffer_free(&runs);
 
     for (int depth = 0; depth <= levels->count && !failed; depth++) {
-        failed = ts_row_batches_finish(&levels->cuts[depth], error);
-        levels->things[depth] = levels->cuts[depth].entries;
+        failed = ts_row_batches_finish(&levels->batching[depth], error);
+        levels->elements[depth] = levels->batching[depth].entries;
     }
     for (int k = 0; k < levels->count; k++) {
         levels->written[k].forms = request->forms ? request->forms : ragged->level[k].forms;
-        levels->batches += levels->cuts[k].batches;
+        levels->batches += levels->batching[k].batches;
     }
     return failed ? TS_FAILED : TS_OK;
 }
@@ -81,7 +82,7 @@ static ts_type choose_type(ts_levels *const *parts, int count, int k, ts_level_f
     int64_t largest = 0;
     for (int i = 0; i < count; i++) {
         const ts_level *level = &parts[i]->ragged->level[k];
-        const int64_t total = parts[i]->things[form == TS_LEVEL_ABSOLUTE ? parts[i]->count : k + 1];
+        const int64_t total = parts[i]->elements[form == TS_LEVEL_ABSOLUTE ? parts[i]->count : k + 1];
         if (!ts_type_equal(level->type[form], type))
             type = TS_INT64;
         if (form != TS_LEVEL_LENGTHS)
@@ -98,7 +99,7 @@ void ts_levels_declare_joined(ts_levels *const *parts, int count, ts_output *out
         ts_level_columns *written = &parts[0]->written[k];
         ts_level_target target = {.bags = parts[0]->bags, .level = k};
         for (int i = 0; i < count; i++)
-            target.sequences = ts_size_add(target.sequences, parts[i]->things[k]);
+            target.sequences = ts_size_add(target.sequences, parts[i]->elements[k]);
         for (target.form = 0; target.form < TS_LEVEL_FORMS; target.form++) {
             target.type = choose_type(parts, count, k, target.form);
             written->column[target.form] = written->forms & 1u << target.form ? ts_level_declare(output, &target) : -1;
@@ -117,14 +118,14 @@ void ts_levels_declare(ts_levels *levels, ts_output *output)
 
 void ts_levels_close(ts_levels *levels)
 {
-    for (int depth = 0; depth < TS_COUNT(levels->cuts); depth++)
-        ts_row_batches_free(&levels->cuts[depth]);
+    for (int depth = 0; depth < TS_COUNT(levels->batching); depth++)
+        ts_row_batches_free(&levels->batching[depth]);
 }
 
 ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error)
 {
-    const ts_row_batch cut = ts_row_batches_at(&levels->cuts[depth], index);
-    if (list_runs(&levels->selected, cut.rows, spans, error) ||
+    const ts_row_batch cut = ts_row_batches_at(&levels->batching[depth], index);
+    if (list_runs(levels, cut.rows, spans, error) ||
         ts_ragged_descend_spans(levels->ragged, 0, depth, spans->data, cut.rows.count, error))
         return TS_FAILED;
     ts_span *span = spans->data;
@@ -140,51 +141,42 @@ ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_
     return TS_OK;
 }
 
-ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_batch *batch, ts_error *error)
+ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_levels_in *in, ts_buffer *scratch, ts_error *error)
 {
     int k = 0;
-    for (; index >= levels->cuts[k].batches; k++)
-        index -= levels->cuts[k].batches;
+    for (; index >= levels->batching[k].batches; k++)
+        index -= levels->batching[k].batches;
     const ts_level_columns *written = &levels->written[k];
-    for (int form = 0; form < TS_LEVEL_FORMS; form++)
-        batch->note[form] = written->column[form];
-    batch->note[NOTE_LEADS] = index == 0 && !levels->follows;
-    batch->note[NOTE_OWNED] = true;
-
-    ts_buffer *spans = &batch->scratch[0];
-    if (ts_levels_spans(levels, k, index, spans, error))
+    const batch_header header = {*written, index == 0 && !levels->follows};
+    if (ts_buffer_append(&in->header, &header, sizeof header, error) ||
+        ts_levels_spans(levels, k, index, scratch, error))
         return TS_FAILED;
-    const int64_t count = spans->size / (int64_t)sizeof(ts_span);
+    const int64_t count = scratch->size / (int64_t)sizeof(ts_span);
     const unsigned absolute = 1u << TS_LEVEL_ABSOLUTE;
     if (written->forms & ~absolute &&
-        ts_ragged_lengths(levels->ragged, k, k + 1, spans->data, count, &batch->in[IN_LENGTHS], error))
+        ts_ragged_lengths(levels->ragged, k, k + 1, scratch->data, count, &in->lengths, error))
         return TS_FAILED;
     if (written->forms & absolute)
-        return ts_ragged_lengths(levels->ragged, k, levels->count, spans->data, count, &batch->in[IN_ROW_COUNTS],
-                                 error);
+        return ts_ragged_lengths(levels->ragged, k, levels->count, scratch->data, count, &in->row_counts, error);
     return TS_OK;
 }
 
-bool ts_levels_own(const ts_batch *batch)
+static ts_status write_offsets(const ts_buffer *lengths, bool leads, int column, ts_batch *batch, ts_error *error)
 {
-    return batch->note[NOTE_OWNED] != 0;
-}
-
-static ts_status sum_lengths(ts_batch *batch, const ts_buffer *lengths, ts_level_form form, ts_error *error)
-{
-    const int64_t column = batch->note[form];
     if (column < 0)
         return TS_OK;
-    return ts_offsets_from_lengths(lengths->data, lengths->size / (int64_t)sizeof(int64_t), batch->note[NOTE_LEADS],
-                                   &batch->out[column], &batch->carry[column], error);
+    return ts_offsets_from_lengths(lengths->data, lengths->size / (int64_t)sizeof(int64_t), leads, &batch->out[column],
+                                   &batch->rebase[column], error);
 }
 
-ts_status ts_levels_compute(ts_batch *batch, ts_error *error)
+ts_status ts_levels_compute(ts_levels_in *in, ts_batch *batch, ts_error *error)
 {
-    if (sum_lengths(batch, &batch->in[IN_LENGTHS], TS_LEVEL_OFFSETS, error) ||
-        sum_lengths(batch, &batch->in[IN_ROW_COUNTS], TS_LEVEL_ABSOLUTE, error))
+    const batch_header *header = in->header.data;
+    const int *column = header->written.column;
+    if (write_offsets(&in->lengths, header->leads, column[TS_LEVEL_OFFSETS], batch, error) ||
+        write_offsets(&in->row_counts, header->leads, column[TS_LEVEL_ABSOLUTE], batch, error))
         return TS_FAILED;
-    if (batch->note[TS_LEVEL_LENGTHS] >= 0)
-        ts_buffer_swap(&batch->in[IN_LENGTHS], &batch->out[batch->note[TS_LEVEL_LENGTHS]]);
+    if (column[TS_LEVEL_LENGTHS] >= 0)
+        ts_buffer_swap(&in->lengths, &batch->out[column[TS_LEVEL_LENGTHS]]);
     return TS_OK;
 }

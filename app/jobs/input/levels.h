@@ -5,30 +5,25 @@
  *     open:     ts_levels_open(&levels, &ragged, &request, run, error);  ts_levels_declare(&levels, run->output);
  *               run->batches = own + levels.batches;
  *     read:     if (batch->index >= own)
- *                   return ts_levels_read(&levels, batch->index - own, batch, error);
- *     compute:  if (ts_levels_own(batch))
- *                   return ts_levels_compute(batch, error);
+ *                   return ts_levels_read(&levels, batch->index - own, &in->levels, &scratch->spans, error);
+ *     compute:  if (ts_levels_were_read(&in->levels))
+ *                   return ts_levels_compute(&in->levels, batch, error);
  *
  * A job that streams the selected values takes own = ts_levels_batches(&levels, ragged.depth), and asks
- * ts_levels_spans which rows each of those batches holds. Its own batches leave their last note 0. */
+ * ts_levels_spans which rows each of those batches holds. */
 #pragma once
 
 #include "app/jobs/job.h"
+#include "core/slice/selection.h"
 #include "io/ragged/ragged.h"
 #include "partition/plan/batching.h"
 
-/* Outermost sequences, in the order of the output: list[i], or first + i * step if `list` is NULL, for i < count. */
-typedef struct {
-    int64_t first, step, count;
-    const int64_t *list; /* borrowed; in any order, repeats allowed */
-} ts_selected_sequences;
-
 /* All zero asks for every level of every sequence, in the forms that the input has. */
 typedef struct {
-    const ts_selected_sequences *selected; /* NULL for all */
-    bool drops_innermost;                  /* the output has a row for each innermost sequence, not for each value */
-    int64_t row_cost; /* bytes read and written for each row of the values, for cutting them into batches */
-    unsigned forms;   /* if not 0, bit 1 << form for each form to write */
+    const ts_axis *selected; /* of the outermost sequences, and borrowed until the levels are closed; NULL for all */
+    bool drops_innermost;    /* the output has a row for each innermost sequence, not for each value */
+    int64_t row_cost;        /* bytes read and written for each row of the values, for cutting them into batches */
+    unsigned forms;          /* if not 0, bit 1 << form for each form to write */
 } ts_levels_request;
 
 /* A level as it is written. */
@@ -39,15 +34,15 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    const ts_ragged *ragged; /* borrowed */
-    ts_selected_sequences selected;
-    int count;                         /* levels that are written */
-    int64_t things[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
-    int64_t batches;                   /* of the levels */
-    bool bags;                         /* write the level under the names that bags have; set it before declaring */
-    bool follows;                      /* the columns have begun with another input's batches */
+    const ts_ragged *ragged;             /* borrowed */
+    const ts_axis *selected;             /* as requested */
+    int count;                           /* levels that are written */
+    int64_t elements[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
+    int64_t batches;                     /* of the levels */
+    bool bags;                           /* write the level under the names that bags have; set it before declaring */
+    bool follows;                        /* the columns have begun with another input's batches */
     ts_level_columns written[TS_MAX_LEVELS];
-    ts_row_batches cuts[TS_MAX_LEVELS + 1];
+    ts_row_batches batching[TS_MAX_LEVELS + 1];
 } ts_levels;
 
 /* Finds what is selected at each depth, and cuts it into batches of run->batch_bytes. */
@@ -62,19 +57,29 @@ void ts_levels_declare_joined(ts_levels *const *parts, int count, ts_output *out
 
 void ts_levels_close(ts_levels *levels);
 
+/* A member of a job's struct of inputs. */
+typedef struct {
+    ts_buffer header;              /* empty in the job's own batches */
+    ts_buffer lengths, row_counts; /* int64: each sequence's elements one level down, and its rows of the values */
+} ts_levels_in;
+
 /* Reads one of the levels' batches; `index` counts from 0. Any thread. */
-ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_batch *batch, ts_error *error);
+ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_levels_in *in, ts_buffer *scratch, ts_error *error);
 
-/* Whether ts_levels_read read a batch, and its compute step, which needs no state. */
-bool ts_levels_own(const ts_batch *batch);
-ts_status ts_levels_compute(ts_batch *batch, ts_error *error);
-
-/* How many batches the selected things at a depth make; at least 1. */
-static inline int64_t ts_levels_batches(const ts_levels *levels, int depth)
+static inline bool ts_levels_were_read(const ts_levels_in *in)
 {
-    return levels->cuts[depth].batches;
+    return in->header.size > 0;
 }
 
-/* Fills `spans` with the ts_span of the input's things at `depth` that one such batch holds, in the order of the
+/* The compute step of such a batch, which needs no state. */
+ts_status ts_levels_compute(ts_levels_in *in, ts_batch *batch, ts_error *error);
+
+/* How many batches the selected elements at a depth make; at least 1. */
+static inline int64_t ts_levels_batches(const ts_levels *levels, int depth)
+{
+    return levels->batching[depth].batches;
+}
+
+/* Fills `spans` with the ts_span of the input's elements at `depth` that one such batch holds, in the order of the
  * output. None is empty. Any thread. */
 ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error);

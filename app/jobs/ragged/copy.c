@@ -11,9 +11,6 @@
 enum { VALUES, WEIGHTS, TIMES, USER_IDS };
 static const char *const carried_names[TS_CARRIED] = {"values", "weights", "times", "user_ids"};
 
-/* A batch's notes start with a column for each of them, or -1. */
-enum { NOTE_WIDENS = TS_CARRIED };
-
 enum { CHUNKS_PER_BATCH = 8 };
 
 struct ts_copy_source {
@@ -42,7 +39,7 @@ static void close_source(ts_copy_source *source)
 }
 
 /* Finds the unit of the times, and what is not carried over. */
-static ts_status note_member(const ts_node *member, void *context, bool *descend, ts_error *error)
+static ts_status survey_member(const ts_node *member, void *context, bool *descend, ts_error *error)
 {
     ts_copy_source *source = context;
     if (strcmp(member->name, source->times.name) == 0 && ts_attribute_exists(member, "unit"))
@@ -77,7 +74,7 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
         ts_ragged_open_sibling(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
         ts_ragged_open_sibling(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
         return TS_FAILED;
-    return ts_node_walk(node, note_member, source, error);
+    return ts_node_walk(node, survey_member, source, error);
 }
 
 /* An input without sequences takes any depth and type, so it is set aside. If all are empty, the deepest stays. */
@@ -155,7 +152,7 @@ static ts_status find_model(ts_ragged_copy *copy, int which, const ts_array **mo
                 lacks = source;
         } else if (!*model || (*model)->shape[0] == 0) {
             *model = array;
-        } else if (array->shape[0] > 0 && check_rows_match(array, *model, &copy->widens[which], error)) {
+        } else if (array->shape[0] > 0 && check_rows_match(array, *model, &copy->plan->widens[which], error)) {
             return TS_FAILED;
         }
     }
@@ -164,7 +161,7 @@ static ts_status find_model(ts_ragged_copy *copy, int which, const ts_array **mo
     return TS_OK;
 }
 
-static ts_status cut_source(ts_copy_source *source, const ts_selected_sequences *selected, unsigned forms, ts_run *run,
+static ts_status cut_source(ts_copy_source *source, const ts_axis *selected, unsigned forms, ts_run *run,
                             ts_error *error)
 {
     ts_levels_request request = {.selected = selected, .forms = forms};
@@ -175,7 +172,7 @@ static ts_status cut_source(ts_copy_source *source, const ts_selected_sequences 
         request.row_cost = ts_size_add(request.row_cost, ts_size_multiply(row_elements(array), 2 * array->type.width));
         ts_run_fit_batches(run, CHUNKS_PER_BATCH * array->chunk_bytes);
     }
-    if ((selected && selected->list && ts_ragged_preload(&source->ragged, selected->count, error)) ||
+    if ((selected && selected->listed && ts_ragged_preload(&source->ragged, selected->count, error)) ||
         ts_levels_open(&source->levels, &source->ragged, &request, run, error))
         return TS_FAILED;
     source->value_batches = ts_levels_batches(&source->levels, source->ragged.depth);
@@ -183,23 +180,23 @@ static ts_status cut_source(ts_copy_source *source, const ts_selected_sequences 
     source->batches = source->value_batches + source->user_batches + source->levels.batches;
     run->batches += source->batches;
     if (*source->left_out)
-        ts_run_say(run, "%s: not carried over:%s", source->ragged.name, source->left_out);
+        ts_report_note(run->report, "%s: not carried over:%s", source->ragged.name, source->left_out);
     return TS_OK;
 }
 
 static int declare_carried(const ts_ragged_copy *copy, int which, const ts_array *model, bool bags, ts_output *output)
 {
     /* An empty list of indices reads as integers, whatever its type in the file. */
-    const bool retyped = copy->widens[which] || (bags && which == VALUES);
+    const bool retyped = copy->plan->widens[which] || (bags && which == VALUES);
     ts_dataset dataset = {.path = bags && which == VALUES ? "indices" : carried_names[which],
-                          .type = copy->widens[which] ? TS_INT64 : model->type,
+                          .type = copy->plan->widens[which] ? TS_INT64 : model->type,
                           .file_type = retyped ? 0 : ts_array_file_type(model),
                           .rank = model->rank};
     memcpy(dataset.shape, model->shape, sizeof dataset.shape);
     dataset.shape[0] = 0;
     for (int i = 0; i < copy->count; i++) {
         const ts_levels *levels = &source_at(copy, i)->levels;
-        dataset.shape[0] = ts_size_add(dataset.shape[0], levels->things[which == USER_IDS ? 0 : levels->count]);
+        dataset.shape[0] = ts_size_add(dataset.shape[0], levels->elements[which == USER_IDS ? 0 : levels->count]);
     }
     return ts_output_stream(output, &dataset);
 }
@@ -235,7 +232,7 @@ static ts_status declare_levels(const ts_ragged_copy *copy, bool bags, ts_output
     return TS_OK;
 }
 
-ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_selected_sequences *selected, unsigned forms, ts_run *run,
+ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_axis *selected, unsigned forms, ts_run *run,
                               ts_error *error)
 {
     set_empty_sources_aside(copy);
@@ -254,14 +251,14 @@ ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_selected_sequences 
         const ts_array *model;
         if (find_model(copy, which, &model, error))
             return TS_FAILED;
-        copy->column[which] = model ? declare_carried(copy, which, model, bags, run->output) : -1;
+        copy->plan->column[which] = model ? declare_carried(copy, which, model, bags, run->output) : -1;
     }
     ts_output_kind(run->output, "", bags ? "bags" : "ragged");
     return declare_time_unit(copy, run->output, error) ? TS_FAILED : declare_levels(copy, bags, run->output, error);
 }
 
-static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buffer *elements, ts_buffer *raw,
-                            ts_error *error)
+static ts_status gather_rows(const ts_array *array, const ts_buffer *rows, ts_buffer *elements, ts_buffer *raw,
+                             ts_error *error)
 {
     const int64_t count = rows->size / (int64_t)sizeof(ts_span);
     const int64_t width = row_elements(array);
@@ -277,21 +274,23 @@ static ts_status fetch_rows(const ts_array *array, const ts_buffer *rows, ts_buf
 static ts_status read_carried(const ts_ragged_copy *copy, const ts_copy_source *source, bool users, int64_t index,
                               ts_batch *batch, ts_error *error)
 {
-    ts_buffer *rows = &batch->scratch[0];
+    ts_copy_in *in = batch->in;
+    ts_copy_scratch *scratch = batch->scratch;
+    ts_buffer *rows = &scratch->rows;
     if (ts_levels_spans(&source->levels, users ? 0 : source->ragged.depth, index, rows, error))
         return TS_FAILED;
     for (int which = 0; which < TS_CARRIED; which++) {
-        const bool wanted = (which == USER_IDS) == users && copy->column[which] >= 0 && rows->size > 0;
-        batch->note[which] = wanted ? copy->column[which] : -1;
-        batch->note[NOTE_WIDENS] |= copy->widens[which] << which;
-        if (wanted && fetch_rows(source->carried[which], rows, &batch->scratch[1], &batch->in[which], error))
+        const bool wanted = (which == USER_IDS) == users && copy->plan->column[which] >= 0 && rows->size > 0;
+        if (wanted && gather_rows(source->carried[which], rows, &scratch->elements, &in->carried[which], error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
-ts_status ts_ragged_copy_read(const void *copy, ts_batch *batch, ts_error *error)
+ts_status ts_ragged_copy_read(const ts_ragged_copy *copy, ts_batch *batch, ts_error *error)
 {
+    ts_copy_in *in = batch->in;
+    ts_copy_scratch *scratch = batch->scratch;
     int64_t index = batch->index;
     const ts_copy_source *source = source_at(copy, 0);
     for (int i = 1; index >= source->batches; i++) {
@@ -303,28 +302,29 @@ ts_status ts_ragged_copy_read(const void *copy, ts_batch *batch, ts_error *error
     index -= source->value_batches;
     if (index < source->user_batches)
         return read_carried(copy, source, true, index, batch, error);
-    return ts_levels_read(&source->levels, index - source->user_batches, batch, error);
+    return ts_levels_read(&source->levels, index - source->user_batches, &in->levels, &scratch->rows, error);
 }
 
-ts_status ts_ragged_copy_compute(const void *copy, ts_batch *batch, ts_error *error)
+ts_status ts_ragged_copy_compute(const ts_copy_plan *plan, ts_batch *batch, ts_error *error)
 {
-    (void)copy;
-    if (ts_levels_own(batch))
-        return ts_levels_compute(batch, error);
+    ts_copy_in *in = batch->in;
+    ts_copy_scratch *scratch = batch->scratch;
+    if (ts_levels_were_read(&in->levels))
+        return ts_levels_compute(&in->levels, batch, error);
     for (int which = 0; which < TS_CARRIED; which++) {
-        if (batch->note[which] < 0)
+        ts_buffer *rows = &in->carried[which];
+        if (rows->size == 0)
             continue;
-        const ts_type type = batch->note[NOTE_WIDENS] >> which & 1 ? TS_INT64 : TS_AS_STORED;
-        if (ts_raw_decode(&batch->in[which], type, &batch->scratch[0], error))
+        if (ts_raw_decode(rows, plan->widens[which] ? TS_INT64 : TS_AS_STORED, &scratch->decode, error))
             return TS_FAILED;
-        ts_buffer_swap(&batch->in[which], &batch->out[batch->note[which]]);
+        ts_buffer_swap(rows, &batch->out[plan->column[which]]);
     }
     return TS_OK;
 }
 
-void ts_ragged_copy_close(void *copy)
+void ts_ragged_copy_close(ts_ragged_copy *copy)
 {
-    ts_buffer *sources = &((ts_ragged_copy *)copy)->sources;
+    ts_buffer *sources = &copy->sources;
     for (int i = 0; i < sources->size / (int64_t)sizeof(void *); i++)
         close_source(source_at(copy, i));
     ts_buffer_free(sources);

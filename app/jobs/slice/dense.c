@@ -1,13 +1,10 @@
 /* Slicing a dense tensor. Its leading axes choose which blocks are read, and the others cut each block in memory, so
  * that a step or a list on a last axis does not become a read for every element. */
-#include "app/jobs/slice/slice.h"
+#include "app/jobs/slice/tensor.h"
 
-#include "core/slice/reorder.h"
 #include "io/tensor/gather.h"
 
-enum { NOTE_BLOCKS };
-
-/* What it costs to keep track of a block that is fetched on its own, in bytes. */
+/* What it costs to keep track of a block that is read on its own, in bytes. */
 enum { SPAN_COST = 80 };
 
 /* A range is worth a read of its own once what it skips is longer than this. */
@@ -37,13 +34,12 @@ void ts_slice_dense_plan(ts_slice *slice, const ts_selection *selection, ts_run 
 {
     const ts_tensor_spec *spec = &slice->tensor.spec;
     ts_run_fit_batches(run, ts_size_multiply(16, ts_tensor_chunk_bytes(&slice->tensor)));
-    slice->common.kind = TS_SLICE_DENSE;
-    slice->common.plan = (ts_entries_plan){.spec = *spec, .selection = *selection};
-    slice->common.block_axis = choose_block_axis(selection, spec->value_type.width, run->batch_bytes);
+    slice->plan->entries = (ts_entries_plan){.spec = *spec, .selection = *selection};
+    slice->plan->block_axis = choose_block_axis(selection, spec->value_type.width, run->batch_bytes);
     slice->target.spec.nnz = ts_axes_selected((ts_axes){selection->axis, selection->rank});
 
-    const ts_axes leading = {selection->axis, slice->common.block_axis};
-    int64_t cost = block_cost(ts_slice_block_axes(slice), spec->value_type.width);
+    const ts_axes leading = {selection->axis, slice->plan->block_axis};
+    int64_t cost = block_cost(ts_slice_block_axes(slice->plan), spec->value_type.width);
     if (leading.count > 0) {
         const ts_axis *last = leading.axis + leading.count - 1;
         cost = ts_size_add(cost, SPAN_COST / (last->listed || last->step > 1 ? 1 : ts_max(1, last->count)));
@@ -54,10 +50,12 @@ void ts_slice_dense_plan(ts_slice *slice, const ts_selection *selection, ts_run 
 
 ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *error)
 {
-    const ts_axes leading = {slice->common.plan.selection.axis, slice->common.block_axis};
-    const int64_t cells = ts_axes_length(ts_slice_block_axes(slice));
+    const ts_axes leading = {slice->plan->entries.selection.axis, slice->plan->block_axis};
+    const int64_t cells = ts_axes_length(ts_slice_block_axes(slice->plan));
     const ts_span blocks = ts_even_batch(slice->blocks, batch->index);
-    ts_buffer *spans = &batch->scratch[0];
+    ts_entries_in *in = batch->in;
+    ts_entries_scratch *scratch = batch->scratch;
+    ts_buffer *spans = &scratch->row_spans;
     spans->size = 0;
     for (int64_t done = 0; done < blocks.count;) {
         const ts_span run = ts_axes_run(leading, (ts_span){blocks.first + done, blocks.count - done});
@@ -65,18 +63,21 @@ ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *
             return TS_FAILED;
         done += run.count;
     }
-    batch->note[NOTE_BLOCKS] = blocks.count;
-    return ts_tensor_gather_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span),
-                                   &batch->in[TS_IN_VALUES], error);
+    const ts_entries_header header = {.entries = blocks.count};
+    if (ts_buffer_append(&in->header, &header, sizeof header, error))
+        return TS_FAILED;
+    return ts_tensor_gather_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span), &in->values,
+                                   error);
 }
 
-ts_status ts_slice_dense_compute(const ts_slice *slice, ts_batch *batch, ts_error *error)
+ts_status ts_slice_dense_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error *error)
 {
-    ts_buffer *values = &batch->in[TS_IN_VALUES];
-    if (ts_raw_decode(values, TS_AS_STORED, batch->scratch, error) ||
-        ts_cut_blocks(values, batch->note[NOTE_BLOCKS], ts_slice_block_axes(slice),
-                      slice->common.plan.spec.value_type.width, batch->scratch, error))
+    ts_entries_in *in = batch->in;
+    ts_entries_scratch *scratch = batch->scratch;
+    if (ts_raw_decode(&in->values, TS_AS_STORED, &scratch->decode, error) ||
+        ts_slice_dense(&in->values, ts_entries_header_of(in)->entries, ts_slice_block_axes(plan),
+                       plan->entries.spec.value_type.width, &scratch->decode, error))
         return TS_FAILED;
-    ts_buffer_swap(values, &batch->out[slice->common.columns.values]);
+    ts_buffer_swap(&in->values, &batch->out[plan->columns.values]);
     return TS_OK;
 }

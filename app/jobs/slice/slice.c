@@ -1,30 +1,63 @@
 #include "app/jobs/slice/slice.h"
 
-#include "app/cli/tensor_options.h"
+#include "app/jobs/ragged/copy.h"
+#include "app/jobs/slice/tensor.h"
 #include "io/tensor/dropped.h"
 
 #include <string.h>
+
+typedef struct {
+    const ts_slice_options *options;
+    struct {
+        enum { SPARSE, DENSE, RAGGED } kind;
+        ts_slice_plan tensor;
+        ts_copy_plan ragged;
+    } plan;
+    ts_slice slice;
+    ts_ragged_copy ragged;
+    ts_selection sequences; /* of a ragged input; only read needs its list, which is therefore not replicated */
+    ts_buffer sequence_list;
+} slice_state;
+
+typedef union {
+    ts_entries_in tensor;
+    ts_copy_in ragged;
+} slice_in;
+
+typedef union {
+    ts_entries_scratch tensor;
+    ts_copy_scratch ragged;
+} slice_scratch;
+
+static ts_replicated init(void *state, const void *options)
+{
+    slice_state *self = state;
+    self->options = options;
+    self->slice.plan = &self->plan.tensor;
+    self->ragged.plan = &self->plan.ragged;
+    return (ts_replicated){&self->plan, sizeof self->plan, {&self->slice.lists}};
+}
 
 static bool can_be_sliced(const ts_node *node)
 {
     return ts_is_ragged(node) || ts_is_tensor(node);
 }
 
-/* A ragged input is selected as one axis, its outermost level. Its job keeps a view of the list, which therefore stays
- * out of the shared blocks. */
-static ts_status open_ragged(ts_slice *slice, const ts_node *node, ts_run *run, ts_error *error)
+static ts_status open_ragged(slice_state *self, const ts_node *node, ts_run *run, ts_error *error)
 {
-    slice->common.kind = TS_SLICE_RAGGED;
-    if (slice->layout > TS_PLAIN)
-        return ts_invalid(error, "--layout: %s is ragged, and only the plain layout holds that", node->name);
+    self->plan.kind = RAGGED;
+    if (self->options->layout > TS_PLAIN)
+        return ts_invalid(error, TS_PARAM(layout) ": %s is ragged, and only the plain layout holds that", node->name);
     const ts_ragged *ragged;
-    if (ts_ragged_copy_add(&slice->ragged, node, &ragged, error))
+    if (ts_ragged_copy_add(&self->ragged, node, &ragged, error))
         return error->status;
-    ts_selected_sequences sequences;
-    if (ts_choose_sequences(&sequences, run->inputs, &slice->options, ragged, TS_LISTS_REORDER, &slice->ragged_list,
-                            error))
-        return error->status;
-    return ts_ragged_copy_plan(&slice->ragged, &sequences, 0, run, error);
+    const int64_t count = ts_ragged_count(ragged, 0);
+    if (ts_selection_open(&self->sequences, run->inputs, &self->options->selection, 1, &count, TS_LISTS_REORDER,
+                          &self->sequence_list, error))
+        return error->status == TS_INVALID
+                   ? ts_error_append(error, "; %s is ragged, so its one axis is its outermost level", ragged->name)
+                   : error->status;
+    return ts_ragged_copy_plan(&self->ragged, self->sequences.axis, 0, run, error);
 }
 
 static int64_t source_position(const void *selection, int axis, int64_t index)
@@ -40,23 +73,26 @@ static bool resembles_a_mask(const ts_axis *axis)
     return resembles;
 }
 
-static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, ts_error *error)
+static ts_status open_tensor(slice_state *self, const ts_node *node, ts_run *run, ts_error *error)
 {
+    const ts_slice_options *options = self->options;
+    ts_slice *slice = &self->slice;
     ts_tensor *tensor = &slice->tensor;
     ts_tensor_target *target = &slice->target;
     ts_selection selection;
-    tensor->assumed = ts_assumed_format(slice->assume);
+    tensor->assumed = options->assumed;
     if (ts_tensor_open(tensor, node, error) ||
-        ts_selection_open(&selection, run->inputs, &slice->options, tensor->spec.rank, tensor->spec.shape,
-                          TS_LISTS_REORDER, run->shared, error))
+        ts_selection_open(&selection, run->inputs, &options->selection, tensor->spec.rank, tensor->spec.shape,
+                          TS_LISTS_REORDER, &slice->lists, error))
         return error->status;
     int64_t shape[TS_MAX_RANK] = {0};
     for (int axis = 0; axis < selection.rank; axis++) {
         shape[axis] = selection.axis[axis].count;
         if (resembles_a_mask(&selection.axis[axis]))
-            ts_run_say(run, "the 0s and 1s for axis %d are taken as indices; for a mask, save them as bools", axis);
+            ts_report_note(run->report,
+                           "the 0s and 1s for axis %d are taken as indices; for a mask, save them as bools", axis);
     }
-    if (ts_tensor_choose_layout(tensor, shape, run->output, slice->layout, &target->layout, error))
+    if (ts_tensor_choose_layout(tensor, shape, run->output, options->layout, &target->layout, error))
         return error->status;
 
     target->spec = tensor->spec;
@@ -64,20 +100,22 @@ static ts_status open_tensor(ts_slice *slice, const ts_node *node, ts_run *run, 
     target->coalesced = tensor->coalesced;
     target->source = tensor;
     target->position = source_position;
-    target->context = &slice->common.plan.selection;
-    if (tensor->spec.format == TS_DENSE)
+    target->context = &slice->plan->entries.selection;
+    self->plan.kind = tensor->spec.format == TS_DENSE ? DENSE : SPARSE;
+    if (self->plan.kind == DENSE)
         ts_slice_dense_plan(slice, &selection, run);
-    else if (ts_slice_sparse_plan(slice, &selection, run, error))
+    else if (ts_slice_sparse_plan(slice, &selection, options->layout == TS_BINSPARSE, run, error))
         return error->status;
-    return ts_tensor_declare(run->output, target, &slice->common.columns, error);
+    return ts_tensor_declare(run->output, target, &slice->plan->columns, error);
 }
 
 static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
+    slice_state *self = state;
     ts_node node = {0};
-    ts_status status = ts_node_find(&node, run->inputs, run->arguments[0], can_be_sliced, "a tensor", error);
+    ts_status status = ts_node_find(&node, run->inputs, self->options->input, can_be_sliced, "a tensor", error);
     if (status == TS_OK)
-        status = (ts_is_ragged(&node) ? open_ragged : open_tensor)(state, &node, run, error);
+        status = (ts_is_ragged(&node) ? open_ragged : open_tensor)(self, &node, run, error);
     ts_node_close(&node);
     return status;
 }
@@ -85,76 +123,69 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
 static ts_status prepare(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
-    ts_entries_prepare(&((ts_slice *)state)->common.plan, run->shared, run);
+    slice_state *self = state;
+    ts_entries_prepare(&self->plan.tensor.entries, &self->slice.lists, run);
     return TS_OK;
 }
 
 static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
-    const ts_slice *slice = state;
-    switch (slice->common.kind) {
-    case TS_SLICE_RAGGED:
-        return ts_ragged_copy_read(&slice->ragged, batch, error);
-    case TS_SLICE_DENSE:
-        return ts_slice_dense_read(slice, batch, error);
+    const slice_state *self = state;
+    switch (self->plan.kind) {
+    case RAGGED:
+        return ts_ragged_copy_read(&self->ragged, batch, error);
+    case DENSE:
+        return ts_slice_dense_read(&self->slice, batch, error);
     default:
-        return ts_entries_read(&slice->entries, batch, error);
+        return ts_entries_read(&self->slice.entries, batch->index, batch->in, batch->scratch, error);
     }
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
-    const ts_slice *slice = state;
-    switch (slice->common.kind) {
-    case TS_SLICE_RAGGED:
-        return ts_ragged_copy_compute(&slice->ragged, batch, error);
-    case TS_SLICE_DENSE:
-        return ts_slice_dense_compute(slice, batch, error);
+    const slice_state *self = state;
+    switch (self->plan.kind) {
+    case RAGGED:
+        return ts_ragged_copy_compute(&self->plan.ragged, batch, error);
+    case DENSE:
+        return ts_slice_dense_compute(&self->plan.tensor, batch, error);
     default:
-        return ts_slice_sparse_compute(slice, batch, error);
+        return ts_slice_sparse_compute(&self->plan.tensor, batch, error);
     }
 }
 
 static ts_status finish(void *state, ts_run *run, ts_error *error)
 {
-    const ts_slice *slice = state;
-    if (slice->common.kind == TS_SLICE_RAGGED)
+    const slice_state *self = state;
+    if (self->plan.kind == RAGGED)
         return TS_OK;
-    ts_buffer left = {0};
-    const bool failed = ts_tensor_finish(run->output, &slice->target, &slice->common.columns, error) ||
-                        ts_tensor_list_dropped(run->output, &slice->target, &left, error);
-    if (!failed && *(const char *)left.data)
-        ts_run_say(run, "not carried over: %s", (const char *)left.data);
-    ts_buffer_free(&left);
+    ts_buffer dropped = {0};
+    const bool failed = ts_tensor_finish(run->output, &self->slice.target, &self->slice.plan->columns, error) ||
+                        ts_tensor_list_dropped(run->output, &self->slice.target, &dropped, error);
+    if (!failed && *(const char *)dropped.data)
+        ts_report_note(run->report, "not carried over: %s", (const char *)dropped.data);
+    ts_buffer_free(&dropped);
     return failed ? error->status : TS_OK;
 }
 
-static void close_input(void *state)
+static void close_job(void *state)
 {
-    ts_slice *slice = state;
-    ts_entries_close(&slice->entries);
-    ts_tensor_close(&slice->tensor);
-    ts_ragged_copy_close(&slice->ragged);
-    ts_buffer_free(&slice->ragged_list);
+    slice_state *self = state;
+    ts_entries_close(&self->slice.entries);
+    ts_tensor_close(&self->slice.tensor);
+    ts_ragged_copy_close(&self->ragged);
+    ts_buffer_free(&self->sequence_list);
 }
 
-const ts_command ts_slice_command = {
-    .name = "slice",
-    .arguments = "INPUT -o OUT",
-    .summary = "Cut ranges or lists of indices from a sparse, dense or ragged tensor",
-    .example = "treeslice slice clicks.h5 --select ':,0:7,:' -o week.h5\n"
-               "treeslice slice cells.h5ad --take 0=keep.npy --select ':,:2000' -o some.h5ad",
-    .min_inputs = 1,
-    .max_inputs = 1,
-    .state_bytes = sizeof(ts_slice),
-    .options = {{ts_selection_option_table, offsetof(ts_slice, options)},
-                {ts_layout_option_table, offsetof(ts_slice, layout)},
-                {ts_assume_option_table, offsetof(ts_slice, assume)}},
-    .job = {.open = open_input,
-            .common_bytes = offsetof(ts_slice, options),
-            .prepare = prepare,
-            .read = read_batch,
-            .compute = compute,
-            .finish = finish,
-            .close = close_input},
+const ts_job ts_slice_job = {
+    .state_bytes = sizeof(slice_state),
+    .inputs = TS_BUFFERS_IN(slice_in),
+    .scratches = TS_BUFFERS_IN(slice_scratch),
+    .init = init,
+    .open = open_input,
+    .prepare = prepare,
+    .read = read_batch,
+    .compute = compute,
+    .finish = finish,
+    .close = close_job,
 };

@@ -1,53 +1,52 @@
 /* Slicing COO, CSR and CSC. Entries are packed within the buffers that they were read into. */
-#include "app/jobs/slice/slice.h"
+#include "app/jobs/slice/tensor.h"
 
 #include "core/algo/offsets.h"
-#include "core/slice/reorder.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 /* A list that does not increase leaves COO out of order, which Binsparse cannot hold. */
-static ts_status settle_order(ts_slice *slice, const ts_selection *selection, ts_error *error)
+static ts_status settle_order(ts_slice *slice, const ts_selection *selection, bool binsparse_only, ts_error *error)
 {
     ts_tensor_target *target = &slice->target;
     for (int axis = 0; target->spec.format == TS_COO && axis < target->spec.sparse_dim; axis++) {
         if (selection->axis[axis].increasing)
             continue;
-        if (slice->layout == TS_BINSPARSE)
+        if (binsparse_only)
             return ts_fail(error,
                            "%s: Binsparse needs sorted entries, but the list for axis %d does not strictly increase, "
-                           "so COO would come out unsorted; sort the list, or use --layout plain",
+                           "so COO would come out unsorted; sort the list, or use " TS_PARAM(layout) " plain",
                            target->spec.name, axis);
         target->layout = target->layout == TS_BINSPARSE ? TS_PLAIN : target->layout;
         target->coalesced = target->coalesced < 0 ? -1 : 0;
     }
-    slice->common.sorted = target->layout == TS_BINSPARSE;
+    slice->plan->sorted = target->layout == TS_BINSPARSE;
     return TS_OK;
 }
 
-ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, ts_run *run, ts_error *error)
+ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, bool binsparse_only, ts_run *run,
+                               ts_error *error)
 {
     ts_tensor_spec *spec = &slice->target.spec;
     const bool coo = spec->format == TS_COO;
-    if (settle_order(slice, selection, error))
+    if (settle_order(slice, selection, binsparse_only, error))
         return error->status;
-    slice->common.kind = TS_SLICE_SPARSE;
-    slice->common.block_axis = ts_entry_axes(spec);
+    slice->plan->block_axis = ts_entry_axes(spec);
     const int64_t scalars =
-        ts_size_product(spec->shape + slice->common.block_axis, spec->rank - slice->common.block_axis);
+        ts_size_product(spec->shape + slice->plan->block_axis, spec->rank - slice->plan->block_axis);
     ts_entries_request request = {.cost = ts_size_multiply(scalars, spec->value_type.width),
                                   .values = true,
-                                  .whole_rows = slice->common.sorted,
-                                  .overlaps = slice->common.sorted && coo};
-    for (int axis = 0; axis < slice->common.block_axis; axis++) {
+                                  .whole_rows = slice->plan->sorted,
+                                  .overlaps = slice->plan->sorted && coo};
+    for (int axis = 0; axis < slice->plan->block_axis; axis++) {
         if (!coo && axis != ts_inner_axis(spec))
             continue;
         if (selection->axis[axis].listed)
             spec->index_type[axis] = ts_type_holding(spec->index_type[axis], spec->shape[axis] - 1);
         request.cost = ts_size_add(request.cost, spec->index_type[axis].width);
     }
-    if (ts_entries_open(&slice->entries, &slice->common.plan, &slice->tensor, selection, &request, run->shared, run,
+    if (ts_entries_open(&slice->entries, &slice->plan->entries, &slice->tensor, selection, &request, &slice->lists, run,
                         error))
         return error->status;
     spec->nnz = slice->entries.most;
@@ -56,12 +55,12 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, t
 }
 
 /* Ranges and increasing lists keep COO in order, so it is enough that the input is. */
-static ts_status check_sorted(const ts_entries_plan *plan, const ts_batch *batch, ts_error *error)
+static ts_status check_sorted(const ts_entries_plan *plan, const ts_entries_in *in, ts_error *error)
 {
     ts_integers keys[TS_MAX_RANK] = {{0}};
     for (int key = 0; key < plan->axes; key++) {
         const int axis = plan->spec.order[key];
-        keys[key] = (ts_integers){batch->in[axis].data, batch->note[TS_NOTE_ENTRIES], plan->working[axis].width};
+        keys[key] = (ts_integers){in->index[axis].data, ts_entries_header_of(in)->entries, plan->working[axis].width};
     }
     const int64_t entry = ts_first_unsorted(keys, plan->axes);
     if (entry < 0)
@@ -69,15 +68,17 @@ static ts_status check_sorted(const ts_entries_plan *plan, const ts_batch *batch
     bool same = true;
     for (int key = 0; key < plan->axes; key++)
         same = same && ts_integers_at(keys[key], entry) == ts_integers_at(keys[key], entry - 1);
-    return ts_fail(error, "%s: entry %" PRId64 " %s, but Binsparse needs sorted, unique entries; use --layout plain",
-                   plan->spec.index_name, ts_entries_position(batch, entry),
-                   same ? "is a duplicate of the one before it" : "comes before the one before it, so COO is unsorted");
+    return ts_fail(
+        error, "%s: entry %" PRId64 " %s, but Binsparse needs sorted, unique entries; use " TS_PARAM(layout) " plain",
+        plan->spec.index_name, ts_entries_position(in, entry),
+        same ? "is a duplicate of the one before it" : "comes before the one before it, so COO is unsorted");
 }
 
-static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, ts_batch *batch, ts_error *error)
+static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, const ts_entries_in *in,
+                           ts_reorder_scratch *scratch, ts_error *error)
 {
     int64_t duplicate;
-    if (ts_sort_rows(kept, 0, &duplicate, batch->scratch, error))
+    if (ts_sort_rows(kept, 0, &duplicate, scratch, error))
         return TS_FAILED;
     if (duplicate < 0)
         return TS_OK;
@@ -87,52 +88,57 @@ static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, t
     for (int axis = 0; axis < plan->axes; axis++)
         ts_error_append(error, "%s%" PRId64, axis > 0 ? ", " : "",
                         ts_entries_stores(plan, axis) ? ts_axis_at(&plan->selection.axis[axis], place)
-                                                      : ts_entries_row_coordinate(plan, batch, axis, row));
-    return ts_error_append(error, "), but Binsparse needs unique entries; sum them first, or use another --layout");
+                                                      : ts_entries_row_coordinate(plan, in, axis, row));
+    return ts_error_append(error,
+                           "), but Binsparse needs unique entries; sum them first, or use another " TS_PARAM(layout));
 }
 
 /* Leaves the kept entries' places on each stored axis, then their values, in the batch's output columns. */
-static ts_status pack_entries(const ts_slice *slice, const ts_filter *sieve, ts_batch *batch, ts_entry_arrays *kept,
-                              ts_error *error)
+static ts_status pack_entries(const ts_slice_plan *slice, const ts_filter *filter, ts_batch *batch,
+                              ts_entry_arrays *kept, ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->common.plan;
-    const ts_tensor_columns *columns = &slice->common.columns;
+    const ts_entries_plan *plan = &slice->entries;
+    ts_entries_in *in = batch->in;
+    ts_entries_scratch *scratch = batch->scratch;
+    const ts_tensor_columns *columns = &slice->columns;
     for (int axis = 0; axis < plan->axes; axis++) {
         if (!ts_entries_stores(plan, axis))
             continue;
         ts_buffer *places = &batch->out[columns->index[axis]];
-        ts_buffer_swap(places, &batch->in[axis]);
-        ts_filter_pack_places(sieve, &plan->selection.axis[axis], places->data, places->data,
+        ts_buffer_swap(places, &in->index[axis]);
+        ts_filter_pack_places(filter, &plan->selection.axis[axis], places->data, places->data,
                               plan->working[axis].width);
-        places->size = sieve->kept * plan->working[axis].width;
+        places->size = filter->kept * plan->working[axis].width;
         if (ts_convert_buffer(places, columns->index_type[axis], plan->working[axis], error))
             return TS_FAILED;
         kept->array[kept->arrays] = places;
         kept->width[kept->arrays++] = columns->index_type[axis].width;
     }
-    ts_filter_offsets(sieve, kept->offsets, kept->rows + 1);
+    ts_filter_offsets(filter, kept->offsets, kept->rows + 1);
 
     const ts_axes block = ts_slice_block_axes(slice);
     const int64_t width = plan->spec.value_type.width;
     ts_buffer *values = &batch->out[columns->values];
-    if (ts_raw_decode(&batch->in[TS_IN_VALUES], TS_AS_STORED, &batch->scratch[1], error))
+    if (ts_raw_decode(&in->values, TS_AS_STORED, &scratch->decode, error))
         return TS_FAILED;
-    ts_buffer_swap(values, &batch->in[TS_IN_VALUES]);
-    ts_filter_pack(sieve, values->data, values->data, ts_size_multiply(ts_axes_length(block), width));
-    values->size = sieve->kept * ts_axes_length(block) * width;
+    ts_buffer_swap(values, &in->values);
+    ts_filter_pack(filter, values->data, values->data, ts_size_multiply(ts_axes_length(block), width));
+    values->size = filter->kept * ts_axes_length(block) * width;
     kept->array[kept->arrays] = values;
     kept->width[kept->arrays++] = ts_size_multiply(ts_axes_selected(block), width);
-    return ts_cut_blocks(values, sieve->kept, block, width, &batch->scratch[1], error);
+    return ts_slice_dense(values, filter->kept, block, width, &scratch->decode, error);
 }
 
 /* A row's pointer is written by the batch that ends it, and a leading 0 by the one that begins its matrix. */
-static ts_status write_pointers(const ts_slice *slice, const ts_entry_arrays *kept, ts_batch *batch, ts_error *error)
+static ts_status write_pointers(const ts_slice_plan *slice, const ts_entry_arrays *kept, ts_batch *batch,
+                                ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->common.plan;
-    const bool restart = slice->common.columns.pointers_restart;
+    const ts_entries_plan *plan = &slice->entries;
+    const ts_entries_header *header = ts_entries_header_of(batch->in);
+    const bool restart = slice->columns.pointers_restart;
     const int64_t period = restart ? plan->selection.axis[ts_compressed_axis(&plan->spec)].count : INT64_MAX;
-    ts_buffer *out = &batch->out[slice->common.columns.pointers];
-    ts_rebase *carry = &batch->carry[slice->common.columns.pointers];
+    ts_buffer *out = &batch->out[slice->columns.pointers];
+    ts_rebase *rebase = &batch->rebase[slice->columns.pointers];
     if (kept->rows == 0) {
         if (ts_buffer_resize(out, restart ? plan->selection.axis[0].count : 1, sizeof(int64_t), error))
             return TS_FAILED;
@@ -141,50 +147,51 @@ static ts_status write_pointers(const ts_slice *slice, const ts_entry_arrays *ke
     }
     if (ts_buffer_resize(out, kept->rows + kept->rows / period + 1, sizeof(int64_t), error))
         return TS_FAILED;
-    const int64_t ended = kept->rows - batch->note[TS_NOTE_OPEN_ENDED];
+    const int64_t ended = kept->rows - header->open_ended;
     int64_t *pointers = out->data;
     int64_t written = 0;
     int64_t base = 0;
     for (int64_t row = 0, stop; row < kept->rows; row = stop) {
-        const int64_t within = (batch->note[TS_NOTE_FIRST_ROW] + row) % period;
-        if (within == 0 && (row > 0 || !batch->note[TS_NOTE_CONTINUES])) {
+        const int64_t within = (header->first_row + row) % period;
+        if (within == 0 && (row > 0 || !header->continues)) {
             pointers[written++] = 0;
             base = kept->offsets[row];
-            carry->restarts = true;
+            rebase->restarts = true;
         }
         stop = row + ts_min(period - within, kept->rows - row);
         for (int64_t i = row; i < ts_min(stop, ended); i++)
             pointers[written++] = kept->offsets[i + 1] - base;
-        if (!carry->restarts)
-            carry->rebased = written;
+        if (!rebase->restarts)
+            rebase->rebased = written;
     }
-    carry->advance = kept->count - base;
+    rebase->advance = kept->count - base;
     out->size = written * (int64_t)sizeof *pointers;
     return TS_OK;
 }
 
-ts_status ts_slice_sparse_compute(const ts_slice *slice, ts_batch *batch, ts_error *error)
+ts_status ts_slice_sparse_compute(const ts_slice_plan *slice, ts_batch *batch, ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->common.plan;
+    const ts_entries_plan *plan = &slice->entries;
     const bool coo = plan->spec.format == TS_COO;
-    ts_filter sieve;
-    if (ts_entries_filter(plan, batch, &sieve, error) ||
-        (coo && slice->common.sorted && check_sorted(plan, batch, error)))
+    ts_entries_in *in = batch->in;
+    ts_entries_scratch *scratch = batch->scratch;
+    ts_filter filter;
+    if (ts_entries_filter(plan, in, scratch, &filter, error) || (coo && slice->sorted && check_sorted(plan, in, error)))
         return TS_FAILED;
-    const ts_buffer *offsets = &batch->in[TS_IN_OFFSETS];
-    ts_entry_arrays kept = {.count = sieve.kept,
+    const ts_buffer *offsets = &in->offsets;
+    ts_entry_arrays kept = {.count = filter.kept,
                             .offsets = coo ? NULL : offsets->data,
                             .rows = offsets->size / (int64_t)sizeof(int64_t) - 1};
-    if (pack_entries(slice, &sieve, batch, &kept, error))
+    if (pack_entries(slice, &filter, batch, &kept, error))
         return TS_FAILED;
     for (int axis = 0; axis < plan->axes; axis++) {
         const ts_axis *selected = &plan->selection.axis[axis];
-        if (selected->repeats > 1 && ts_repeat_entries(&kept, coo ? axis : 0, selected, batch->scratch, error))
+        if (selected->repeats > 1 && ts_repeat_entries(&kept, coo ? axis : 0, selected, &scratch->reorder, error))
             return TS_FAILED;
     }
     if (coo)
         return TS_OK;
-    if (slice->common.sorted && sort_rows(plan, &kept, batch, error))
+    if (slice->sorted && sort_rows(plan, &kept, in, &scratch->reorder, error))
         return TS_FAILED;
     return write_pointers(slice, &kept, batch, error);
 }

@@ -1,27 +1,14 @@
-#include "app/cli/tree_options.h"
-#include "app/jobs/job.h"
+#include "app/jobs/tree/tree.h"
 #include "io/tree/paddle_write.h"
 #include "io/tree/pb_write.h"
 
 #include <inttypes.h>
 
-enum { PADDLE, PADDLE_PB, XDL_PB };
-
-typedef struct {
-    ts_tree_options source;
-    int format;
-} export_state;
-
-static const ts_option options[] = {
-    {"format", "paddle|paddle-pb|xdl-pb", TS_OPTION_CHOICE, offsetof(export_state, format),
-     "A folder of Paddle's arrays, or a .pb file for Paddle's TreeIndex or for XDL", .required = true},
-    {0},
-};
-
 static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_topology *topology, ts_error *error)
 {
     if (!ts_tree_is_dense(tree))
-        ts_run_say(run, "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
+        ts_report_note(run->report,
+                       "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
     if (run->dry_run)
         return ts_atomic_dir_check(run->inputs, run->output_name, ts_paddle_members, run->force, error)
                    ? error->status
@@ -42,55 +29,45 @@ static ts_status write_records(const void *coded, ts_atomic_file *file, ts_error
 static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_error *error)
 {
     if (coded->first_id)
-        ts_run_say(run, "inner nodes are renumbered from %" PRId64 ", above the items, as XDL needs", coded->first_id);
+        ts_report_note(run->report, "inner nodes are renumbered from %" PRId64 ", above the items, as XDL needs",
+                       coded->first_id);
     if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
-        ts_run_say(run, "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
+        ts_report_note(run->report,
+                       "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
     return ts_run_write_file(run, write_records, coded, error);
 }
 
-static ts_status export_tree(const export_state *self, const ts_run *run, const ts_tree *tree,
+static ts_status export_tree(const ts_tree_export_options *self, const ts_run *run, const ts_tree *tree,
                              const ts_topology *topology, ts_error *error)
 {
-    if (self->format == PADDLE)
+    if (self->format == TS_EXPORT_PADDLE)
         return export_arrays(run, tree, topology, error);
     ts_pb_tree coded = {0};
     const ts_status status =
-        ts_pb_tree_init(&coded, tree, topology, self->format == XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
-            ? ts_error_at(error, "%s", ts_tree_options_name(&self->source))
+        ts_pb_tree_init(&coded, tree, topology, self->format == TS_EXPORT_XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)
+            ? ts_error_at(error, "%s", ts_tree_source_name(&self->tree))
             : export_records(run, &coded, error);
     ts_pb_tree_free(&coded);
     return status;
 }
 
-static ts_status run_export(void *state, ts_run *run, ts_error *error)
+ts_status ts_tree_export(const void *options, ts_run *run, ts_error *error)
 {
-    export_state *self = state;
+    const ts_tree_export_options *self = options;
     ts_buffer tree_block = {0};
-    ts_buffer links_block = {0};
-    const bool failed = ts_tree_argument_load(&self->source, run, TS_TREE_EVERYTHING, &tree_block, error) ||
-                        ts_tree_options_link(&self->source, &tree_block, &links_block, error);
+    ts_buffer topology_block = {0};
+    const bool failed = ts_tree_source_load(run->inputs, &self->tree, TS_TREE_EVERYTHING, &tree_block, error) ||
+                        ts_tree_source_link(&self->tree, &tree_block, &topology_block, error);
     ts_status status = failed ? error->status : TS_OK;
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&tree_block);
-        const ts_topology topology = ts_topology_view(&links_block, &tree);
+        const ts_topology topology = ts_topology_view(&topology_block, &tree);
         status = export_tree(self, run, &tree, &topology, error);
         if (status == TS_OK)
-            ts_run_say(run, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
-                       run->output_name, tree.items, tree.layers);
+            ts_report_note(run->report, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
+                           run->output_name, tree.items, tree.layers);
     }
-    ts_buffer_free(&links_block);
+    ts_buffer_free(&topology_block);
     ts_buffer_free(&tree_block);
     return status;
 }
-
-const ts_command ts_tree_export_command = {
-    .name = "tree export",
-    .arguments = "TREE -o OUT --format paddle|paddle-pb|xdl-pb",
-    .summary = "Write a tree for Paddle or XDL",
-    .example = "treeslice tree export tree.h5 --format paddle -o tree_files\n"
-               "treeslice tree export tree.h5 --format xdl-pb -o tree.pb",
-    .max_inputs = 1,
-    .state_bytes = sizeof(export_state),
-    .options = {{ts_tree_option_table, offsetof(export_state, source)}, {options}},
-    .alone = run_export,
-};

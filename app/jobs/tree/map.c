@@ -1,49 +1,55 @@
-#include "app/cli/tensor_options.h"
-#include "app/cli/tree_options.h"
 #include "app/jobs/input/items.h"
+#include "app/jobs/tree/tree.h"
 #include "core/tree/queries.h"
 
 #include <inttypes.h>
 
 typedef struct {
-    ts_items_plan plan; /* common to all ranks */
-
-    ts_tree_options source;
-    int64_t layer;
-    int assume;
+    const ts_tree_map_options *options;
+    struct {
+        ts_items_plan items;
+        int column;
+    } plan;
+    ts_buffer tree_block;
     ts_items items;
     ts_tree tree;
 } map_state;
 
-static const ts_option options[] = {
-    {"layer", "L", TS_OPTION_INTEGER, offsetof(map_state, layer),
-     "Give the ancestors in this layer, counted from 1 below the root, in place of the leaves", .low = 1,
-     .high = TS_MAX_LAYERS, .optional = true},
-    {0},
-};
+typedef struct {
+    ts_items_scratch items;
+    ts_buffer rows;
+} map_scratch;
+
+static ts_replicated init(void *state, const void *options)
+{
+    map_state *self = state;
+    self->options = options;
+    return (ts_replicated){&self->plan.items, sizeof self->plan, {&self->tree_block, &self->items.lists}};
+}
 
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
-    const map_state *self = state;
-    if (ts_tree_options_load(run->inputs, &self->source, 0, run->shared, error))
+    map_state *self = state;
+    if (ts_tree_source_load(run->inputs, &self->options->tree, 0, &self->tree_block, error))
         return error->status;
-    const int layers = ts_tree_view(run->shared).layers;
-    if (self->layer > layers)
-        return ts_fail(error, "%s: has %d layers, but --layer is %" PRId64, ts_tree_options_name(&self->source), layers,
-                       self->layer);
+    const int layers = ts_tree_view(&self->tree_block).layers;
+    if (self->options->layer > layers)
+        return ts_fail(error, "%s: has %d layers, but " TS_PARAM(layer) " is %" PRId64,
+                       ts_tree_source_name(&self->options->tree), layers, self->options->layer);
     return TS_OK;
 }
 
 static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     map_state *self = state;
-    const ts_tree tree = ts_tree_view(run->shared);
-    const ts_items_request request = {.assumed = ts_assumed_format(self->assume), .cost = TS_INT64.width};
-    if (ts_items_open(&self->items, &self->plan, &request, run, error))
+    const ts_tree tree = ts_tree_view(&self->tree_block);
+    const ts_items_request request = {
+        .input = self->options->input, .assumed = self->options->assumed, .cost = TS_INT64.width};
+    if (ts_items_open(&self->items, &self->plan.items, &request, run, error))
         return error->status;
-    ts_output_kind(run->output, "", self->plan.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
-    ts_output_stream(run->output,
-                     &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {self->items.count},
+    ts_output_kind(run->output, "", self->plan.items.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
+    self->plan.column = ts_output_stream(
+        run->output, &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {self->items.count},
                                    .bounded = self->items.bounded, .computed = TS_INT64});
     ts_items_declare(&self->items, run->output);
     return TS_OK;
@@ -53,26 +59,29 @@ static ts_status prepare(void *state, ts_run *run, ts_error *error)
 {
     (void)error;
     map_state *self = state;
-    self->tree = ts_tree_view(run->shared);
-    ts_items_prepare(&self->items, &self->plan, run);
+    self->tree = ts_tree_view(&self->tree_block);
+    ts_items_prepare(&self->items, &self->plan.items, run);
     return TS_OK;
 }
 
 static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
-    return ts_items_read(&((const map_state *)state)->items, batch, error);
+    map_scratch *scratch = batch->scratch;
+    return ts_items_read(&((const map_state *)state)->items, batch, &scratch->items, error);
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const map_state *self = state;
+    map_scratch *scratch = batch->scratch;
+    ts_buffer *out = &batch->out[self->plan.column];
     ts_item_batch found;
-    if (ts_items_unpack(&self->plan, batch, &found, error) ||
-        ts_items_rows(&self->plan, &found, &self->tree, batch->scratch, error) ||
-        ts_buffer_resize(batch->out, found.count, sizeof(int64_t), error))
+    if (ts_items_unpack(&self->plan.items, batch, &scratch->items, &found, error) ||
+        ts_items_rows(&self->plan.items, &found, &self->tree, &scratch->rows, error) ||
+        ts_buffer_resize(out, found.count, sizeof(int64_t), error))
         return TS_FAILED;
-    const int layer = self->layer == TS_UNSET ? TS_LEAF : (int)self->layer - 1;
-    ts_tree_map(&self->tree, layer, batch->scratch->data, found.count, batch->out->data);
+    const int layer = self->options->layer == 0 ? TS_LEAF : (int)self->options->layer - 1;
+    ts_tree_map(&self->tree, layer, scratch->rows.data, found.count, out->data);
     return TS_OK;
 }
 
@@ -81,22 +90,15 @@ static void close_job(void *state)
     ts_items_close(&((map_state *)state)->items);
 }
 
-const ts_command ts_tree_map_command = {
-    .name = "tree map",
-    .arguments = "INPUT -o OUT --tree TREE",
-    .summary = "Turn items into their leaves, or their ancestors in a layer",
-    .example = "treeslice tree map examples.h5:/history --tree tree.h5 -o history.h5",
-    .min_inputs = 1,
-    .max_inputs = 1,
+const ts_job ts_tree_map_job = {
     .state_bytes = sizeof(map_state),
-    .options = {{ts_tree_option_table, offsetof(map_state, source)},
-                {options},
-                {ts_assume_option_table, offsetof(map_state, assume)}},
-    .job = {.load = load,
-            .open = open_input,
-            .common_bytes = offsetof(map_state, source),
-            .prepare = prepare,
-            .read = read_batch,
-            .compute = compute,
-            .close = close_job},
+    .inputs = TS_BUFFERS_IN(ts_items_in),
+    .scratches = TS_BUFFERS_IN(map_scratch),
+    .init = init,
+    .load = load,
+    .open = open_input,
+    .prepare = prepare,
+    .read = read_batch,
+    .compute = compute,
+    .close = close_job,
 };

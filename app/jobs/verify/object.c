@@ -1,5 +1,5 @@
 /* Which checks a node gets. */
-#include "app/jobs/verify/verify.h"
+#include "app/jobs/verify/checks.h"
 
 #include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"

@@ -1,5 +1,5 @@
 /* Ragged tensors, and the events and examples that are made of them. */
-#include "app/jobs/verify/verify.h"
+#include "app/jobs/verify/checks.h"
 
 #include "core/batch/ragged.h"
 #include "io/ragged/events.h"
@@ -31,19 +31,24 @@ ts_status ts_verify_carried_levels(const ts_node *node, const char *rows, ts_err
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status check_times(void *context, ts_span users, ts_buffer *work, ts_error *error)
+typedef struct {
+    ts_buffer offsets, values;
+} event_buffers;
+
+static ts_status check_times(void *context, ts_span users, void *buffers, ts_error *error)
 {
+    event_buffers *work = buffers;
     const ts_events *events = context;
-    if (ts_verify_offsets(&events->ragged.level[0].rows, users, &work[0], error))
+    if (ts_verify_offsets(&events->ragged.level[0].rows, users, &work->offsets, error))
         return TS_FAILED;
-    const ts_offsets offsets = {work[0].data, users.count};
+    const ts_offsets offsets = {work->offsets.data, users.count};
     const int64_t block = ts_verify_block(events->times.chunk_bytes, events->times.type);
     const int64_t end = offsets.at[users.count];
     for (int64_t first = offsets.at[0]; first < end; first += block) {
         const ts_span span = {first, ts_min(block + 1, end - first)};
-        if (ts_verify_read(&events->times, span, &work[1], error))
+        if (ts_verify_read(&events->times, span, &work->values, error))
             return TS_FAILED;
-        const int64_t event = ts_find_disorder(offsets, span, work[1].data, false);
+        const int64_t event = ts_find_unsorted(offsets, span, work->values.data, false);
         if (event >= 0)
             return ts_fail(error, "%s: event %" PRId64 " is earlier than the one before it, in sequence %" PRId64,
                            events->times.name, event, users.first + ts_offsets_find(offsets, event));
@@ -56,13 +61,14 @@ typedef struct {
     ts_id_map items;
 } item_search;
 
-static ts_status find_items(void *context, ts_span block, ts_buffer *work, ts_error *error)
+static ts_status find_items(void *context, ts_span block, void *buffers, ts_error *error)
 {
+    event_buffers *work = buffers;
     const item_search *search = context;
     const ts_array *values = &search->events->ragged.values;
-    if (ts_verify_read(values, block, &work[0], error))
+    if (ts_verify_read(values, block, &work->values, error))
         return TS_FAILED;
-    const int64_t *item = work[0].data;
+    const int64_t *item = work->values.data;
     for (int64_t i = 0; i < block.count; i++)
         if (search->items.ids.count == 0 || ts_id_map_find(&search->items, item[i]) < 0)
             return ts_fail(error, "%s: event %" PRId64 " has item %" PRId64 ", which is not in %s", values->name,

@@ -1,23 +1,25 @@
-#include "app/jobs/verify/verify.h"
+#include "app/jobs/verify/checks.h"
 
 #include "core/sample/validate.h"
 #include "io/hdf5/attribute.h"
 
 #include <inttypes.h>
 
-enum { ITEMS, OUT, LABELS, MASK, COORDS, SEEN }; /* a thread's buffers */
+typedef struct {
+    ts_buffer items, out, labels, mask, coords, seen;
+} row_buffers;
 
 /* Starts zeroed. An array that the file lacks has a NULL `storage`. */
 typedef struct {
     const ts_node *node;
     ts_array out, labels, mask, items, coords;
     ts_buffer column_layer, column_label;
-    ts_sample_rules rules;
+    ts_sample_validator validator;
 } samples;
 
 /* Opens a dataset that has as many rows as `out` and, if `whole_shape`, as many columns. */
-static ts_status open_beside(ts_array *array, const samples *file, const char *path, int rank, bool whole_shape,
-                             ts_error *error)
+static ts_status open_sibling(ts_array *array, const samples *file, const char *path, int rank, bool whole_shape,
+                              ts_error *error)
 {
     if (ts_array_open_integers(array, file->node, path, rank, error))
         return TS_FAILED;
@@ -45,14 +47,14 @@ static ts_status open_samples(samples *file, ts_error *error)
     const ts_node *node = file->node;
     const bool compact = !ts_node_has(node, "labels") && !ts_node_has(node, "mask");
     if (ts_array_open_integers(&file->out, node, "out", 2, error) || ts_array_check_stored(&file->out, error) ||
-        open_beside(&file->items, file, "items", 1, false, error) ||
-        (!compact && (open_beside(&file->labels, file, "labels", 2, true, error) ||
-                      open_beside(&file->mask, file, "mask", 2, true, error))) ||
-        (ts_node_has(node, "coords") && open_beside(&file->coords, file, "coords", 2, false, error)) ||
+        open_sibling(&file->items, file, "items", 1, false, error) ||
+        (!compact && (open_sibling(&file->labels, file, "labels", 2, true, error) ||
+                      open_sibling(&file->mask, file, "mask", 2, true, error))) ||
+        (ts_node_has(node, "coords") && open_sibling(&file->coords, file, "coords", 2, false, error)) ||
         load_columns(file, "column_layer", &file->column_layer, error) ||
         load_columns(file, "column_label", &file->column_label, error))
         return TS_FAILED;
-    file->rules = (ts_sample_rules){file->out.shape[1], file->column_layer.data, file->column_label.data};
+    file->validator = (ts_sample_validator){file->out.shape[1], file->column_layer.data, file->column_label.data};
     return TS_OK;
 }
 
@@ -65,7 +67,7 @@ static void close_samples(samples *file)
     ts_array_close(&file->coords);
     ts_buffer_free(&file->column_layer);
     ts_buffer_free(&file->column_label);
-    ts_sample_rules_free(&file->rules);
+    ts_sample_validator_free(&file->validator);
 }
 
 static ts_status take_tree(samples *file, const ts_tree *tree, ts_error *error)
@@ -80,30 +82,31 @@ static ts_status take_tree(samples *file, const ts_tree *tree, ts_error *error)
                        file->node->name, fingerprint, tree->fingerprint);
     if (weighted && !tree->weights)
         return ts_fail(error, "%s: was drawn by weight, but this tree has no weights", file->node->name);
-    return ts_sample_rules_take_tree(&file->rules, tree, weighted, error);
+    return ts_sample_validator_take_tree(&file->validator, tree, weighted, error);
 }
 
-static ts_status check_rows(void *context, ts_span rows, ts_buffer *work, ts_error *error)
+static ts_status check_rows(void *context, ts_span rows, void *buffers, ts_error *error)
 {
+    row_buffers *work = buffers;
     const samples *file = context;
-    const ts_span slots = {rows.first * file->rules.width, rows.count * file->rules.width};
-    if (ts_verify_read(&file->items, rows, &work[ITEMS], error) || ts_verify_read(&file->out, slots, &work[OUT], error))
+    const ts_span slots = {rows.first * file->validator.width, rows.count * file->validator.width};
+    if (ts_verify_read(&file->items, rows, &work->items, error) || ts_verify_read(&file->out, slots, &work->out, error))
         return TS_FAILED;
-    if (file->mask.storage && (ts_verify_read(&file->labels, slots, &work[LABELS], error) ||
-                               ts_verify_read(&file->mask, slots, &work[MASK], error)))
+    if (file->mask.storage && (ts_verify_read(&file->labels, slots, &work->labels, error) ||
+                               ts_verify_read(&file->mask, slots, &work->mask, error)))
         return TS_FAILED;
     const int64_t axes = file->coords.shape[1];
     if (file->coords.storage &&
-        ts_verify_read(&file->coords, (ts_span){rows.first * axes, rows.count * axes}, &work[COORDS], error))
+        ts_verify_read(&file->coords, (ts_span){rows.first * axes, rows.count * axes}, &work->coords, error))
         return TS_FAILED;
-    const ts_sample_block block = {.rows = rows,
-                                   .items = work[ITEMS].data,
-                                   .out = work[OUT].data,
-                                   .labels = work[LABELS].data,
-                                   .mask = work[MASK].data,
-                                   .coords = work[COORDS].data,
-                                   .axes = axes};
-    if (ts_check_sample_rows(&file->rules, &block, &work[SEEN], error))
+    const ts_sample_view block = {.rows = rows,
+                                  .items = work->items.data,
+                                  .out = work->out.data,
+                                  .labels = work->labels.data,
+                                  .mask = work->mask.data,
+                                  .coords = work->coords.data,
+                                  .axes = axes};
+    if (ts_check_sample_rows(&file->validator, &block, &work->seen, error))
         return ts_error_at(error, "%s", file->out.name);
     return TS_OK;
 }
@@ -118,19 +121,19 @@ static ts_status check_counts(const samples *file, ts_error *error)
     if (ts_attribute_integers(file->node, "negatives", negatives, TS_COUNT(negatives), &layers, error) ||
         ts_attribute_integer(file->node, "start_layer", &start_layer, error))
         return TS_FAILED;
-    if (ts_check_sample_counts(&file->rules, negatives, layers, start_layer, error))
+    if (ts_check_sample_counts(&file->validator, negatives, layers, start_layer, error))
         return ts_error_at(error, "%s", file->node->name);
     return TS_OK;
 }
 
 static ts_status check_samples(samples *file, ts_error *error)
 {
-    if (ts_check_sample_columns(&file->rules, error))
+    if (ts_check_sample_columns(&file->validator, error))
         return ts_error_at(error, "%s", file->node->name);
     if (check_counts(file, error))
         return TS_FAILED;
     const int64_t slots = ts_verify_block(file->out.chunk_bytes, file->out.type);
-    return ts_parallel_try(file->out.shape[0], ts_divide_up(slots, ts_max(file->rules.width, 1)), check_rows, file,
+    return ts_parallel_try(file->out.shape[0], ts_divide_up(slots, ts_max(file->validator.width, 1)), check_rows, file,
                            error);
 }
 

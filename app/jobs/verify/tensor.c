@@ -1,4 +1,4 @@
-#include "app/jobs/verify/verify.h"
+#include "app/jobs/verify/checks.h"
 
 #include "core/batch/ragged.h"
 #include "io/tensor/gather.h"
@@ -7,7 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { COORDINATES, SCRATCH, OFFSETS, ASCENDS }; /* a thread's buffers */
+typedef struct {
+    ts_buffer coordinates, decode, offsets, ascends;
+} entry_buffers;
 
 static int64_t block_of(const ts_tensor *tensor)
 {
@@ -22,13 +24,13 @@ static ts_status refuse_order(const ts_tensor *tensor, int64_t entry, ts_error *
                    tensor->spec.index_name, entry);
 }
 
-/* Leaves the coordinates in work[COORDINATES], as int64. */
-static ts_status check_axis(const ts_tensor *tensor, int axis, ts_span entries, ts_buffer *work, ts_error *error)
+/* Leaves the coordinates in work->coordinates, as int64. */
+static ts_status check_axis(const ts_tensor *tensor, int axis, ts_span entries, entry_buffers *work, ts_error *error)
 {
-    if (ts_tensor_gather_index(tensor, axis, &entries, 1, &work[COORDINATES], error) ||
-        ts_raw_decode(&work[COORDINATES], TS_INT64, &work[SCRATCH], error))
+    if (ts_tensor_gather_index(tensor, axis, &entries, 1, &work->coordinates, error) ||
+        ts_raw_decode(&work->coordinates, TS_INT64, &work->decode, error))
         return TS_FAILED;
-    const int64_t *coordinate = work[COORDINATES].data;
+    const int64_t *coordinate = work->coordinates.data;
     const int64_t length = tensor->spec.shape[axis];
     for (int64_t i = 0; i < entries.count; i++)
         if ((uint64_t)coordinate[i] >= (uint64_t)length)
@@ -37,12 +39,13 @@ static ts_status check_axis(const ts_tensor *tensor, int axis, ts_span entries, 
 }
 
 /* Blocks of entries overlap by one, so that every entry is compared with the one before. */
-static ts_status check_compressed(void *context, ts_span rows, ts_buffer *work, ts_error *error)
+static ts_status check_compressed(void *context, ts_span rows, void *buffers, ts_error *error)
 {
+    entry_buffers *work = buffers;
     const ts_tensor *tensor = context;
-    if (ts_verify_offsets(&tensor->rows, rows, &work[OFFSETS], error))
+    if (ts_verify_offsets(&tensor->rows, rows, &work->offsets, error))
         return TS_FAILED;
-    const ts_offsets offsets = {work[OFFSETS].data, rows.count};
+    const ts_offsets offsets = {work->offsets.data, rows.count};
     const int64_t block = block_of(tensor);
     const int64_t end = offsets.at[rows.count];
     for (int64_t first = offsets.at[0]; first < end; first += block) {
@@ -50,7 +53,7 @@ static ts_status check_compressed(void *context, ts_span rows, ts_buffer *work, 
         if (check_axis(tensor, ts_inner_axis(&tensor->spec), entries, work, error))
             return TS_FAILED;
         const int64_t wrong =
-            tensor->coalesced == 1 ? ts_find_disorder(offsets, entries, work[COORDINATES].data, true) : -1;
+            tensor->coalesced == 1 ? ts_find_unsorted(offsets, entries, work->coordinates.data, true) : -1;
         if (wrong >= 0)
             return refuse_order(tensor, wrong, error);
     }
@@ -58,18 +61,19 @@ static ts_status check_compressed(void *context, ts_span rows, ts_buffer *work, 
 }
 
 /* Each axis, from the least significant on, overrules what those before it said about an entry's order. */
-static ts_status check_coordinates(void *context, ts_span block, ts_buffer *work, ts_error *error)
+static ts_status check_coordinates(void *context, ts_span block, void *buffers, ts_error *error)
 {
+    entry_buffers *work = buffers;
     const ts_tensor *tensor = context;
     const bool ordered = tensor->coalesced == 1;
     const ts_span entries = {block.first, ts_min(block.count + 1, tensor->spec.nnz - block.first)};
-    if (ts_buffer_resize(&work[ASCENDS], entries.count, sizeof(bool), error))
+    if (ts_buffer_resize(&work->ascends, entries.count, sizeof(bool), error))
         return TS_FAILED;
-    bool *ascends = memset(work[ASCENDS].data, false, (size_t)entries.count);
+    bool *ascends = memset(work->ascends.data, false, (size_t)entries.count);
     for (int key = tensor->spec.sparse_dim - 1; key >= 0; key--) {
         if (check_axis(tensor, tensor->spec.order[key], entries, work, error))
             return TS_FAILED;
-        const int64_t *coordinate = work[COORDINATES].data;
+        const int64_t *coordinate = work->coordinates.data;
         for (int64_t i = 1; i < entries.count && ordered; i++)
             ascends[i] = (coordinate[i] > coordinate[i - 1]) | ((coordinate[i] == coordinate[i - 1]) & ascends[i]);
     }

@@ -7,7 +7,7 @@
 
 enum { TOTAL = 1000 };
 
-static ts_status mark(void *context, ts_span chunk, ts_buffer *scratch, ts_error *error)
+static ts_status mark(void *context, ts_span chunk, void *scratch, ts_error *error)
 {
     (void)scratch;
     (void)error;
@@ -27,7 +27,7 @@ TS_TEST(parallel, visits_everything_once)
     }
 }
 
-static ts_status fail_from(void *context, ts_span chunk, ts_buffer *scratch, ts_error *error)
+static ts_status fail_from(void *context, ts_span chunk, void *scratch, ts_error *error)
 {
     (void)scratch;
     return chunk.first < *(const int64_t *)context ? TS_OK : ts_fail(error, "block at %" PRId64 ".", chunk.first);

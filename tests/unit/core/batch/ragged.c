@@ -61,8 +61,8 @@ TS_TEST(ragged, values_may_fall_only_where_a_row_starts)
 {
     const ts_offsets rows = {(const int64_t[]){10, 10, 13, 13, 13, 15, 18}, 6};
     const int64_t values[] = {4, 5, 6, 1, 1, 0, 7, 3};
-    CU_ASSERT_EQUAL(ts_find_disorder(rows, (ts_span){10, 7}, values, false), -1);
-    CU_ASSERT_EQUAL(ts_find_disorder(rows, (ts_span){10, 8}, values, false), 17);
-    CU_ASSERT_EQUAL(ts_find_disorder(rows, (ts_span){10, 8}, values, true), 14);
-    CU_ASSERT_EQUAL(ts_find_disorder(rows, (ts_span){14, 3}, values + 4, true), -1);
+    CU_ASSERT_EQUAL(ts_find_unsorted(rows, (ts_span){10, 7}, values, false), -1);
+    CU_ASSERT_EQUAL(ts_find_unsorted(rows, (ts_span){10, 8}, values, false), 17);
+    CU_ASSERT_EQUAL(ts_find_unsorted(rows, (ts_span){10, 8}, values, true), 14);
+    CU_ASSERT_EQUAL(ts_find_unsorted(rows, (ts_span){14, 3}, values + 4, true), -1);
 }

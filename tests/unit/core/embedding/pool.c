@@ -101,11 +101,12 @@ static float expected_at(const problem *p, int bag, int64_t column)
 
 static ts_status pool_into(const problem *p, ts_buffer *out, ts_error *error)
 {
-    ts_buffer scratch[TS_POOL_SCRATCHES] = {0};
+    ts_pool_scratch scratch = {0};
     const bool failed = ts_buffer_resize(out, BAGS * p->pooling.table.spec.dim, sizeof(float), error) ||
-                        ts_pool(&p->pooling, p->bags, memset(out->data, 0x55, (size_t)out->size), scratch, error);
-    for (int i = 0; i < TS_POOL_SCRATCHES; i++)
-        ts_buffer_free(&scratch[i]);
+                        ts_pool(&p->pooling, p->bags, memset(out->data, 0x55, (size_t)out->size), &scratch, error);
+    ts_buffer_free(&scratch.offsets);
+    ts_buffer_free(&scratch.rows);
+    ts_buffer_free(&scratch.weights);
     return failed ? TS_FAILED : TS_OK;
 }
 

@@ -1,4 +1,6 @@
 #include "core/embedding/table.h"
+#include "core/embedding/mapping.h"
+#include "core/embedding/quantize.h"
 
 #include "check.h"
 #include "core/generate/table.h"

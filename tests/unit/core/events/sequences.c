@@ -37,7 +37,7 @@ static ts_status draw_rows(plain_log *log, ts_log_rows *rows, ts_error *error)
         next->time = (ts_random_below(&random, 30) - 15) * log->time_spacing;
         next->item = 1 + ts_random_below(&random, 200);
         next->place = rows->count;
-        if (ts_buffer_append(&rows->visits, &(ts_pair){next->user, next->time * STEP}, sizeof(ts_pair), error) ||
+        if (ts_buffer_append(&rows->user_times, &(ts_pair){next->user, next->time * STEP}, sizeof(ts_pair), error) ||
             ts_buffer_append(&rows->items, &(ts_pair){next->item, next->item % 5}, sizeof(ts_pair), error))
             return TS_FAILED;
     }

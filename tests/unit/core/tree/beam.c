@@ -1,5 +1,7 @@
 /* Built trees, their topology, and the search over them. */
 #include "core/tree/beam.h"
+#include "core/tree/build.h"
+#include "core/tree/metrics.h"
 
 #include "check.h"
 #include "core/algo/random.h"

@@ -1,6 +1,7 @@
 /* Finding the objects of an input. */
 #include "app/jobs/info/info.h"
 
+#include "app/jobs/info/facts.h"
 #include "io/array/npy.h"
 #include "io/ragged/events.h"
 #include "io/tree/tree_file.h"
@@ -20,11 +21,11 @@ static ts_status add_dataset(const ts_node *node, void *context, bool *descend, 
     *descend = !ts_node_is_dataset(node);
     if (*descend)
         return TS_OK;
-    const ts_dataset_info outline = ts_node_dataset_info(node);
+    const ts_dataset_info dataset = ts_node_dataset_info(node);
     const char *name = node->name + group->skip;
     ts_json_add(group->list, group->datasets,
-                json_pack("{so ss so}", "dataset", ts_json_text(name + (*name == '/')), "dtype", outline.type_name,
-                          "shape", ts_json_integers(group->list, outline.shape, outline.rank)));
+                json_pack("{so ss so}", "dataset", ts_json_text(name + (*name == '/')), "dtype", dataset.type_name,
+                          "shape", ts_json_integers(group->list, dataset.shape, dataset.rank)));
     return TS_OK;
 }
 
@@ -95,16 +96,21 @@ static ts_status describe_npy(ts_listing *list, ts_inputs *inputs, const char *i
     return status;
 }
 
-ts_status ts_list_objects(json_t *objects, ts_inputs *inputs, const char *input, ts_format assumed, ts_error *error)
+ts_status ts_info(const void *options, ts_run *run, ts_error *error)
 {
-    ts_listing list = {.objects = objects, .assumed = assumed};
+    const ts_info_options *self = options;
+    const char *input = self->input;
+    ts_listing list = {.objects = json_array(), .assumed = self->assumed};
+    ts_report_value(run->report, "objects", list.objects);
     const bool other = !ts_input_is_hdf5(input);
     if ((other && ts_is_exported_tree(input) ? describe_tree
          : other && ts_is_npy(input)         ? describe_npy
-                                             : describe_hdf5)(&list, inputs, input, error))
+                                             : describe_hdf5)(&list, run->inputs, input, error))
         return TS_FAILED;
     if (list.short_of_memory)
         return ts_fail(error, "%s: out of memory while describing it", input);
+    if (json_array_size(list.objects) == 0)
+        ts_report_note(run->report, "%s holds no datasets", input);
     *error = list.first_failure;
     return error->status;
 }

@@ -1,0 +1,42 @@
+/* Slicing one sparse or dense tensor: the steps behind the slice job. Its batches' buffers are a ts_entries_in and a
+ * ts_entries_scratch. */
+#pragma once
+
+#include "app/jobs/input/entries.h"
+#include "io/tensor/declare.h"
+
+/* What compute knows. */
+typedef struct {
+    ts_entries_plan entries; /* of which a dense input uses only the shape and the selection */
+    ts_tensor_columns columns;
+    bool sorted;    /* the output promises entries that are sorted and unique */
+    int block_axis; /* the axes from this one on are read whole, and cut in memory */
+} ts_slice_plan;
+
+/* What a rank that reads knows. Starts zeroed but for `plan`, which the job replicates, as it does `lists`. */
+typedef struct {
+    ts_slice_plan *plan;
+    ts_buffer lists; /* of the selection */
+    ts_tensor tensor;
+    ts_tensor_target target;
+    ts_entries entries;
+    ts_even_batches blocks; /* of a dense input */
+} ts_slice;
+
+/* The axes that are cut in memory. */
+static inline ts_axes ts_slice_block_axes(const ts_slice_plan *plan)
+{
+    const ts_selection *selection = &plan->entries.selection;
+    return (ts_axes){selection->axis + plan->block_axis, selection->rank - plan->block_axis};
+}
+
+/* Each cuts the work and completes the target, whose shape and layout are set. Entries that cannot stay sorted
+ * are refused if the output is `binsparse_only`; otherwise Binsparse gives way to the plain layout. */
+ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, bool binsparse_only, ts_run *run,
+                               ts_error *error);
+void ts_slice_dense_plan(ts_slice *slice, const ts_selection *selection, ts_run *run);
+
+ts_status ts_slice_sparse_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error *error);
+
+ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *error);
+ts_status ts_slice_dense_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error *error);
