@@ -1,6 +1,5 @@
 #include "io/fs/atomic_file.h"
 #include "check.h"
-#include "io/output/checkpoint.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -66,30 +65,4 @@ TS_TEST(atomic_file, an_input_is_refused_under_any_name)
     TS_ASSERT_FAILS(ts_atomic_file_check(&inputs, ts_test_path("hard"), true, &error), error, "is an input");
     TS_ASSERT_FAILS(ts_atomic_file_check(&inputs, ts_test_path("soft"), true, &error), error, "is an input");
     ts_inputs_free(&inputs);
-}
-
-TS_TEST(checkpoint, comes_back_whole_or_is_refused)
-{
-    ts_atomic_file output;
-    ts_atomic_file staged;
-    ts_buffer pending[TS_MAX_PARTS] = {[2] = {"abc", 3}};
-    ts_buffer loaded[TS_MAX_PARTS] = {0};
-    ts_checkpoint checkpoint = {.batches = 9, .cursor = {.batches = 4}};
-    ts_error error;
-    write_partial(&output, "stopped", 1);
-    TS_ASSERT_OK(ts_checkpoint_stage(&output, checkpoint, pending, &staged, &error), error);
-    CU_ASSERT_FALSE(ts_checkpoint_exists(&output));
-    TS_ASSERT_OK(ts_atomic_file_commit(&staged, &error), error);
-    ts_atomic_file_close(&staged);
-
-    checkpoint = (ts_checkpoint){0};
-    TS_ASSERT_OK(ts_checkpoint_load(&output, &checkpoint, loaded, &error), error);
-    CU_ASSERT(checkpoint.batches == 9 && checkpoint.cursor.batches == 4);
-    CU_ASSERT(loaded[2].size == 3 && memcmp(loaded[2].data, "abc", 3) == 0);
-    FILE *file = fopen(ts_test_path("stopped.checkpoint"), "r+be");
-    CU_ASSERT(fseek(file, 60, SEEK_SET) == 0 && fputc(0xff, file) != EOF && fclose(file) == 0);
-    TS_ASSERT_FAILS(ts_checkpoint_load(&output, &checkpoint, loaded, &error), error, "is damaged");
-    for (int column = 0; column < TS_MAX_PARTS; column++)
-        ts_buffer_free(&loaded[column]);
-    ts_atomic_file_close(&output);
 }

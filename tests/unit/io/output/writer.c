@@ -5,7 +5,9 @@
 #include "core/batch/codec.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/h5.h"
+#include "io/output/output.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { STRIPES = 3, LENGTH = 40000, WIDTH = 7, COLUMNS = STRIPES + 1 };
@@ -13,9 +15,10 @@ enum { STRIPES = 3, LENGTH = 40000, WIDTH = 7, COLUMNS = STRIPES + 1 };
 typedef struct {
     uint64_t seed;
     bool compress;
-    ts_output output;
-    ts_writer writer;
-    ts_buffer share, scratch;
+    ts_outputs outputs;
+    ts_writer *writer;
+    ts_summary *batch;
+    ts_buffer part, scratch, state;
 } trial;
 
 static int64_t element(int column, int64_t i)
@@ -28,59 +31,79 @@ static int64_t count_of(int column)
     return column < STRIPES ? LENGTH : LENGTH * WIDTH;
 }
 
-static ts_status write_piece(trial *self, int column, int64_t count, ts_error *error)
+static ts_status write_part(trial *self, int column, int64_t count, ts_error *error)
 {
-    int datasets;
-    const ts_column encoding =
-        ts_declared_column(&self->output, ts_output_datasets(&self->output, &datasets) + (column == STRIPES));
-    ts_cursor *cursor = &self->output.cursor;
-    const ts_place place = cursor->end[column];
-    if (ts_buffer_resize(&self->share, count, sizeof(int64_t), error))
+    const ts_column *encoding = (const ts_column *)self->outputs.columns.data + column;
+    ts_summary *cursor = self->outputs.cursor;
+    const ts_extent before = cursor->column[column];
+    if (ts_buffer_resize(&self->part, count, sizeof(int64_t), error))
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++)
-        ((int64_t *)self->share.data)[i] = element(column, place.count + i);
-    if (ts_column_encode(&encoding, place, (ts_rebase){0}, &self->share, &self->scratch, error))
+        ((int64_t *)self->part.data)[i] = element(column, before.count + i);
+    ts_summary_clear(self->batch);
+    self->batch->column[column] = ts_column_extent(encoding, &self->part, (ts_rebase){0});
+    if (ts_column_encode(encoding, before, 0, &self->part, &self->scratch, error) ||
+        ts_writer_extend(self->writer, cursor, self->batch, error))
         return TS_FAILED;
-    cursor->end[column].count += count;
-    cursor->crc[column] = ts_crc32_join(cursor->crc[column], ts_encoded_of(&self->share).crc, count * 4);
-    return ts_writer_extend(&self->writer, cursor, error) ||
-           ts_writer_write(&self->writer, column, place.count, &self->share, error);
+    self->batch->column[column].crc = ts_encoded_of(&self->part).crc;
+    ts_summary_append(cursor, self->batch);
+    return ts_writer_write(self->writer, column, before.count, &self->part, error);
 }
 
-/* The file is closed, opened and verified after every batch, as a resumed run would. */
-static ts_status write_file(trial *self, ts_error *error)
+static ts_status declare_files(trial *self, ts_error *error)
+{
+    ts_output *first = ts_outputs_add(&self->outputs, ts_test_path("written.h5:/a/b"), error);
+    if (!first)
+        return TS_FAILED;
+    ts_output *second = ts_output_add_file(first, ts_test_path("second.h5"));
+    ts_output_stream(first, &(ts_dataset){"striped", TS_INT32, 0, 2, {STRIPES, 5 * LENGTH}, true, true, TS_INT64});
+    ts_output_stream(second, &(ts_dataset){"rows", TS_INT32, 0, 2, {LENGTH, WIDTH}, self->seed % 2, false, TS_INT64});
+    for (ts_output *output = first; output; output = output->next)
+        snprintf(output->partial, sizeof output->partial, "%s", output->file);
+    return ts_outputs_status(&self->outputs, error) || !(self->batch = ts_summaries_new(1, COLUMNS, error)) ||
+           !(self->outputs.cursor = ts_summaries_new(1, COLUMNS, error)) ||
+           !(self->writer = ts_writer_new(&self->outputs, error));
+}
+
+static ts_status resume(trial *self, ts_error *error)
+{
+    if (ts_writer_save(self->writer, &self->state, error))
+        return TS_FAILED;
+    ts_writer_free(self->writer);
+    ts_summary_clear(self->outputs.cursor);
+    return !(self->writer = ts_writer_new(&self->outputs, error)) ||
+           ts_writer_restore(self->writer, &self->state, error) || ts_writer_open(self->writer, NULL, false, error);
+}
+
+/* A new writer takes over after every batch, as in a resumed run. */
+static ts_status write_files(trial *self, ts_error *error)
 {
     ts_random random = ts_random_at(self->seed, 0, 0);
-    ts_output_stream(&self->output,
-                     &(ts_dataset){"striped", TS_INT32, 0, 2, {STRIPES, 5 * LENGTH}, true, true, TS_INT64});
-    ts_output_stream(&self->output,
-                     &(ts_dataset){"rows", TS_INT32, 0, 2, {LENGTH, WIDTH}, self->seed % 2, false, TS_INT64});
-    if (ts_output_status(&self->output, error) || ts_writer_create(&self->writer, error))
-        return TS_FAILED;
     for (int64_t done = 0, rows; done < LENGTH; done += rows) {
         rows = ts_min(LENGTH - done, 1 + ts_random_below(&random, ts_random_below(&random, 2) ? 30000 : 100));
-        if (ts_writer_open(&self->writer, NULL, error) || ts_writer_verify(&self->writer, error))
+        if (resume(self, error))
             return TS_FAILED;
         for (int column = 0; column < COLUMNS; column++)
-            if (write_piece(self, column, rows * count_of(column) / LENGTH, error))
+            if (write_part(self, column, rows * count_of(column) / LENGTH, error))
                 return TS_FAILED;
-        if (ts_writer_close(&self->writer, error))
+        if (ts_writer_close(self->writer, error))
             return TS_FAILED;
     }
-    return ts_writer_open(&self->writer, NULL, error) || ts_writer_complete(&self->writer, error) ||
-           ts_writer_close(&self->writer, error);
+    return resume(self, error) || ts_writer_complete(self->writer, error) || ts_writer_close(self->writer, error);
 }
 
 static ts_status run_trial(void *context, ts_error *error)
 {
-    trial *self = context;
-    self->writer = (ts_writer){.output = &self->output, .partial = self->output.file};
-    const bool failed = ts_output_init(&self->output, ts_test_path("written.h5:/a/b"), "", self->compress, error) ||
-                        write_file(self, error);
-    ts_writer_free(&self->writer);
-    ts_output_free(&self->output);
-    ts_buffer_free(&self->share);
-    ts_buffer_free(&self->scratch);
+    const trial *asked = context;
+    trial self = {asked->seed, asked->compress, {"", asked->compress}};
+    const bool failed =
+        declare_files(&self, error) || ts_writer_create(self.writer, error) || write_files(&self, error);
+    ts_writer_free(self.writer);
+    ts_outputs_free(&self.outputs);
+    free(self.batch);
+    ts_buffer_free(&self.part);
+    ts_buffer_free(&self.scratch);
+    ts_buffer_free(&self.state);
     return failed ? TS_FAILED : TS_OK;
 }
 
@@ -112,7 +135,7 @@ TS_TEST(writer, any_cut_gives_the_same_datasets_and_crcs)
         ts_error error;
         TS_ASSERT_OK(run_trial(&(trial){seed, seed >= 4}, &error), error);
         check_dataset("written.h5:/a/b/striped", 0, STRIPES);
-        check_dataset("written.h5:/a/b/rows", STRIPES, 1);
+        check_dataset("second.h5:/rows", STRIPES, 1);
     }
 }
 
