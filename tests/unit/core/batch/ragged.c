@@ -1,5 +1,5 @@
 #include "core/batch/ragged.h"
-#include "core/batch/column.h"
+#include "core/batch/summary.h"
 #include "core/generate/bags.h"
 
 #include "check.h"
@@ -13,17 +13,18 @@ static void check_offsets_in_batches(const int64_t *lengths, int64_t size)
 {
     ts_error error;
     ts_buffer share = {0};
-    ts_place place = {0};
+    ts_extent place = {0};
     int64_t expected = 0;
     for (int64_t first = 0; first < BAGS; first += size) {
-        ts_rebase carry;
+        ts_rebase rebase;
         const int64_t count = ts_min(size, BAGS - first);
-        TS_ASSERT_OK(ts_offsets_from_lengths(lengths + first, count, first == 0, &share, &carry, &error), error);
-        for (int64_t i = 0; i < carry.rebased; i++) {
+        TS_ASSERT_OK(ts_offsets_from_lengths(lengths + first, count, first == 0, &share, &rebase, &error), error);
+        for (int64_t i = 0; i < rebase.rebased; i++) {
             expected += place.count + i > 0 ? lengths[place.count + i - 1] : 0;
             CU_ASSERT_EQUAL(((const int64_t *)share.data)[i] + place.base, expected);
         }
-        place = ts_place_after(place, (ts_tally){share.size / (int64_t)sizeof(int64_t), carry});
+        place.count += share.size / (int64_t)sizeof(int64_t);
+        place.base += rebase.advance;
     }
     CU_ASSERT_EQUAL(place.count, BAGS + 1);
     CU_ASSERT_EQUAL(place.base, ts_random_bags_count(&spec));
