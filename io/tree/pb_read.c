@@ -244,6 +244,21 @@ static ts_status list_leaves(pb_reader *reader, ts_error *error)
     return TS_OK;
 }
 
+/* XDL's leaves have their items' ids, and node 0 would mean padding here, so item 0's leaf gets the next free id. */
+static ts_status renumber_leaf_0(pb_reader *reader, ts_error *error)
+{
+    coded_node *nodes = reader->nodes.data;
+    if (reader->xdl_nodes == 0 || reader->leaves[0].item != 0)
+        return TS_OK;
+    int64_t highest = 0;
+    for (int64_t i = 0; i < reader->count; i++)
+        highest = ts_max(highest, nodes[i].id);
+    if (highest == INT64_MAX)
+        return ts_fail(error, "leaves no id for the leaf of item 0");
+    nodes[reader->leaves[0].node].id = highest + 1;
+    return TS_OK;
+}
+
 static ts_status read_paths(const void *context, ts_span rows, int64_t *ids, ts_error *error)
 {
     (void)error;
@@ -300,13 +315,29 @@ static ts_status pack(ts_buffer *block, const pb_reader *reader, ts_error *error
     return status;
 }
 
+/* A record opens with its length, the key's tag and length, the key, and the value's tag. No text has the length's 0.
+ */
+bool ts_is_pb(const char *file)
+{
+    enum { KEY_TAG = 0x0a, VALUE_TAG = 0x12, KEY_AT = 6, LONGEST_KEY = 20 };
+    struct stat found;
+    uint8_t head[KEY_AT + LONGEST_KEY + 1] = {0};
+    FILE *stream = stat(file, &found) == 0 && S_ISREG(found.st_mode) ? fopen(file, "rbe") : NULL;
+    if (!stream)
+        return false;
+    const size_t size = fread(head, 1, sizeof head, stream);
+    fclose(stream);
+    const size_t key = head[KEY_AT - 1];
+    return head[3] == 0 && head[4] == KEY_TAG && KEY_AT + key < size && head[KEY_AT + key] == VALUE_TAG;
+}
+
 ts_status ts_tree_read_pb(ts_buffer *block, ts_inputs *inputs, const char *file, int parts, ts_error *error)
 {
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     pb_reader reader = {.file = file, .parts = parts};
     const bool failed = read_records(&reader, error) || read_branch(&reader, error) || link_nodes(&reader, error) ||
-                        list_leaves(&reader, error) || pack(block, &reader, error);
+                        list_leaves(&reader, error) || renumber_leaf_0(&reader, error) || pack(block, &reader, error);
     ts_buffer_free(&reader.record);
     ts_buffer_free(&reader.meta);
     ts_buffer_free(&reader.nodes);

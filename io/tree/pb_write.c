@@ -11,27 +11,38 @@
 
 enum { LEAVES_IN_PART = 512, PART_KEY_BYTES = sizeof TS_PB_PART_KEY - 1 + sizeof(uint64_t) };
 
-/* XDL takes a leaf's id for its item and wants larger ids on inner nodes, which are renumbered unless they have them.
- */
+/* XDL takes a leaf's id for its item, and finds an inner node's code by taking the highest item + 1 from its id. */
 static ts_status choose_xdl_ids(ts_pb_tree *pb, ts_error *error)
 {
     const ts_tree *tree = pb->tree;
     int64_t highest_item = 0;
-    int64_t lowest_inner = INT64_MAX;
+    int64_t highest_code = 0;
     for (int64_t node = 0; node <= tree->nodes; node++) {
         const int64_t row = pb->topology->row[node];
         if (row >= 0 && ts_tree_item(tree, row) < 0)
             return ts_fail(error, "has item %" PRId64 ", but XDL's ids are not negative", ts_tree_item(tree, row));
         if (row >= 0)
             highest_item = ts_max(highest_item, ts_tree_item(tree, row));
-        else
-            lowest_inner = ts_min(lowest_inner, ts_node_id(tree, node));
+        highest_code = ts_max(highest_code, pb->codes[node]);
     }
-    if (lowest_inner > highest_item)
-        return TS_OK;
-    if (ts_size_add(highest_item, tree->nodes + 1) == INT64_MAX)
+    pb->first_id = ts_size_add(highest_item, 1);
+    if (ts_size_add(pb->first_id, highest_code) == INT64_MAX)
         return ts_fail(error, "has item %" PRId64 ", which leaves no larger ids for XDL's inner nodes", highest_item);
-    pb->first_id = highest_item + 1;
+    for (int64_t node = 0; node <= tree->nodes; node++)
+        if (pb->codes[node] >= 0 && pb->topology->row[node] < 0)
+            pb->renumbered |= ts_node_id(tree, node) != pb->first_id + pb->codes[node];
+    return TS_OK;
+}
+
+/* XDL sees a node only if its first child is on the left. Codes that are made afresh always have it there. */
+static ts_status choose_xdl_codes(ts_pb_tree *pb, ts_error *error)
+{
+    const ts_topology *topology = pb->topology;
+    ts_tree without_codes = *pb->tree;
+    without_codes.codes = NULL;
+    for (int64_t node = 0; node <= pb->tree->nodes; node++)
+        if (ts_topology_count(topology, node) == 1 && pb->codes[topology->children[topology->first[node]]] % 2 == 0)
+            return ts_topology_codes(topology, &without_codes, pb->branch, pb->codes, error);
     return TS_OK;
 }
 
@@ -47,7 +58,7 @@ ts_status ts_pb_tree_init(ts_pb_tree *pb, const ts_tree *tree, const ts_topology
     pb->codes = ts_allocate(tree->nodes + 1, sizeof *pb->codes, error);
     if (!pb->codes || ts_topology_codes(topology, tree, pb->branch, pb->codes, error))
         return TS_FAILED;
-    return xdl ? choose_xdl_ids(pb, error) : TS_OK;
+    return xdl && (choose_xdl_codes(pb, error) || choose_xdl_ids(pb, error)) ? TS_FAILED : TS_OK;
 }
 
 void ts_pb_tree_free(ts_pb_tree *pb)
@@ -128,11 +139,10 @@ static ts_status put_xdl_node(pb_writer *writer, int64_t node, ts_error *error)
     const ts_pb_tree *pb = writer->pb;
     const ts_tree *tree = pb->tree;
     const int64_t row = pb->topology->row[node];
-    const int64_t inner_id = pb->first_id ? pb->first_id + node : ts_node_id(tree, node);
     const uint64_t key = htobe64((uint64_t)pb->codes[node]);
     Pb__XdlNode message = PB__XDL_NODE__INIT;
     message.has_id = message.has_weight = message.has_category = message.has_is_leaf = true;
-    message.id = row >= 0 ? ts_tree_item(tree, row) : inner_id;
+    message.id = row >= 0 ? ts_tree_item(tree, row) : pb->first_id + pb->codes[node];
     message.weight = weight_of(tree, node);
     message.is_leaf = row >= 0;
     if (tree->embeddings) {

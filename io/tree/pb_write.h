@@ -13,7 +13,8 @@ typedef struct {
     ts_pb_dialect dialect;
     int64_t branch;
     int64_t *codes;   /* by node number; -1 for a node on no path, which is left out */
-    int64_t first_id; /* if not 0, the root's new id, which the other inner nodes count on from */
+    int64_t first_id; /* for XDL: the root's id, to which an inner node adds its code */
+    bool renumbered;  /* whether that changes an inner node's id */
 } ts_pb_tree;
 
 /* Refuses a tree that the dialect cannot hold. */

@@ -10,7 +10,7 @@
 bool ts_is_exported_tree(const char *input)
 {
     struct stat found;
-    return ts_has_extension(input, ".pb") || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
+    return ts_is_pb(input) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
 }
 
 ts_status ts_tree_read(ts_buffer *block, ts_inputs *inputs, const char *input, int parts, ts_error *error)
@@ -19,11 +19,16 @@ ts_status ts_tree_read(ts_buffer *block, ts_inputs *inputs, const char *input, i
     const bool exists = stat(input, &found) == 0;
     if (exists && S_ISDIR(found.st_mode))
         return ts_tree_read_folder(block, inputs, input, parts, error);
-    if (exists && !ts_input_means_hdf5(input))
+    if (exists && (ts_is_pb(input) || !ts_input_means_hdf5(input)))
         return ts_tree_read_pb(block, inputs, input, parts, error);
     ts_node node = {0};
     const bool failed = ts_node_find(&node, inputs, input, ts_is_tree, "a tree", error) ||
                         ts_tree_read_hdf5(block, &node, parts, error);
     ts_node_close(&node);
     return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_tree_ids_open(ts_ids *ids, ts_inputs *inputs, const char *input, ts_error *error)
+{
+    return ts_ids_open_input(ids, inputs, input, ts_is_tree, "item", error);
 }
