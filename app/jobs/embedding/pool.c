@@ -62,7 +62,7 @@ static ts_status load_table(void *state, ts_run *run, ts_error *error)
 }
 
 /* A bag is added up in order, so no cut goes through one. */
-static ts_status cut_bags(const ts_rows *bags, ts_row_batches *cuts, ts_error *error)
+static ts_status cut_bags(const ts_rows *bags, ts_row_batches *batching, ts_error *error)
 {
     ts_buffer offsets = {0};
     ts_buffer spans = {0};
@@ -75,11 +75,11 @@ static ts_status cut_bags(const ts_rows *bags, ts_row_batches *cuts, ts_error *e
         failed = ts_rows_offsets(bags, (ts_span){first, count}, at, error);
         for (int64_t i = 0; i < count && !failed; i++)
             entries[i] = (ts_span){at[i], at[i + 1] - at[i]};
-        failed = failed || ts_row_batches_add(cuts, entries, count, error);
+        failed = failed || ts_row_batches_add(batching, entries, count, error);
     }
     ts_buffer_free(&offsets);
     ts_buffer_free(&spans);
-    return failed ? TS_FAILED : ts_row_batches_finish(cuts, error);
+    return failed ? TS_FAILED : ts_row_batches_finish(batching, error);
 }
 
 static ts_status open_bags(void *state, ts_run *run, ts_error *error)

@@ -94,30 +94,29 @@ static ts_status sort_rows(const ts_entries_plan *plan, ts_entry_arrays *kept, c
 }
 
 /* Leaves the kept entries' places on each stored axis, then their values, in the batch's output columns. */
-static ts_status pack_entries(const ts_slice_plan *slice, const ts_filter *filter, ts_batch *batch,
+static ts_status pack_entries(const ts_slice_plan *plan, const ts_filter *filter, ts_batch *batch,
                               ts_entry_arrays *kept, ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->entries;
     ts_entries_in *in = batch->in;
     ts_entries_scratch *scratch = batch->scratch;
-    const ts_tensor_columns *columns = &slice->columns;
-    for (int axis = 0; axis < plan->axes; axis++) {
-        if (!ts_entries_stores(plan, axis))
+    const ts_tensor_columns *columns = &plan->columns;
+    for (int axis = 0; axis < plan->entries.axes; axis++) {
+        if (!ts_entries_stores(&plan->entries, axis))
             continue;
         ts_buffer *places = &batch->out[columns->index[axis]];
         ts_buffer_swap(places, &in->index[axis]);
-        ts_filter_pack_places(filter, &plan->selection.axis[axis], places->data, places->data,
-                              plan->working[axis].width);
-        places->size = filter->kept * plan->working[axis].width;
-        if (ts_convert_buffer(places, columns->index_type[axis], plan->working[axis], error))
+        ts_filter_pack_places(filter, &plan->entries.selection.axis[axis], places->data, places->data,
+                              plan->entries.working[axis].width);
+        places->size = filter->kept * plan->entries.working[axis].width;
+        if (ts_convert_buffer(places, columns->index_type[axis], plan->entries.working[axis], error))
             return TS_FAILED;
         kept->array[kept->arrays] = places;
         kept->width[kept->arrays++] = columns->index_type[axis].width;
     }
     ts_filter_offsets(filter, kept->offsets, kept->rows + 1);
 
-    const ts_axes block = ts_slice_block_axes(slice);
-    const int64_t width = plan->spec.value_type.width;
+    const ts_axes block = ts_slice_block_axes(plan);
+    const int64_t width = plan->entries.spec.value_type.width;
     ts_buffer *values = &batch->out[columns->values];
     if (ts_raw_decode(&in->values, TS_AS_STORED, &scratch->decode, error))
         return TS_FAILED;
@@ -130,17 +129,17 @@ static ts_status pack_entries(const ts_slice_plan *slice, const ts_filter *filte
 }
 
 /* A row's pointer is written by the batch that ends it, and a leading 0 by the one that begins its matrix. */
-static ts_status write_pointers(const ts_slice_plan *slice, const ts_entry_arrays *kept, ts_batch *batch,
+static ts_status write_pointers(const ts_slice_plan *plan, const ts_entry_arrays *kept, ts_batch *batch,
                                 ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->entries;
     const ts_entries_header *header = ts_entries_header_of(batch->in);
-    const bool restart = slice->columns.pointers_restart;
-    const int64_t period = restart ? plan->selection.axis[ts_compressed_axis(&plan->spec)].count : INT64_MAX;
-    ts_buffer *out = &batch->out[slice->columns.pointers];
-    ts_rebase *rebase = &batch->rebase[slice->columns.pointers];
+    const bool restart = plan->columns.pointers_restart;
+    const int64_t period =
+        restart ? plan->entries.selection.axis[ts_compressed_axis(&plan->entries.spec)].count : INT64_MAX;
+    ts_buffer *out = &batch->out[plan->columns.pointers];
+    ts_rebase *rebase = &batch->rebase[plan->columns.pointers];
     if (kept->rows == 0) {
-        if (ts_buffer_resize(out, restart ? plan->selection.axis[0].count : 1, sizeof(int64_t), error))
+        if (ts_buffer_resize(out, restart ? plan->entries.selection.axis[0].count : 1, sizeof(int64_t), error))
             return TS_FAILED;
         memset(out->data, 0, (size_t)out->size);
         return TS_OK;
@@ -169,29 +168,29 @@ static ts_status write_pointers(const ts_slice_plan *slice, const ts_entry_array
     return TS_OK;
 }
 
-ts_status ts_slice_sparse_compute(const ts_slice_plan *slice, ts_batch *batch, ts_error *error)
+ts_status ts_slice_sparse_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error *error)
 {
-    const ts_entries_plan *plan = &slice->entries;
-    const bool coo = plan->spec.format == TS_COO;
+    const bool coo = plan->entries.spec.format == TS_COO;
     ts_entries_in *in = batch->in;
     ts_entries_scratch *scratch = batch->scratch;
     ts_filter filter;
-    if (ts_entries_filter(plan, in, scratch, &filter, error) || (coo && slice->sorted && check_sorted(plan, in, error)))
+    if (ts_entries_filter(&plan->entries, in, scratch, &filter, error) ||
+        (coo && plan->sorted && check_sorted(&plan->entries, in, error)))
         return TS_FAILED;
     const ts_buffer *offsets = &in->offsets;
     ts_entry_arrays kept = {.count = filter.kept,
                             .offsets = coo ? NULL : offsets->data,
                             .rows = offsets->size / (int64_t)sizeof(int64_t) - 1};
-    if (pack_entries(slice, &filter, batch, &kept, error))
+    if (pack_entries(plan, &filter, batch, &kept, error))
         return TS_FAILED;
-    for (int axis = 0; axis < plan->axes; axis++) {
-        const ts_axis *selected = &plan->selection.axis[axis];
+    for (int axis = 0; axis < plan->entries.axes; axis++) {
+        const ts_axis *selected = &plan->entries.selection.axis[axis];
         if (selected->repeats > 1 && ts_repeat_entries(&kept, coo ? axis : 0, selected, &scratch->reorder, error))
             return TS_FAILED;
     }
     if (coo)
         return TS_OK;
-    if (slice->sorted && sort_rows(plan, &kept, in, &scratch->reorder, error))
+    if (plan->sorted && sort_rows(&plan->entries, &kept, in, &scratch->reorder, error))
         return TS_FAILED;
-    return write_pointers(slice, &kept, batch, error);
+    return write_pointers(plan, &kept, batch, error);
 }
