@@ -1,5 +1,7 @@
 #include "core/algo/top_k.h"
 
+#include <stdlib.h>
+
 enum { FEW = 8 };
 
 static void insertion_sort(uint64_t *keys, int64_t count)
@@ -64,4 +66,14 @@ int ts_compare_int64(const void *a, const void *b)
     const int64_t left = *(const int64_t *)a;
     const int64_t right = *(const int64_t *)b;
     return (left > right) - (left < right);
+}
+
+int64_t ts_sort_distinct(int64_t *values, int64_t count)
+{
+    qsort(values, (size_t)count, sizeof *values, ts_compare_int64);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (kept == 0 || values[i] != values[kept - 1])
+            values[kept++] = values[i];
+    return kept;
 }

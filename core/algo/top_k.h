@@ -33,3 +33,6 @@ void ts_top_k(uint64_t *keys, int64_t count, int64_t wanted);
 
 /* For qsort and bsearch: orders int64 values, or structs whose first member is one. */
 int ts_compare_int64(const void *a, const void *b);
+
+/* Sorts values and leaves each of them once. Returns how many are left. */
+int64_t ts_sort_distinct(int64_t *values, int64_t count);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* The block is these four arrays, each with two more elements than there are nodes, and then `widest`. */
-enum { PARENT, ROW, FIRST, CHILDREN, ARRAYS };
+/* The block is these arrays, each with two more elements than there are nodes, and then `widest`. */
+enum { PARENT, ROW, FIRST, CHILDREN, LEAVES, FIRST_LEAF, ARRAYS };
 
 static int32_t *array_in(const ts_buffer *block, const ts_tree *tree, int which)
 {
@@ -39,6 +39,26 @@ static ts_status follow_path(const ts_tree *tree, int64_t row, int32_t *parents,
     return TS_OK;
 }
 
+/* A parent's number is below its children's, so one pass goes up the tree and the other down. */
+static void number_leaves(const ts_buffer *block, const ts_tree *tree)
+{
+    const ts_topology topology = ts_topology_view(block, tree);
+    int32_t *leaves = array_in(block, tree, LEAVES);
+    int32_t *first_leaf = array_in(block, tree, FIRST_LEAF);
+    for (int64_t node = tree->nodes; node >= 1; node--) {
+        leaves[node] += topology.row[node] >= 0;
+        if (topology.parent[node] >= 0)
+            leaves[topology.parent[node]] += leaves[node];
+    }
+    for (int64_t node = 0; node <= tree->nodes; node++) {
+        int32_t next = first_leaf[node];
+        for (int64_t at = topology.first[node]; at < topology.first[node + 1]; at++) {
+            first_leaf[topology.children[at]] = next;
+            next += leaves[topology.children[at]];
+        }
+    }
+}
+
 ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
 {
     if (ts_buffer_resize(block, ARRAYS * (tree->nodes + 2) + 1, sizeof(int32_t), error))
@@ -69,6 +89,7 @@ ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *erro
     for (int64_t node = tree->nodes; node >= 1; node--)
         if (parents[node] >= 0)
             children[--first[parents[node]]] = (int32_t)node;
+    number_leaves(block, tree);
     return TS_OK;
 }
 
@@ -78,7 +99,9 @@ ts_topology ts_topology_view(const ts_buffer *block, const ts_tree *tree)
                          .parent = array_in(block, tree, PARENT),
                          .row = array_in(block, tree, ROW),
                          .first = array_in(block, tree, FIRST),
-                         .children = array_in(block, tree, CHILDREN)};
+                         .children = array_in(block, tree, CHILDREN),
+                         .leaves = array_in(block, tree, LEAVES),
+                         .first_leaf = array_in(block, tree, FIRST_LEAF)};
 }
 
 static bool own_codes_fit(const ts_topology *topology, const ts_tree *tree, int64_t branch)

@@ -13,6 +13,9 @@ typedef struct {
     const int32_t *row;      /* by number: of the item whose leaf the node is, or -1 */
     const int32_t *first;    /* by number, and one more: where its children start */
     const int32_t *children; /* numbers, rising among siblings */
+
+    /* By number. With the leaves counted in depth-first order, a node has `leaves` of them from `first_leaf` on. */
+    const int32_t *leaves, *first_leaf;
 } ts_topology;
 
 /* Refuses paths that do not form a tree with one item in each leaf. A path of padding alone is an absent item. */

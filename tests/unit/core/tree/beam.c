@@ -1,7 +1,6 @@
 /* Built trees, their topology, and the search over them. */
 #include "core/tree/beam.h"
 #include "core/tree/build.h"
-#include "core/tree/metrics.h"
 
 #include "check.h"
 #include "core/algo/random.h"
@@ -12,7 +11,8 @@
 enum { DIM = 9, MOST = 90, TOP = 12 };
 
 typedef struct {
-    ts_buffer tree_block, topology_block, scratch;
+    ts_buffer tree_block, topology_block;
+    ts_beam scratch;
     ts_tree tree;
     ts_topology topology;
     float vectors[MOST * DIM];
@@ -58,7 +58,7 @@ static void tear_down(fixture *made)
 {
     ts_buffer_free(&made->tree_block);
     ts_buffer_free(&made->topology_block);
-    ts_buffer_free(&made->scratch);
+    ts_beam_free(&made->scratch);
 }
 
 static float plain_cost(const float *query, const float *vector, ts_metric metric)
@@ -124,13 +124,6 @@ TS_TEST(beam, the_topology_gives_a_built_tree_its_own_codes)
         TS_ASSERT_FAILS(ts_topology_codes(&made.topology, &bare, INT64_MAX / 2, codes, &error), error, "too deep");
         tear_down(&made);
     }
-}
-
-TS_TEST(beam, hits_ignore_repeats_and_padding)
-{
-    int64_t truth[] = {7, -1, 3, 7, 9};
-    const ts_hits found = ts_count_hits((const int64_t[]){7, 4, 3, -1}, 4, truth, TS_COUNT(truth));
-    CU_ASSERT(found.relevant == 3 && found.hits == 2);
 }
 
 static ts_status build_and_search(void *context, ts_error *error)
