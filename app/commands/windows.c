@@ -6,16 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define AT(member) offsetof(ts_windows_options, member)
+typedef struct {
+    ts_windows_options job;
+    int64_t test_users, test_last;
+} windows_flags;
+
+#define AT(member) offsetof(windows_flags, member)
 
 static const ts_option flags[] = {
-    {"history", "N", TS_OPTION_INTEGER, AT(rule.history), "The most earlier items that a target gets", NULL, 1,
+    {"history", "N", TS_OPTION_INTEGER, AT(job.rule.history), "The most earlier items that a target gets", NULL, 1,
      INT32_MAX, .required = true},
-    {"min-history", "N", TS_OPTION_INTEGER, AT(rule.min_history),
+    {"min-history", "N", TS_OPTION_INTEGER, AT(job.rule.min_history),
      "The fewest earlier events that make an event a target", "1", 0, INT32_MAX},
     {"test-users", "N", TS_OPTION_INTEGER, AT(test_users), "Hold out this many users", "0", 0, INT64_MAX},
-    {"test-output", "OUT", TS_OPTION_TEXT, AT(test_output), "Where to write the histories and truth of --test-users"},
-    {"seed", "S", TS_OPTION_SEED, AT(seed), "The same seed holds out the same users", "0"},
+    {"test-last", "N", TS_OPTION_INTEGER, AT(test_last), "Hold out each user's last N events", NULL, 1, INT64_MAX},
+    {"test-from", "TIME", TS_OPTION_TEXT, AT(job.test_from), "Hold out the events from this date or time on"},
+    {"test-output", "OUT", TS_OPTION_TEXT, AT(job.test_output),
+     "Where to write the test users' history, truth and seen items"},
+    {"seed", "S", TS_OPTION_SEED, AT(job.split.seed), "The same seed holds out the same users", "0"},
     {0},
 };
 
@@ -42,10 +50,18 @@ static bool same_file(const char *a, const char *b)
 
 static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 {
-    ts_windows_options *options = parsed;
+    windows_flags *given = parsed;
+    ts_windows_options *options = &given->job;
     options->input = call->inputs[0];
-    if ((options->test_users > 0) != (options->test_output != NULL))
-        return ts_invalid(error, "--test-users and --test-output go together");
+    const int splits = (given->test_users > 0) + (given->test_last > 0) + (options->test_from != NULL);
+    if (splits > 1)
+        return ts_invalid(error, "give only one of --test-users, --test-last and --test-from");
+    if ((splits > 0) != (options->test_output != NULL))
+        return ts_invalid(error, "--test-output and one of --test-users, --test-last and --test-from go together");
+    options->split.count = given->test_users + given->test_last;
+    options->split.kind = options->test_from ? TS_SPLIT_TIME : TS_SPLIT_USERS;
+    if (given->test_last > 0)
+        options->split.kind = TS_SPLIT_LAST;
     if (options->test_output && same_file(call->runner.settings.output, options->test_output))
         return ts_invalid(error, "--test-output must be another file than -o");
     return ts_run_job(&call->runner, &ts_windows_job, options, error);
@@ -56,10 +72,10 @@ const ts_command ts_windows_command = {
     .arguments = "INPUT -o OUT --history N",
     .summary = "Make each event a target, with the items before it as its history",
     .example = "treeslice windows events.h5 --history 69 --min-history 5 -o examples.h5\n"
-               "treeslice windows events.h5 --history 69 -o train.h5 --test-users 10000 --test-output test.h5",
+               "treeslice windows events.h5 --history 69 -o train.h5 --test-last 1 --test-output test.h5",
     .min_inputs = 1,
     .max_inputs = 1,
-    .options_bytes = sizeof(ts_windows_options),
+    .options_bytes = sizeof(windows_flags),
     .options = {{flags}},
     .run = run,
 };

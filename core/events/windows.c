@@ -41,14 +41,6 @@ void ts_windows_add(ts_windows *windows, ts_window_rule rule, int64_t user, cons
     windows->filled = at;
 }
 
-void ts_windows_halve(ts_window_rule rule, int64_t length, ts_span *history, ts_span *truth)
-{
-    const int64_t half = length / 2;
-    const int64_t kept = ts_min(half, rule.history);
-    *history = (ts_span){half - kept, kept};
-    *truth = (ts_span){half, length - half};
-}
-
 bool ts_subset_takes_next(ts_subset_sampler *sampler)
 {
     ts_random random = ts_random_at(sampler->seed, HELD_OUT, (uint64_t)sampler->left);

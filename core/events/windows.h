@@ -29,10 +29,6 @@ typedef struct {
  * history's worth before it can be read, and TS_SLACK bytes after the last. */
 void ts_windows_add(ts_windows *windows, ts_window_rule rule, int64_t user, const char *items, ts_span positions);
 
-/* A held-out user's sequence of `length` events is cut in half: the history ends the first half, and the truth is the
- * second. */
-void ts_windows_halve(ts_window_rule rule, int64_t length, ts_span *history, ts_span *truth);
-
 /* Chooses `wanted` of `left` candidates as they come by, so that every subset is equally likely. */
 typedef struct {
     uint64_t seed;

@@ -1,6 +1,9 @@
 #include "io/ragged/events.h"
 
+#include "io/hdf5/attribute.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 bool ts_is_events(const ts_node *node)
 {
@@ -26,6 +29,28 @@ static ts_status open_list(ts_array *array, const ts_node *node, const char *pat
     return TS_OK;
 }
 
+static ts_status open_items(ts_events *events, const ts_node *node, ts_error *error)
+{
+    if (ts_node_has(node, "item_ids") && ts_array_open_integers(&events->item_ids, node, "item_ids", 1, error))
+        return TS_FAILED;
+    const int64_t items = events->item_ids.count;
+    if (open_list(&events->item_categories, node, "item_categories", items, "item_ids", error))
+        return TS_FAILED;
+    return open_list(&events->item_counts, node, "item_counts", items, "item_ids", error);
+}
+
+static ts_status read_time_unit(ts_events *events, const ts_node *node, ts_error *error)
+{
+    ts_node times = {0};
+    if (ts_node_open(&times, node, "times", error))
+        return TS_FAILED;
+    for (ts_time_unit unit = TS_SECONDS; unit <= TS_NANOSECONDS; unit++)
+        if (ts_attribute_is(&times, "unit", ts_time_unit_name(unit)))
+            events->time_unit = unit;
+    ts_node_close(&times);
+    return TS_OK;
+}
+
 ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error)
 {
     const ts_ragged *ragged = &events->ragged;
@@ -36,16 +61,11 @@ ts_status ts_events_open(ts_events *events, const ts_node *node, ts_error *error
                        ragged->depth);
     if (ragged->values.rank != 1 || !ts_type_is_integer(ragged->values.type))
         return ts_fail(error, "%s: is not a list of whole-number item ids", ragged->values.name);
-    if (ts_node_has(node, "item_ids") && ts_array_open_integers(&events->item_ids, node, "item_ids", 1, error))
-        return TS_FAILED;
-
-    const int64_t items = events->item_ids.count;
     if (open_list(&events->times, node, "times", ragged->values.count, "events", error) ||
         open_list(&events->user_ids, node, "user_ids", ts_ragged_count(ragged, 0), "users", error) ||
-        open_list(&events->item_categories, node, "item_categories", items, "item_ids", error) ||
-        open_list(&events->item_counts, node, "item_counts", items, "item_ids", error))
+        open_items(events, node, error))
         return TS_FAILED;
-    return TS_OK;
+    return events->times.storage ? read_time_unit(events, node, error) : TS_OK;
 }
 
 ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char *input, ts_node_predicate *fits,
@@ -57,6 +77,23 @@ ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char 
         status = ts_events_open(events, &node, error);
     ts_node_close(&node);
     return status;
+}
+
+bool ts_lists_items(const ts_node *node)
+{
+    return ts_is_events(node) || (ts_is_examples(node) && ts_node_has(node, "target"));
+}
+
+ts_status ts_events_open_items(ts_events *events, ts_inputs *inputs, const char *input, ts_error *error)
+{
+    ts_node node = {0};
+    bool failed = ts_node_find(&node, inputs, input, ts_lists_items, "events or training examples", error) ||
+                  open_items(events, &node, error);
+    memcpy(events->ragged.name, node.name, sizeof node.name);
+    if (!failed && !events->item_ids.storage)
+        failed = ts_fail(error, "%s: has no item_ids", node.name);
+    ts_node_close(&node);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 void ts_events_close(ts_events *events)

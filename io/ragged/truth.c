@@ -21,22 +21,29 @@ static ts_status open_node(ts_truth *truth, const ts_node *node, ts_error *error
     return TS_OK;
 }
 
-static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error)
+static ts_status open_group(ts_node *below, const ts_node *test, const char *group, ts_error *error)
+{
+    if (!ts_node_has(test, group))
+        return ts_fail(error, "%s: has no group '%s'; run `treeslice windows` again to get one", test->name, group);
+    return ts_node_open(below, test, group, error);
+}
+
+static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_error *error)
 {
     ts_node found = {0};
     ts_node below = {0};
     const bool failed =
         ts_node_find(&found, inputs, input, holds_truth, "a ragged tensor or an array of items", error) ||
-        (ts_node_has(&found, "truth") && ts_node_open(&below, &found, "truth", error)) ||
+        (ts_node_has(&found, "truth") && open_group(&below, &found, group, error)) ||
         open_node(truth, below.id > 0 ? &below : &found, error);
     ts_node_close(&below);
     ts_node_close(&found);
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error)
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_error *error)
 {
-    if (ts_input_means_hdf5(input) ? open_hdf5(truth, inputs, input, error)
+    if (ts_input_means_hdf5(input) ? open_hdf5(truth, inputs, input, group, error)
                                    : ts_list_open(&truth->list, inputs, input, error))
         return TS_FAILED;
     if (truth->ragged.depth > 0) {
@@ -60,8 +67,9 @@ void ts_truth_close(ts_truth *truth)
     ts_list_close(&truth->list);
 }
 
-ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *raw, ts_error *error)
+ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_truth_batch *batch, ts_error *error)
 {
+    ts_buffer *offsets = &batch->offsets;
     const bool ragged = truth->ragged.depth > 0;
     if (ts_buffer_resize(offsets, queries.count + 1, sizeof(int64_t), error) ||
         (ragged && ts_rows_offsets(&truth->ragged.level[0].rows, queries, offsets->data, error)))
@@ -70,6 +78,8 @@ ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *off
     for (int64_t i = 0; !ragged && i <= queries.count; i++)
         at[i] = (queries.first + i) * (truth->items / ts_max(truth->queries, 1));
     const ts_span items = {at[0], at[queries.count] - at[0]};
-    return ragged ? ts_array_gather(&truth->ragged.values, &items, 1, raw, error)
-                  : ts_list_gather(&truth->list, &items, 1, raw, error);
+    for (int64_t i = 0; i <= queries.count; i++)
+        at[i] -= items.first;
+    return ragged ? ts_array_gather(&truth->ragged.values, &items, 1, &batch->items, error)
+                  : ts_list_gather(&truth->list, &items, 1, &batch->items, error);
 }

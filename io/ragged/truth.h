@@ -1,4 +1,5 @@
-/* The items that each query should have found: a ragged tensor of one level, or an array with a row for each query. */
+/* A list of items for each query, such as those that it should find or must leave out: a ragged tensor of one level, or
+ * an array with a row for each query. */
 #pragma once
 
 #include "io/array/list.h"
@@ -12,10 +13,15 @@ typedef struct {
     ts_list list;
 } ts_truth;
 
-/* Opens "FILE" or "FILE:/path". In a file of test users, that is the group `truth`. */
-ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, ts_error *error);
+/* Opens "FILE" or "FILE:/path". In a file of test users, that is the `group`: "truth" or "seen". */
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_error *error);
 
 void ts_truth_close(ts_truth *truth);
 
-/* Reads a span of queries: their int64 offsets, counted from the file's first item, and their items as raw chunks. */
-ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_buffer *offsets, ts_buffer *raw, ts_error *error);
+/* The lists of some queries, as they travel from a job's read step to compute. */
+typedef struct {
+    ts_buffer offsets; /* int64, from 0 */
+    ts_buffer items;   /* raw chunks */
+} ts_truth_batch;
+
+ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_truth_batch *batch, ts_error *error);

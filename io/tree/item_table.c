@@ -21,11 +21,9 @@ static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer 
 ts_status ts_item_table_read_events(ts_item_table *table, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_events events = {0};
-    ts_status status = ts_events_open_input(&events, inputs, input, ts_is_events, error);
+    const ts_status status = ts_events_open_items(&events, inputs, input, error);
     memcpy(table->name, events.ragged.name, sizeof table->name);
     table->items = events.item_ids.count;
-    if (status == TS_OK && !events.item_ids.storage)
-        status = ts_fail(error, "%s: has no item_ids", table->name);
     const bool failed = status || ts_array_load(&events.item_ids, TS_INT64, &table->ids, error) ||
                         load_if_present(&events.item_categories, TS_INT64, &table->categories, error) ||
                         load_if_present(&events.item_counts, TS_FLOAT64, &table->counts, error) ||

@@ -5,7 +5,7 @@
 #include "core/tree/tree.h"
 #include "io/fs/inputs.h"
 
-/* The items of an events file, with their categories and counts if it has them. */
+/* The items of events or training examples, with their categories and counts if they have them. */
 ts_status ts_item_table_read_events(ts_item_table *table, ts_inputs *inputs, const char *input, ts_error *error);
 
 /* Items and their vectors, from one of:

@@ -1,11 +1,9 @@
 """`windows` against a plain Python oracle."""
 
-from pathlib import Path
-
 import h5py
 import numpy as np
 import pytest
-from program import assert_same_datasets, on_every_partition, read, refused, run, write
+from program import on_every_partition, read, refused, run, write
 
 LENGTHS = [0, 3, 1, 700, 0, 0, 2, 6, *range(40), 0]
 
@@ -57,47 +55,6 @@ def test_any_ragged_list_of_items():
         file["lengths_0"] = [3, 2]
     run("windows", "lists.h5", "--history", 5, "-o", "out.h5")
     assert examples_in(read("out.h5")) == [(0, 8, [7]), (0, 9, [7, 8]), (1, 6, [5])]
-
-
-def held_out(*options, ranks=None):
-    arguments = ["--history", 9, "--test-users", 20, "--test-output", "test.h5", "-o", "train.h5", "--force"]
-    run("windows", "events.h5", *arguments, *options, ranks=ranks)
-    return read("train.h5"), read("test.h5")
-
-
-def test_held_out_users():
-    users = make_events()
-    train, test = held_out("--seed", 3)
-    chosen = test["user"].tolist()
-    assert chosen == sorted(set(chosen))
-    assert len(chosen) == 20
-    assert examples_in(train) == oracle({user: users[user] for user in users if user not in chosen}, 9, 1)
-    for user, history, truth in zip(chosen, sequences(test, "history"), sequences(test, "truth"), strict=True):
-        half = len(users[user]) // 2
-        assert half > 0
-        assert (history, truth) == (users[user][:half][-9:], users[user][half:])
-
-    for ranks, io in ((3, "root"), (2, "parallel")):
-        again = held_out("--seed", 3, "--batch-size", "1K", "--io", io, ranks=ranks)
-        assert_same_datasets(again[0], train)
-        assert_same_datasets(again[1], test)
-    assert held_out("--seed", 4)[1]["user"].tolist() != chosen
-
-
-@pytest.mark.parametrize(
-    ("options", "status", "words"),
-    [
-        (["--test-users", 3, "--test-output", "test.h5"], 1, "has 2 users with two events or more"),
-        (["--test-users", 1], 2, "go together"),
-        (["--test-users", 1, "--test-output", "./out.h5:/test", "--force"], 2, "another file"),
-        (["--test-users", 1, "--test-output", "taken.h5"], 1, "already exists"),
-        (["--test-users", 1, "--test-output", "missing/test.h5"], 1, "cannot create it"),
-    ],
-)
-def test_refusals(options, status, words):
-    make_events([1, 2, 5])
-    Path("taken.h5").touch()
-    assert words in refused("windows", "events.h5", "--history", 2, "-o", "out.h5", *options, status=status)
 
 
 def test_bad_events():

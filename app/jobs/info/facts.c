@@ -137,9 +137,10 @@ static ts_status put_member_levels(ts_listing *list, const ts_node *node, const 
 
 static ts_status examples_facts(ts_listing *list, const ts_node *node, ts_error *error)
 {
-    if (put_member_levels(list, node, "history", error))
+    if (put_member_levels(list, node, "history", error) ||
+        (ts_node_has(node, "truth") && put_member_levels(list, node, "truth", error)))
         return TS_FAILED;
-    return ts_node_has(node, "truth") ? put_member_levels(list, node, "truth", error) : TS_OK;
+    return ts_node_has(node, "seen") ? put_member_levels(list, node, "seen", error) : TS_OK;
 }
 
 static ts_status samples_facts(ts_listing *list, const ts_node *node, ts_error *error)

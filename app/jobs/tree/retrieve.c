@@ -1,6 +1,5 @@
 #include "app/jobs/tree/tree.h"
 #include "core/algo/vector.h"
-#include "core/tree/metrics.h"
 #include "io/array/matrix.h"
 #include "io/ragged/truth.h"
 #include "io/tree/item_table.h"
@@ -10,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-    int items, scores, hits, recall, precision;
+    int items, scores, hits, recall, precision, ndcg;
 } retrieve_columns;
 
 typedef struct {
@@ -22,18 +21,19 @@ typedef struct {
     } plan;
     ts_buffer tree_block, topology_block, node_embeddings;
     ts_matrix queries;
-    ts_truth truth;
+    ts_truth truth, excluded;
     ts_tree tree;
     ts_topology topology;
 } retrieve_state;
 
 typedef struct {
-    ts_buffer queries, truth_offsets, truth_items;
+    ts_buffer queries;
+    ts_truth_batch truth, excluded;
 } retrieve_in;
 
-/* Its members are in use one after another. */
-typedef union {
-    ts_buffer decode, search;
+typedef struct {
+    ts_buffer decode, judge;
+    ts_beam beam;
 } retrieve_scratch;
 
 static ts_replicated init(void *state, const void *options)
@@ -92,6 +92,21 @@ static void declare(retrieve_state *self, ts_output *output)
     columns->hits = ts_output_stream(output, &(ts_dataset){"hits", TS_INT64, .rank = 1, .shape = {count}});
     columns->recall = ts_output_stream(output, &(ts_dataset){"recall", TS_FLOAT64, .rank = 1, .shape = {count}});
     columns->precision = ts_output_stream(output, &(ts_dataset){"precision", TS_FLOAT64, .rank = 1, .shape = {count}});
+    columns->ndcg = ts_output_stream(output, &(ts_dataset){"ndcg", TS_FLOAT64, .rank = 1, .shape = {count}});
+}
+
+/* Opens a list of items for each query, if `input` is given. */
+static ts_status open_lists(const retrieve_state *self, ts_truth *lists, const char *input, const char *group,
+                            const ts_run *run, ts_error *error)
+{
+    if (!input)
+        return TS_OK;
+    if (ts_truth_open(lists, run->inputs, input, group, error))
+        return TS_FAILED;
+    if (lists->queries != self->queries.rows)
+        return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, lists->name,
+                       lists->queries, self->queries.array.name, self->queries.rows);
+    return TS_OK;
 }
 
 static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
@@ -99,22 +114,20 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
     retrieve_state *self = state;
     const ts_tree tree = view_tree(self);
     const ts_matrix *queries = &self->queries;
-    if (ts_matrix_open(&self->queries, run->inputs, self->options->input, error) ||
-        (self->options->truth && ts_truth_open(&self->truth, run->inputs, self->options->truth, error)))
+    if (ts_matrix_open(&self->queries, run->inputs, self->options->input, error))
         return TS_FAILED;
     memcpy(self->plan.queries_name, queries->array.name, sizeof self->plan.queries_name);
     if (queries->columns != tree.dim)
         return ts_fail(error, "%s: its queries have %" PRId64 " columns, but the tree's embeddings have %" PRId64,
                        queries->array.name, queries->columns, tree.dim);
-    if (self->options->truth && self->truth.queries != queries->rows)
-        return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, self->truth.name,
-                       self->truth.queries, queries->array.name, queries->rows);
+    if (open_lists(self, &self->truth, self->options->truth, "truth", run, error) ||
+        open_lists(self, &self->excluded, self->options->exclude, "seen", run, error))
+        return TS_FAILED;
 
     /* A query's work is in the embeddings that it visits, which are counted at a discount for being in memory. */
     const int64_t visits = ts_min(ts_size_multiply(self->options->beam, 2 * tree.layers), tree.nodes);
-    const int64_t truth_items = self->truth.items / ts_max(queries->rows, 1);
-    const int64_t cost =
-        tree.dim * 4 + self->options->top * 12 + ts_size_multiply(truth_items, 8) + visits * tree.dim / 4;
+    const int64_t listed = ts_size_add(self->truth.items, self->excluded.items) / ts_max(queries->rows, 1);
+    const int64_t cost = tree.dim * 4 + self->options->top * 12 + ts_size_multiply(listed, 8) + visits * tree.dim / 4;
     self->plan.batching = ts_batch_evenly(queries->rows, cost, run->batch_bytes);
     run->batches = self->plan.batching.batches;
     declare(self, run->output);
@@ -137,9 +150,17 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     const ts_span rows = ts_even_batch(self->plan.batching, batch->index);
     const ts_span elements = {rows.first * self->queries.columns, rows.count * self->queries.columns};
     retrieve_in *in = batch->in;
-    if (self->options->truth && ts_truth_gather(&self->truth, rows, &in->truth_offsets, &in->truth_items, error))
+    if ((self->options->truth && ts_truth_gather(&self->truth, rows, &in->truth, error)) ||
+        (self->options->exclude && ts_truth_gather(&self->excluded, rows, &in->excluded, error)))
         return TS_FAILED;
     return ts_matrix_gather(&self->queries, &elements, 1, &in->queries, error);
+}
+
+static ts_status decode_lists(ts_truth_batch *batch, ts_item_lists *lists, ts_buffer *scratch, ts_error *error)
+{
+    const ts_status status = ts_raw_decode(&batch->items, TS_INT64, scratch, error);
+    *lists = (ts_item_lists){batch->offsets.data, batch->items.data};
+    return status;
 }
 
 static ts_status judge(const retrieve_state *self, int64_t count, ts_batch *batch, ts_error *error)
@@ -148,15 +169,17 @@ static ts_status judge(const retrieve_state *self, int64_t count, ts_batch *batc
     retrieve_in *in = batch->in;
     retrieve_scratch *scratch = batch->scratch;
     ts_buffer *out = batch->out;
-    if (ts_raw_decode(&in->truth_items, TS_INT64, &scratch->decode, error) ||
+    ts_item_lists truth;
+    if (decode_lists(&in->truth, &truth, &scratch->decode, error) ||
         ts_buffer_resize(&out[columns->hits], count, sizeof(int64_t), error) ||
         ts_buffer_resize(&out[columns->recall], count, sizeof(double), error) ||
-        ts_buffer_resize(&out[columns->precision], count, sizeof(double), error))
+        ts_buffer_resize(&out[columns->precision], count, sizeof(double), error) ||
+        ts_buffer_resize(&out[columns->ndcg], count, sizeof(double), error))
         return TS_FAILED;
-    const ts_query_metrics metrics = {out[columns->hits].data, out[columns->recall].data, out[columns->precision].data};
-    ts_judge_queries(out[columns->items].data, self->options->top, (ts_offsets){in->truth_offsets.data, count},
-                     in->truth_items.data, metrics, batch->totals);
-    return TS_OK;
+    const ts_quality_columns each = {out[columns->hits].data, out[columns->recall].data, out[columns->precision].data,
+                                     out[columns->ndcg].data};
+    return ts_quality_judge(out[columns->items].data, count, self->options->top, truth, each, batch->totals,
+                            &scratch->judge, error);
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
@@ -177,9 +200,9 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     if (bad >= 0)
         return ts_fail(error, "%s: query %" PRId64 " has %s in column %" PRId64, self->plan.queries_name,
                        rows.first + bad / dim, ts_not_finite_name(queries[bad]), bad % dim);
-    const ts_search search = {&self->tree, &self->topology, self->options->metric, self->options->beam,
-                              self->options->top};
-    if (ts_search_run(&search, queries, count, items->data, scores->data, &scratch->search, error))
+    ts_search search = {&self->tree, &self->topology, self->options->metric, self->options->beam, self->options->top};
+    if ((self->options->exclude && decode_lists(&in->excluded, &search.excluded, &scratch->decode, error)) ||
+        ts_search_run(&search, queries, count, items->data, scores->data, &scratch->beam, error))
         return TS_FAILED;
     return self->options->truth ? judge(self, count, batch, error) : TS_OK;
 }
@@ -190,19 +213,22 @@ static ts_status finish(void *state, ts_run *run, ts_error *error)
     const retrieve_state *self = state;
     if (!self->options->truth)
         return TS_OK;
-    const ts_metric_totals *totals = run->totals;
-    const int64_t judged = totals->queries;
-    ts_report_number(run->report, "judged_queries", (double)judged);
-    if (judged == 0) {
-        ts_report_note(run->report, "no query has a relevant item, so there is no recall or precision");
+    const ts_quality_sums *sums = run->totals;
+    ts_report_number(run->report, "judged_queries", (double)sums->judged);
+    if (sums->judged == 0) {
+        ts_report_note(run->report, "no query has a relevant item, so there is nothing to measure");
         return TS_OK;
     }
-    const double recall = ts_mean_recall(totals);
-    const double precision = ts_mean_precision(totals, self->options->top);
-    ts_report_number(run->report, "recall", recall);
-    ts_report_number(run->report, "precision", precision);
-    ts_report_note(run->report, "recall@%" PRId64 " %.4f, precision@%" PRId64 " %.4f, over %" PRId64 " queries",
-                   self->options->top, recall, self->options->top, precision, judged);
+    const int64_t top = self->options->top;
+    const ts_quality means = ts_quality_means(sums, top);
+    ts_report_number(run->report, "recall", means.recall);
+    ts_report_number(run->report, "precision", means.precision);
+    ts_report_number(run->report, "hit_rate", means.hit_rate);
+    ts_report_number(run->report, "ndcg", means.ndcg);
+    ts_report_note(run->report,
+                   "recall@%" PRId64 " %.4f, precision@%" PRId64 " %.4f, hit rate %.4f, NDCG %.4f, over %" PRId64
+                   " queries",
+                   top, means.recall, top, means.precision, means.hit_rate, means.ndcg, sums->judged);
     return TS_OK;
 }
 
@@ -211,6 +237,7 @@ static void close_job(void *state)
     retrieve_state *self = state;
     ts_matrix_close(&self->queries);
     ts_truth_close(&self->truth);
+    ts_truth_close(&self->excluded);
 }
 
 const ts_job ts_retrieve_job = {

@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     const char *input;
     ts_tree_source tree;
-    const char *embeddings, *truth;
+    const char *embeddings, *truth, *exclude;
     ts_metric metric;
     int64_t top, beam;
 } ts_retrieve_options;

@@ -138,14 +138,17 @@ static ts_status open_group(ts_ragged *ragged, const ts_node *parent, const char
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status check_truth(const ts_node *node, const ts_ragged *history, ts_error *error)
+/* Checks that a group of test users, if it is there, has a sequence for each history. */
+static ts_status check_test_group(const ts_node *node, const char *path, const ts_ragged *history, ts_error *error)
 {
-    ts_ragged truth = {0};
-    bool failed = open_group(&truth, node, "truth", error);
-    if (!failed && ts_ragged_count(&truth, 0) != ts_ragged_count(history, 0))
-        failed = ts_fail(error, "%s: has %" PRId64 " sequences, but %s has %" PRId64, truth.name,
-                         ts_ragged_count(&truth, 0), history->name, ts_ragged_count(history, 0));
-    ts_ragged_close(&truth);
+    if (!ts_node_has(node, path))
+        return TS_OK;
+    ts_ragged group = {0};
+    bool failed = open_group(&group, node, path, error);
+    if (!failed && ts_ragged_count(&group, 0) != ts_ragged_count(history, 0))
+        failed = ts_fail(error, "%s: has %" PRId64 " sequences, but %s has %" PRId64, group.name,
+                         ts_ragged_count(&group, 0), history->name, ts_ragged_count(history, 0));
+    ts_ragged_close(&group);
     return failed ? TS_FAILED : TS_OK;
 }
 
@@ -157,7 +160,8 @@ ts_status ts_verify_examples(const ts_node *node, ts_error *error)
     const bool failed = open_group(&history, node, "history", error) ||
                         ts_ragged_open_sibling(&target, &history, node, "target", 0, error) ||
                         ts_ragged_open_sibling(&user, &history, node, "user", 0, error) ||
-                        (ts_node_has(node, "truth") && check_truth(node, &history, error));
+                        check_test_group(node, "truth", &history, error) ||
+                        check_test_group(node, "seen", &history, error);
     ts_array_close(&user);
     ts_array_close(&target);
     ts_ragged_close(&history);
