@@ -8,7 +8,7 @@ static const ts_option flags[] = {
      "Group the items of events by category, or cluster item embeddings", .required = true},
     {"branch", "B", TS_OPTION_INTEGER, AT(branch), "The most children that a node has", "2", 2, TS_MAX_BRANCH},
     {"ids", "INPUT", TS_OPTION_TEXT, AT(ids), "The item of each row of a matrix of embeddings"},
-    {"counts", "INPUT", TS_OPTION_TEXT, AT(counts), "Take the items' weights from these events"},
+    {"counts", "INPUT", TS_OPTION_TEXT, AT(counts), "Take the items' weights from these training examples or events"},
     {"embeddings", "INPUT", TS_OPTION_TEXT, AT(embeddings),
      "Item embeddings for a tree by category, to average into its nodes"},
     {0},
@@ -29,8 +29,8 @@ const ts_command ts_tree_build_command = {
     .name = "tree build",
     .arguments = "INPUT -o OUT --method category|kmeans",
     .summary = "Build a balanced tree by category or by k-means",
-    .example = "treeslice tree build events.h5 --method category -o tree.h5\n"
-               "treeslice tree build items.npy --method kmeans --ids ids.npy --counts events.h5 -o tree.h5",
+    .example = "treeslice tree build train.h5 --method category -o tree.h5\n"
+               "treeslice tree build items.npy --method kmeans --ids ids.npy --counts train.h5 -o tree.h5",
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(ts_tree_build_options),
