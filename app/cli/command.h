@@ -1,7 +1,7 @@
 /* A command: its options and help, and the step from them to a job. */
 #pragma once
 
-#include "app/cli/options.h"
+#include "app/cli/provenance.h"
 #include "app/run/runner.h"
 
 /* One use of a command: the words that are not options, and the options that every command takes. */
@@ -9,7 +9,8 @@ typedef struct {
     const char *const *inputs;
     int input_count;
     int64_t threads; /* 0 unless given */
-    bool quiet, json, help;
+    bool alone, quiet, json, help;
+    ts_provenance provenance;
     ts_runner runner;
 } ts_invocation;
 

@@ -41,6 +41,7 @@ static const ts_option job_writing_options[] = {
 static const ts_option running_options[] = {
     {"threads", "N", TS_OPTION_INTEGER, CALL(threads), "Threads in each rank (default: the cores it was given)",
      .low = 1, .high = 1024},
+    {"alone", NULL, TS_OPTION_FLAG, CALL(alone), "Run as one process, whatever launcher started it"},
     {"quiet", NULL, TS_OPTION_FLAG, CALL(quiet), "Print errors only", .letter = 'q'},
     {"json", NULL, TS_OPTION_FLAG, CALL(json), "Print one JSON object on standard output"},
     {"help", NULL, TS_OPTION_FLAG, CALL(help), "Show this help", .letter = 'h'},
@@ -66,6 +67,7 @@ typedef struct {
     struct argp_option argp[MOST_OPTIONS + 4];
     int count, rows, group;
     uint32_t fingerprint;
+    ts_provenance *provenance;
     ts_error *error;
     ts_status status;
 } table;
@@ -148,10 +150,10 @@ static ts_status take_option(table *all, int i, const char *text, const struct a
     if (all->entry[i].given && all->entry[i].own && option->value && !repeats)
         return ts_invalid(all->error, "--%s is given twice", option->name);
     all->entry[i].given = true;
-    if (all->entry[i].own && !(option->fallback && strcmp(text, option->fallback) == 0)) {
-        const uint32_t name = ts_crc32(0, option->name, (int64_t)strlen(option->name) + 1);
-        all->fingerprint += ts_crc32(name, text, text ? (int64_t)strlen(text) : 0);
-    }
+    if (all->entry[i].own && !(option->fallback && strcmp(text, option->fallback) == 0))
+        all->fingerprint += ts_option_fingerprint(option, text);
+    if (ts_provenance_add_option(all->provenance, option, text, all->error))
+        return TS_FAILED;
     return ts_option_set(option, text, all->entry[i].member, all->error);
 }
 
@@ -187,12 +189,15 @@ ts_status ts_parse(const ts_command *command, int argc, char **argv, void *optio
     table *all = make_table(command, options, call, error);
     if (!all)
         return TS_FAILED;
+    all->provenance = &call->provenance;
     int first = argc;
     argp_parse(&(struct argp){all->argp, on_key}, argc, argv, ARGP_SILENT, &first, all);
     call->inputs = (const char *const *)argv + first;
     call->input_count = argc - first;
     call->runner.settings.fingerprint = ts_crc32(all->fingerprint, command->name, (int64_t)strlen(command->name));
     ts_status status = all->status;
+    for (int i = 0; i < call->input_count && status == TS_OK; i++)
+        status = ts_provenance_add_file(&call->provenance, call->inputs[i], error);
     if (status == TS_OK && !call->help)
         status = complete(command, all, call, error);
     if (status == TS_INVALID)

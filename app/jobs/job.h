@@ -48,6 +48,9 @@ typedef struct {
     size_t state_bytes;
     int inputs, scratches; /* TS_BUFFERS_IN the structs that batch->in and batch->scratch point to */
 
+    /* If set, the output is a folder of such files, which open adds to run->output with ts_output_add_file. */
+    ts_member_predicate *is_member;
+
     /* On every rank: keeps the job's options, which outlive it, in a zeroed state. */
     ts_replicated (*init)(void *state, const void *options);
 
@@ -83,6 +86,8 @@ static inline void ts_run_fit_batches(ts_run *run, int64_t bytes)
     run->batch_bytes = ts_max(run->batch_bytes, ts_min(bytes, run->largest_batch));
 }
 
-/* Has `write` fill a serial job's output, whole or not at all; a dry run only checks that it could. */
+/* Has `write` fill a serial job's output, whole or not at all; a dry run only checks that it could. With `is_member`
+ * the output is a folder. */
 typedef ts_status ts_file_writer(const void *context, ts_atomic_file *file, ts_error *error);
-ts_status ts_run_write_file(const ts_run *run, ts_file_writer *write, const void *context, ts_error *error);
+ts_status ts_run_write_file(const ts_run *run, ts_member_predicate *is_member, ts_file_writer *write,
+                            const void *context, ts_error *error);

@@ -4,31 +4,57 @@
 #include "io/output/writer.h"
 
 #include <stdio.h>
+#include <string.h>
 
-static ts_status claim(ts_destination *destination, ts_output *output, ts_atomic_file *file, ts_error *error)
+/* What the user named: the folder, or each file. */
+static const ts_output *first_named(const ts_outputs *outputs)
 {
-    ts_inputs *inputs = destination->inputs;
-    if (ts_atomic_file_check(inputs, output->file, true, error) || ts_writer_check_group(output, error) ||
-        ts_atomic_file_check(inputs, output->file, destination->force, error))
-        return error->status;
-    if (destination->dry_run)
-        return TS_OK;
-    if (ts_atomic_file_open(file, inputs, output->file, destination->force, error))
-        return error->status;
-    snprintf(output->partial, sizeof output->partial, "%s", file->partial);
-    return TS_OK;
+    return outputs->folder ? outputs->folder : outputs->first;
 }
 
-ts_status ts_destination_claim(ts_destination *destination, ts_outputs *outputs, ts_error *error)
+static ts_status claim(ts_destination *destination, const ts_output *output, ts_error *error)
+{
+    ts_atomic_file *file = destination->file + destination->count++;
+    ts_atomic_file forced = *file = destination->rules;
+    forced.force = true;
+    /* What no option could allow is said first. */
+    if (ts_atomic_file_check(&forced, output->file, error) || ts_writer_check_group(output, error))
+        return error->status;
+    if (destination->dry_run)
+        return ts_atomic_file_check(file, output->file, error);
+    if (ts_atomic_file_open(file, output->file, error))
+        return error->status;
+    return file == destination->file ? ts_checkpoint_check_name(file, error) : TS_OK;
+}
+
+ts_status ts_destination_claim(ts_destination *destination, const ts_outputs *outputs, ts_error *error)
 {
     int index = 0;
-    for (ts_output *output = outputs->first; output; output = output->next, index++) {
+    for (const ts_output *output = first_named(outputs); output; output = output->next, index++) {
         if (index == TS_MAX_FILES)
-            return ts_fail(error, "%s: a job writes at most %d files", output->file, TS_MAX_FILES);
-        if (index == destination->count && claim(destination, output, destination->file + destination->count++, error))
+            return ts_fail(error, "%s: a job writes at most %d files outside a folder", output->file, TS_MAX_FILES);
+        if (index == destination->count && claim(destination, output, error))
             return error->status;
     }
     return TS_OK;
+}
+
+ts_status ts_destination_check(const ts_destination *destination, const ts_outputs *outputs, ts_error *error)
+{
+    for (const ts_output *output = first_named(outputs); output; output = output->next)
+        if (ts_atomic_file_check_writable(&destination->rules, output->file, error))
+            return error->status;
+    return TS_OK;
+}
+
+static void locate(const ts_destination *destination, ts_outputs *outputs)
+{
+    const ts_atomic_file *file = destination->file;
+    for (ts_output *output = outputs->first; output; output = output->next, file += !outputs->folder) {
+        const char *member = outputs->folder ? strrchr(output->file, '/') : "";
+        snprintf(output->partial, sizeof output->partial, "%s%s", file->partial, member);
+        snprintf(output->own, sizeof output->own, "%s%s", file->own, member);
+    }
 }
 
 /* The bytes that an output is sure to need. */
@@ -42,15 +68,43 @@ static int64_t least_bytes(const ts_output *output)
     return output->compress ? bytes / BEST_DEFLATE_RATIO : bytes;
 }
 
-ts_status ts_destination_clear(ts_destination *destination, const ts_outputs *outputs, ts_error *error)
+ts_status ts_destination_clear(ts_destination *destination, ts_outputs *outputs, ts_error *error)
 {
+    if (ts_checkpoint_check_name(destination->file, error))
+        return error->status;
     for (int i = 0; i < destination->count; i++)
         if (ts_atomic_file_clear(destination->file + i, error))
             return error->status;
-    ts_checkpoint_remove(ts_destination_name(destination));
+    destination->writing = true;
+    ts_checkpoint_remove(destination->file);
+    locate(destination, outputs);
     const ts_atomic_file *file = destination->file;
-    for (const ts_output *output = outputs->first; output; output = output->next)
-        if (ts_atomic_file_check_room(file++, least_bytes(output), error))
+    int64_t bytes = 0;
+    for (const ts_output *output = outputs->first; output; output = output->next, file += !outputs->folder) {
+        bytes = ts_size_add(outputs->folder ? bytes : 0, least_bytes(output));
+        if (ts_atomic_file_check_room(file, bytes, error))
+            return error->status;
+    }
+    return TS_OK;
+}
+
+ts_status ts_destination_adopt(ts_destination *destination, ts_outputs *outputs, ts_error *error)
+{
+    if (ts_checkpoint_check_name(destination->file, error))
+        return error->status;
+    const bool released = ts_checkpoint_claim(destination->file);
+    for (int i = 0; i < destination->count; i++) {
+        if (ts_atomic_file_adopt(destination->file + i, released, error))
+            return error->status;
+    }
+    locate(destination, outputs);
+    return TS_OK;
+}
+
+ts_status ts_destination_check_names(const ts_destination *destination, ts_error *error)
+{
+    for (int i = 0; i < destination->count; i++)
+        if (ts_atomic_file_check_name(destination->file + i, error))
             return error->status;
     return TS_OK;
 }
@@ -63,18 +117,12 @@ ts_status ts_destination_sync(const ts_destination *destination, ts_error *error
     return TS_OK;
 }
 
-ts_status ts_destination_commit(ts_destination *destination, ts_error *error)
-{
-    for (int i = 0; i < destination->count; i++)
-        if (ts_atomic_file_commit(destination->file + i, error))
-            return error->status;
-    return TS_OK;
-}
-
 void ts_destination_close(ts_destination *destination, bool resumable)
 {
-    if (destination->file->disposable && !resumable)
-        ts_checkpoint_remove(ts_destination_name(destination));
+    ts_error lost; /* then the checkpoint is another job's */
+    if (destination->writing && destination->file->disposable && !resumable &&
+        ts_atomic_file_check_name(destination->file, &lost) == TS_OK)
+        ts_checkpoint_remove(destination->file);
     for (int i = 0; i < destination->count; i++) {
         destination->file[i].disposable &= !resumable;
         ts_atomic_file_close(destination->file + i);

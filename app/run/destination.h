@@ -6,28 +6,30 @@
 
 enum { TS_MAX_FILES = 2 };
 
-/* Starts zeroed but for its first three members. */
+/* One or two files, or a folder of any number. Starts zeroed but for its first two members. */
 typedef struct {
-    ts_inputs *inputs;
-    bool force, dry_run;
-    ts_atomic_file file[TS_MAX_FILES];
+    ts_atomic_file rules; /* what each of `file` starts as */
+    bool dry_run;
+    ts_atomic_file file[TS_MAX_FILES]; /* the checkpoint lies beside the first */
     int count;
+    bool writing; /* any checkpoint is this job's own */
 } ts_destination;
 
 /* Checks the outputs that it has not seen yet and, unless this is a dry run, opens their partial files. */
-ts_status ts_destination_claim(ts_destination *destination, ts_outputs *outputs, ts_error *error);
+ts_status ts_destination_claim(ts_destination *destination, const ts_outputs *outputs, ts_error *error);
 
-/* The name that the job's checkpoint lies beside. */
-static inline const char *ts_destination_name(const ts_destination *destination)
-{
-    return destination->file->file;
-}
+/* Fails if the outputs could not be written, now that the inputs are known. For a dry run. */
+ts_status ts_destination_check(const ts_destination *destination, const ts_outputs *outputs, ts_error *error);
 
-/* Empties the partial files, and refuses outputs that there is no room for. */
-ts_status ts_destination_clear(ts_destination *destination, const ts_outputs *outputs, ts_error *error);
+/* Each takes the partial files for this job, and tells the outputs where they are. The first empties them, and refuses
+ * outputs that there is no room for; the second keeps what an earlier run wrote. */
+ts_status ts_destination_clear(ts_destination *destination, ts_outputs *outputs, ts_error *error);
+ts_status ts_destination_adopt(ts_destination *destination, ts_outputs *outputs, ts_error *error);
+
+/* Fails if a partial file has been removed or replaced. */
+ts_status ts_destination_check_names(const ts_destination *destination, ts_error *error);
 
 ts_status ts_destination_sync(const ts_destination *destination, ts_error *error);
-ts_status ts_destination_commit(ts_destination *destination, ts_error *error);
 
 /* Removes the partial files and the checkpoint of a run that was not committed, unless it is `resumable`. */
 void ts_destination_close(ts_destination *destination, bool resumable);

@@ -1,6 +1,6 @@
 #include "app/run/progress.h"
 
-#include "partition/plan/clock.h"
+#include "core/base/clock.h"
 
 #include <math.h>
 #include <stdio.h>

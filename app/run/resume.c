@@ -10,20 +10,17 @@ static uint32_t options_fingerprint(const ts_settings *settings)
     return settings->fingerprint + settings->compress;
 }
 
-/* Sizes and times cannot tell two objects of one file apart, nor always two shards. Folders are left out, because each
- * run of a job may copy its inputs to another. */
-static uint32_t inputs_fingerprint(ts_runner *runner)
+/* Files are known by their contents, which cannot tell two objects of one file apart. */
+static uint32_t arguments_fingerprint(const ts_runner *runner)
 {
-    uint32_t crc = ts_inputs_fingerprint(&runner->inputs);
+    uint32_t crc = 0;
     for (int i = 0; i < runner->settings.argument_count; i++) {
-        const char *argument = runner->settings.arguments[i];
-        char file[TS_MAX_NAME] = "";
+        char file[TS_MAX_NAME];
         const char *path;
         ts_error unused; /* the input has been opened by this name */
-        ts_input_split(argument, file, &path, &unused);
-        const char *slash = strrchr(file, '/');
-        const char *name = argument + (slash ? slash + 1 - file : 0);
-        crc = ts_crc32(crc, name, (int64_t)strlen(name) + 1);
+        ts_input_split(runner->settings.arguments[i], file, &path, &unused);
+        path = path ? path : "";
+        crc = ts_crc32(crc, path, (int64_t)strlen(path) + 1);
     }
     return crc;
 }
@@ -34,25 +31,25 @@ static void start_over(ts_task *task, const ts_error *cause)
     task->resuming = false;
 }
 
-static ts_status refuse_change(const ts_task *task, const char *what, ts_error *error)
+static ts_status refuse_change(const ts_task *task, const char *what, const char *how, ts_error *error)
 {
     return ts_fail(
         error,
-        "%s: cannot resume, because %s changed since it was stopped; leave out " TS_PARAM(resume) " to start over",
-        task->outputs.first->file, what);
+        "%s: cannot resume, because %s changed since it was stopped%s%s; leave out " TS_PARAM(resume) " to start over",
+        task->runner->settings.output, what, *how ? ": " : "", how);
 }
 
 ts_status ts_find_checkpoint(ts_task *task, ts_error *error)
 {
-    const char *name = ts_destination_name(&task->destination);
-    if (!task->runner->settings.resume || !ts_checkpoint_exists(name))
+    const ts_atomic_file *output = task->destination.file;
+    if (!task->runner->settings.resume || !ts_checkpoint_exists(output))
         return TS_OK;
-    if (ts_checkpoint_load(&task->checkpoint, name, error)) {
+    if (ts_checkpoint_load(&task->checkpoint, output, error)) {
         start_over(task, error);
         return TS_OK;
     }
     if (task->checkpoint.plan.options != options_fingerprint(&task->runner->settings))
-        return refuse_change(task, "the options", error);
+        return refuse_change(task, "the options", "", error);
     task->resuming = true;
     task->run.batch_bytes = task->run.largest_batch = task->checkpoint.plan.batch_bytes;
     return TS_OK;
@@ -61,15 +58,19 @@ ts_status ts_find_checkpoint(ts_task *task, ts_error *error)
 static ts_status resume(ts_task *task, ts_error *error)
 {
     const ts_checkpoint *checkpoint = &task->checkpoint;
-    if (checkpoint->plan.inputs != inputs_fingerprint(task->runner) || checkpoint->plan.batches != task->plan.batches)
-        return refuse_change(task, "an input", error);
+    ts_error how = {0};
+    if (checkpoint->plan.arguments != arguments_fingerprint(task->runner) ||
+        ts_inputs_match(task->run.inputs, &checkpoint->inputs, &how) || checkpoint->plan.batches != task->plan.batches)
+        return refuse_change(task, "an input", how.message, error);
+    if (ts_destination_adopt(&task->destination, &task->outputs, error))
+        return error->status;
     if (ts_writer_restore(task->writer, &checkpoint->writer, error)) {
         ts_error_at(error, "the partial file is damaged");
         start_over(task, error);
         return TS_OK;
     }
     task->runner->resumed_batches = task->outputs.cursor->batches;
-    ts_report_note(task->run.report, "resuming %s after batch %" PRId64 " of %" PRId64, task->outputs.first->file,
+    ts_report_note(task->run.report, "resuming %s after batch %" PRId64 " of %" PRId64, task->runner->settings.output,
                    task->outputs.cursor->batches, task->plan.batches);
     return TS_OK;
 }
@@ -81,11 +82,11 @@ ts_status ts_resume_or_create(ts_task *task, ts_error *error)
         return error->status;
     if (task->resuming)
         return TS_OK;
-    if (!runner->settings.resume && ts_checkpoint_exists(ts_destination_name(&task->destination)))
+    if (!runner->settings.resume && ts_checkpoint_exists(task->destination.file))
         ts_report_note(task->run.report, "discarding a stopped run of %s, because " TS_PARAM(resume) " is not given",
-                       task->outputs.first->file);
+                       task->runner->settings.output);
     task->checkpoint.plan.options = options_fingerprint(&runner->settings);
-    task->checkpoint.plan.inputs = inputs_fingerprint(runner);
+    task->checkpoint.plan.arguments = arguments_fingerprint(runner);
     task->checkpoint.plan.batch_bytes = task->plan.batch_bytes;
     task->checkpoint.plan.batches = task->plan.batches;
     if (ts_destination_clear(&task->destination, &task->outputs, error))

@@ -50,7 +50,9 @@ static ts_status begin(ts_task *task, const void *options, ts_error *error)
     task->state = ts_allocate(1, (int64_t)task->job->state_bytes, error);
     if (task->state)
         task->replicated = task->job->init(task->state, options);
-    run->output = task->state ? ts_outputs_add(&task->outputs, settings->output, error) : NULL;
+    if (task->state)
+        run->output =
+            (task->job->is_member ? ts_outputs_set_folder : ts_outputs_add)(&task->outputs, settings->output, error);
     if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && task->job->compute)
         task->plan.flow = TS_RANKS_READ;
     if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
@@ -82,16 +84,12 @@ static ts_status replicate(ts_task *task, bool shared[TS_MAX_BLOCKS], ts_error *
 }
 
 /* Parallel HDF5 cannot take ready-made chunks, so the root writes those. */
-static ts_status choose_writers(ts_task *task, ts_error *error)
+static ts_flow choose_flow(const ts_task *task)
 {
+    bool compresses = false;
     for (const ts_output *output = task->outputs.first; output; output = output->next)
-        if (output->compress || task->plan.flow == TS_ROOT_READS_AND_WRITES)
-            return TS_OK;
-    task->plan.flow = TS_RANKS_READ_AND_WRITE;
-    for (const ts_output *output = task->outputs.first; output && !task->run.dry_run; output = output->next)
-        if (ts_writer_check_parallel(output, error))
-            return error->status;
-    return TS_OK;
+        compresses |= output->compress;
+    return task->plan.flow == TS_RANKS_READ && !compresses ? TS_RANKS_READ_AND_WRITE : task->plan.flow;
 }
 
 static ts_status plan_on_root(ts_task *task, ts_error *error)
@@ -99,9 +97,9 @@ static ts_status plan_on_root(ts_task *task, ts_error *error)
     task->plan.batches = task->run.batches;
     task->plan.batch_bytes = task->run.batch_bytes;
     task->plan.layout = (ts_batch_layout){task->job->inputs, task->job->scratches, ts_outputs_columns(&task->outputs)};
-    if (ts_outputs_status(&task->outputs, error) || ts_destination_claim(&task->destination, &task->outputs, error))
-        return error->status;
-    return choose_writers(task, error);
+    task->plan.flow = choose_flow(task);
+    return ts_outputs_status(&task->outputs, error) ? error->status
+                                                    : ts_destination_claim(&task->destination, &task->outputs, error);
 }
 
 static ts_status share_plan(ts_task *task, bool reads, ts_error *error)
@@ -118,8 +116,6 @@ static ts_status share_plan(ts_task *task, bool reads, ts_error *error)
     if (ts_task_agree(task, status, error) || ts_comm_broadcast_buffer(comm, &outputs->columns, error))
         return error->status;
     const bool all_write = plan->flow == TS_RANKS_READ_AND_WRITE;
-    for (ts_output *output = outputs->first; output && all_write; output = output->next)
-        ts_comm_broadcast(comm, output->partial, sizeof output->partial);
     outputs->cursor = ts_summaries_new(1, plan->layout.columns, error);
     const bool failed =
         !outputs->cursor || ((all_write || comm->rank == 0) && !(task->writer = ts_writer_new(outputs, error)));
@@ -147,14 +143,15 @@ static ts_status set_up(ts_task *task, ts_error *error)
 
 static ts_status commit(ts_task *task, ts_error *error)
 {
+    ts_destination *destination = &task->destination;
     task->run.totals = task->outputs.cursor->totals;
     if ((task->job->finish && task->job->finish(task->state, &task->run, error)) ||
         ts_outputs_status(&task->outputs, error) || ts_writer_open(task->writer, NULL, false, error) ||
-        ts_writer_complete(task->writer, error))
+        ts_writer_complete(task->writer, error) || ts_destination_check_names(destination, error))
         return error->status;
     /* Closing puts the last datasets on disk, and a run that resumed after that could not create them again. */
-    ts_checkpoint_remove(ts_destination_name(&task->destination));
-    if (ts_writer_close(task->writer, error) || ts_destination_commit(&task->destination, error))
+    ts_checkpoint_remove(destination->file);
+    if (ts_writer_close(task->writer, error) || ts_atomic_file_commit(destination->file, destination->count, error))
         return error->status;
     ts_summarise_run(task);
     return TS_OK;
@@ -181,7 +178,7 @@ static void end(ts_task *task, ts_status status)
         ts_block_release(task->runner->comm, task->replicated.blocks[i]);
     free(task->state);
     ts_destination_close(&task->destination, status == TS_STOPPED);
-    ts_buffer_free(&task->checkpoint.writer);
+    ts_checkpoint_free(&task->checkpoint);
     ts_outputs_free(&task->outputs);
 }
 
@@ -192,7 +189,7 @@ ts_status ts_run_job(ts_runner *runner, const ts_job *job, const void *options, 
                     .job = job,
                     .run = context_of(runner),
                     .outputs = {settings->command, settings->compress},
-                    .destination = {&runner->inputs, settings->force, settings->dry_run}};
+                    .destination = {{&runner->inputs, settings->force, job->is_member}, settings->dry_run}};
     runner->started = ts_seconds();
     if (runner->comm->ranks == 1)
         ts_signals_exit_at_once(&task.destination);

@@ -14,8 +14,7 @@ static void on_signal(int number)
         return;
     const ts_destination *destination = unfinished;
     for (int i = 0; destination && i < destination->count; i++)
-        if (destination->file[i].disposable)
-            unlink(destination->file[i].partial);
+        ts_atomic_file_discard(destination->file + i);
     static const char message[] = "treeslice: stopped on a signal\n";
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(stopped_status);

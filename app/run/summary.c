@@ -70,10 +70,8 @@ static void print_table(FILE *table, const ts_output *output)
 
 ts_status ts_summarise_dry_run(ts_task *task, ts_error *error)
 {
-    for (const ts_output *output = task->outputs.first; output; output = output->next)
-        if (ts_atomic_file_check(task->run.inputs, output->file, true, error) ||
-            ts_atomic_file_check_folder(output->file, error))
-            return error->status;
+    if (ts_destination_check(&task->destination, &task->outputs, error))
+        return error->status;
     json_t *datasets = json_array();
     for (const ts_output *output = task->outputs.first; output; output = output->next) {
         if (task->runner->settings.table)

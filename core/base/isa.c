@@ -4,10 +4,24 @@
 
 #include <string.h>
 
+#ifdef TS_X86
+#include <cpuid.h>
+
+/* Every extension that the AVX2 files are compiled with: a virtual machine may hide any one of them. Older compilers
+ * cannot ask __builtin_cpu_supports for F16C. */
+static bool has_avx2(void)
+{
+    unsigned eax, ebx, ecx = 0, edx;
+    __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+    return (ecx & bit_F16C) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+#endif
+
 ts_isa ts_isa_best(void)
 {
 #ifdef TS_X86
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+    if (!has_avx2())
         return TS_PORTABLE;
 #ifdef TS_EMULATED_AVX512
     return TS_AVX512;

@@ -1,4 +1,4 @@
-/* The files that a run reads, so that no output replaces one and a resumed run notices a change. */
+/* The files that a run reads, so that no output replaces one, and a change to one is noticed. */
 #pragma once
 
 #include "core/base/memory.h"
@@ -8,18 +8,24 @@
 /* Starts zeroed; threads may share it. Whatever opens a file by name takes one, or NULL to record nothing. */
 typedef struct {
     pthread_mutex_t lock;
-    ts_buffer files; /* the device and inode of each */
-    uint32_t fingerprint;
+    ts_buffer files; /* in the order in which they were added */
 } ts_inputs;
 
 /* Records a file that is about to be read. Fails, naming the cause, if it is missing, unreadable or a folder. */
 ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error);
 
-/* Whether `file` has been recorded, under any name. */
-bool ts_inputs_contain(ts_inputs *inputs, const char *file);
+/* Fails if `file`, which is about to be written or removed, has been recorded under any name. */
+ts_status ts_inputs_refuse(ts_inputs *inputs, const char *file, ts_error *error);
 
-/* A CRC-32 of the recorded files' sizes and modification times, in the order in which they were added. */
-uint32_t ts_inputs_fingerprint(ts_inputs *inputs);
+/* Fails if a file has been written to or replaced since it was recorded. */
+ts_status ts_inputs_check_unchanged(ts_inputs *inputs, ts_error *error);
+
+/* Describes the files for a later run. A file that has not been touched is known by its inode and times. A copy can be
+ * known only by its contents, so each call goes on with their CRC-32 for about `seconds`. */
+ts_status ts_inputs_save(ts_inputs *inputs, double seconds, ts_buffer *saved, ts_error *error);
+
+/* Fails, saying how, unless the files are those that were saved, or copies of them with the same modification time. */
+ts_status ts_inputs_match(ts_inputs *inputs, const ts_buffer *saved, ts_error *error);
 
 void ts_inputs_free(ts_inputs *inputs);
 

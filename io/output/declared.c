@@ -2,6 +2,7 @@
 
 #include "io/fs/inputs.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,17 +17,48 @@ static void copy_path(char *to, const char *path)
     to[length - (length > 1 && to[length - 1] == '/')] = '\0';
 }
 
-ts_output *ts_outputs_add(ts_outputs *outputs, const char *name, ts_error *error)
+static ts_status name_output(ts_output *output, const ts_output *folder, const char *name, ts_error *error)
 {
-    const char *path;
+    const char *path = NULL;
+    if (folder && (!*name || strchr(name, '/') || strcmp(name, ".") == 0 || strcmp(name, "..") == 0))
+        return ts_fail(error, "%s: '%s' cannot be the name of a file in it", folder->file, name);
+    if (folder && snprintf(output->file, sizeof output->file, "%s/%s", folder->file, name) >= TS_MAX_NAME)
+        return ts_fail(error, "%.200s...: the name is longer than %d bytes", output->file, TS_MAX_NAME - 1);
+    if (!folder && ts_input_split(name, output->file, &path, error))
+        return TS_FAILED;
+    copy_path(output->path, path);
+    return TS_OK;
+}
+
+static ts_output *new_output(ts_outputs *outputs, const char *name, ts_error *error)
+{
     ts_output *output = ts_allocate(1, sizeof *output, error);
-    if (!output || ts_input_split(name, output->file, &path, error)) {
+    if (!output || name_output(output, outputs->folder, name, error)) {
         free(output);
         return NULL;
     }
-    copy_path(output->path, path);
     output->all = outputs;
     output->compress = outputs->compress;
+    return output;
+}
+
+ts_output *ts_outputs_set_folder(ts_outputs *outputs, const char *name, ts_error *error)
+{
+    ts_output *folder = outputs->folder = new_output(outputs, name, error);
+    if (folder && folder->path[1]) {
+        ts_error_set(error, TS_INVALID, "%s: the output is a folder, so it has no path within it", name);
+        return NULL;
+    }
+    for (size_t length = folder ? strlen(folder->file) : 0; length > 1 && folder->file[length - 1] == '/';)
+        folder->file[--length] = '\0';
+    return folder;
+}
+
+ts_output *ts_outputs_add(ts_outputs *outputs, const char *name, ts_error *error)
+{
+    ts_output *output = new_output(outputs, name, error);
+    if (!output)
+        return NULL;
     ts_output **last = &outputs->first;
     while (*last)
         last = &(*last)->next;
@@ -50,9 +82,10 @@ void ts_outputs_free(ts_outputs *outputs)
         ts_buffer_free(&output->datasets);
         outputs->first = output->next;
     }
+    free(outputs->folder);
     ts_buffer_free(&outputs->columns);
     free(outputs->cursor);
-    outputs->cursor = NULL;
+    *outputs = (ts_outputs){0};
 }
 
 void ts_declared_shape(const ts_declared_dataset *dataset, int64_t count, int64_t *shape)

@@ -33,7 +33,7 @@ typedef struct ts_output {
     struct ts_outputs *all;
     struct ts_output *next;
     char file[TS_MAX_NAME], path[TS_MAX_NAME];
-    char partial[PATH_MAX + 64]; /* where it is written until it is committed; set by the runner */
+    char partial[PATH_MAX + TS_MAX_NAME + 16], own[TS_MAX_NAME + 32]; /* as in ts_atomic_file; set by the runner */
     bool compress;
     ts_buffer datasets, attributes;
 } ts_output;
@@ -42,13 +42,17 @@ typedef struct ts_output {
 typedef struct ts_outputs {
     const char *command; /* borrowed */
     bool compress;
+    ts_output *folder; /* if the files lie in one; it is not among them, and holds no dataset */
     ts_output *first;
     ts_buffer columns;  /* a ts_column for each */
     ts_summary *cursor; /* how far they are written, once all are declared; owned */
     ts_error failure;   /* of the first declaration that failed */
 } ts_outputs;
 
-/* Adds "FILE" or "FILE:/path". NULL, with the error set, on failure. */
+/* Makes the outputs the files of a folder. Returns NULL, with the error set, on failure, as the next does. */
+ts_output *ts_outputs_set_folder(ts_outputs *outputs, const char *name, ts_error *error);
+
+/* Adds "FILE" or "FILE:/path", or a file in the folder by its name alone. */
 ts_output *ts_outputs_add(ts_outputs *outputs, const char *name, ts_error *error);
 
 /* Reports the first declaration that failed. */
@@ -63,9 +67,9 @@ static inline int ts_outputs_columns(const ts_outputs *outputs)
 
 /* Loops over the datasets of one file. */
 #define TS_FOR_DATASETS(dataset, output)                                                                               \
-    for (const ts_declared_dataset *dataset = (output)->datasets.data;                                                 \
-         dataset && (const char *)dataset < (const char *)(output)->datasets.data + (output)->datasets.size;           \
-         dataset++)
+    for (const ts_declared_dataset *(dataset) = (output)->datasets.data;                                               \
+         (dataset) && (const char *)(dataset) < (const char *)(output)->datasets.data + (output)->datasets.size;       \
+         (dataset)++)
 
 /* A dataset's shape when its longest column has `count` elements. */
 void ts_declared_shape(const ts_declared_dataset *dataset, int64_t count, int64_t *shape);

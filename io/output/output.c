@@ -21,6 +21,11 @@ ts_output *ts_output_add_file(ts_output *output, const char *name)
     return added ? added : output;
 }
 
+void ts_output_compress(ts_output *output)
+{
+    output->compress = true;
+}
+
 static void join_path(ts_output *output, const char *path, char joined[TS_MAX_NAME])
 {
     const char *joint = *path && output->path[1] ? "/" : "";

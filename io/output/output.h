@@ -10,8 +10,12 @@
 
 typedef struct ts_output ts_output;
 
-/* Adds another file, "FILE" or "FILE:/path", to the same job. All of a job's files are committed together. */
+/* Adds another file to the same job: "FILE" or "FILE:/path" or, where the job writes a folder, a name within that. All
+ * of a job's files are committed together. */
 ts_output *ts_output_add_file(ts_output *output, const char *name);
+
+/* Compresses what is declared in this file from here on, whether or not that was asked for. */
+void ts_output_compress(ts_output *output);
 
 /* Declares a dataset that batches fill, and returns its column, the first of shape[0] if it is striped. Unless it is
  * bounded, the batches must fill it exactly. A file's first one stands for it in the run's summary. */

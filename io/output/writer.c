@@ -137,7 +137,7 @@ void ts_writer_free(ts_writer *writer)
 static ts_status create_file(const ts_output *output, ts_error *error)
 {
     hid_t access = access_properties(NULL);
-    const hid_t file = H5Fcreate(output->partial, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    const hid_t file = H5Fcreate(output->own, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     ts_status status = file < 0 ? ts_h5_fail(error, output->file, "create it") : TS_OK;
     ts_h5_close(&access);
     TS_FOR_DATASETS (declared, output)
@@ -167,8 +167,9 @@ static ts_status open_file(ts_writer *writer, file_writer *file, const void *com
 {
     const ts_output *output = file->output;
     hid_t access = access_properties(communicator);
-    file->descriptor = open(output->partial, O_WRONLY | O_CLOEXEC);
-    file->id = H5Fopen(output->partial, H5F_ACC_RDWR, access);
+    const char *name = communicator ? output->partial : output->own;
+    file->descriptor = open(name, O_WRONLY | O_CLOEXEC);
+    file->id = H5Fopen(name, H5F_ACC_RDWR, access);
     ts_status status = file->id < 0 ? ts_h5_fail(error, output->partial, "open it") : TS_OK;
     ts_h5_close(&access);
     TS_FOR_DATASETS (declared, output)
@@ -192,7 +193,8 @@ static ts_status reserve(file_writer *file, ts_error *error)
     hsize_t size = 0;
     H5Fget_filesize(file->id, &size);
     if ((int64_t)size > file->reserved &&
-        fallocate(file->descriptor, 0, file->reserved, (int64_t)size - file->reserved) != 0 && errno != EOPNOTSUPP)
+        TEMP_FAILURE_RETRY(fallocate(file->descriptor, 0, file->reserved, (int64_t)size - file->reserved)) != 0 &&
+        errno != EOPNOTSUPP && errno != ENOSYS)
         return ts_fail(error, "%s: cannot grow it to %" PRId64 " bytes: %s", file->output->file, (int64_t)size,
                        strerror(errno));
     file->reserved = (int64_t)size;

@@ -9,9 +9,9 @@
 
 enum { LAYERS, TRAVEL, INFO, ITEM_IDS, NODE_IDS, EMBEDDINGS, MEMBERS };
 
-const char *const ts_paddle_members[] = {
-    [LAYERS] = "layer_list.txt", [TRAVEL] = "travel_list.npy",  [INFO] = "tree_info.npy", [ITEM_IDS] = "item_ids.npy",
-    [NODE_IDS] = "node_ids.npy", [EMBEDDINGS] = "tree_emb.npy", [MEMBERS] = NULL,
+static const char *const member_names[MEMBERS] = {
+    [LAYERS] = "layer_list.txt", [TRAVEL] = "travel_list.npy", [INFO] = "tree_info.npy",
+    [ITEM_IDS] = "item_ids.npy", [NODE_IDS] = "node_ids.npy",  [EMBEDDINGS] = "tree_emb.npy",
 };
 
 enum { INFO_ITEM, INFO_LAYER, INFO_PARENT, INFO_CHILDREN };
@@ -23,6 +23,15 @@ typedef struct {
 
 /* Fills a zeroed row of a table. */
 typedef void row_filler(tree_source source, int64_t row, int64_t *values);
+
+bool ts_is_paddle_member(const char *path, const char *name)
+{
+    (void)path;
+    bool found = false;
+    for (int member = 0; member < MEMBERS; member++)
+        found |= strcmp(name, member_names[member]) == 0;
+    return found;
+}
 
 bool ts_tree_is_dense(const ts_tree *tree)
 {
@@ -126,16 +135,16 @@ static ts_status write_member(ts_atomic_file *file, int member, tree_source sour
     }
 }
 
-ts_status ts_tree_write_paddle(const ts_atomic_dir *dir, const ts_tree *tree, const ts_topology *topology,
+ts_status ts_tree_write_paddle(const ts_atomic_file *folder, const ts_tree *tree, const ts_topology *topology,
                                ts_error *error)
 {
     for (int member = 0; member < MEMBERS; member++) {
         if ((member == NODE_IDS && ts_tree_is_dense(tree)) || (member == EMBEDDINGS && !tree->embeddings))
             continue;
         ts_atomic_file file = {0};
-        const bool failed = ts_atomic_dir_add(dir, ts_paddle_members[member], &file, error) ||
+        const bool failed = ts_atomic_file_open_member(&file, folder, member_names[member], error) ||
                             write_member(&file, member, (tree_source){tree, topology}, error) ||
-                            ts_atomic_file_commit(&file, error);
+                            ts_atomic_file_commit(&file, 1, error);
         ts_atomic_file_close(&file);
         if (failed)
             return TS_FAILED;

@@ -4,13 +4,13 @@
 #pragma once
 
 #include "core/tree/topology.h"
-#include "io/fs/atomic_dir.h"
+#include "io/fs/atomic_file.h"
 
-/* For ts_atomic_dir_open. */
-extern const char *const ts_paddle_members[];
+/* Whether a file has the name of one that is written. */
+ts_member_predicate ts_is_paddle_member;
 
 /* Whether the tree's ids are already Paddle's. */
 bool ts_tree_is_dense(const ts_tree *tree);
 
-ts_status ts_tree_write_paddle(const ts_atomic_dir *dir, const ts_tree *tree, const ts_topology *topology,
+ts_status ts_tree_write_paddle(const ts_atomic_file *folder, const ts_tree *tree, const ts_topology *topology,
                                ts_error *error);

@@ -1,10 +1,10 @@
 #include "partition/mpi/affinity.h"
 
 #include "partition/mpi/handles.h"
+#include "partition/plan/cgroup.h"
 
 #include <omp.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,20 +14,6 @@ static int from_environment(const char *name)
 {
     const char *text = getenv(name);
     return text ? (int)ts_clamp(strtol(text, NULL, 10), 0, MOST_THREADS) : 0;
-}
-
-/* A container may see every core of its host and be allowed the time of only a few. */
-static int cores_in_quota(void)
-{
-    char line[64] = "";
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file)
-        return MOST_THREADS;
-    char *rest = fgets(line, sizeof line, file);
-    fclose(file);
-    const long quota = rest ? strtol(line, &rest, 10) : 0;
-    const long period = quota > 0 ? strtol(rest, NULL, 10) : 0;
-    return period > 0 ? (int)ts_min(ts_divide_up(quota, period), MOST_THREADS) : MOST_THREADS;
 }
 
 static cpu_set_t cores_of(pid_t process)
@@ -45,7 +31,7 @@ static void survey_node(const ts_mpi *mpi, int *sharing, int *covered)
     int users[CPU_SETSIZE];
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         users[core] = CPU_ISSET(core, &own) != 0;
-    ts_mpi_reduce(mpi->node, users, CPU_SETSIZE, MPI_SUM);
+    ts_mpi_reduce(mpi->neighbours, users, CPU_SETSIZE, MPI_SUM);
     for (size_t core = 0; core < CPU_SETSIZE; core++) {
         *covered += users[core] > 0;
         if (CPU_ISSET(core, &own) && users[core] > *sharing)
@@ -57,9 +43,12 @@ int ts_comm_choose_threads(ts_comm *comm, int requested)
 {
     int sharing = 1;
     int covered = 0;
-    if (comm->mpi)
+    int neighbours = 1;
+    if (comm->mpi) {
         survey_node(comm->mpi, &sharing, &covered);
-    int64_t share = ts_min(omp_get_num_procs() / sharing, cores_in_quota() / (comm->mpi ? comm->mpi->node_ranks : 1));
+        MPI_Comm_size(comm->mpi->neighbours, &neighbours);
+    }
+    int64_t share = ts_min(omp_get_num_procs() / sharing, ts_cgroup_cores("") / neighbours);
     if (from_environment("SLURM_CPUS_PER_TASK") > 0)
         share = ts_min(share, from_environment("SLURM_CPUS_PER_TASK"));
     if (requested == 0)
@@ -75,5 +64,5 @@ int ts_comm_choose_threads(ts_comm *comm, int requested)
     if (!getenv("OMPI_COMM_WORLD_SIZE") || omp_get_proc_bind() != omp_proc_bind_false)
         return 0;
     const cpu_set_t given = cores_of(getppid());
-    return (int)ts_max(0, ts_min(CPU_COUNT(&given), cores_in_quota()) - covered);
+    return (int)ts_max(0, ts_min(CPU_COUNT(&given), ts_cgroup_cores("")) - covered);
 }

@@ -5,27 +5,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-ts_status ts_comm_start(ts_comm *comm, ts_error *error)
+ts_status ts_comm_start(ts_comm *comm, const ts_launcher *launcher, uint32_t job, ts_error *error)
 {
-    *comm = (ts_comm){.ranks = 1, .threads = 1, .most_threads = 1};
-    if (!getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMIX_RANK") && !getenv("PMI_RANK")) {
-        const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-        if (tasks && strtol(tasks, NULL, 10) > 1)
-            return ts_fail(error, "srun started %s tasks that cannot reach each other; pass it --mpi=pmix", tasks);
-        return TS_OK;
-    }
+    bool starts_mpi;
+    *comm = TS_LONE_RANK;
+    const ts_status decided = ts_launcher_decide(launcher, &starts_mpi, error);
+    if (!starts_mpi)
+        return decided;
     ts_mpi *mpi = ts_allocate(1, sizeof *mpi, error);
     if (!mpi)
         return TS_FAILED;
     /* No shared file pointer is used, and this way of keeping one leaves lock files beside the output. */
     setenv("OMPI_MCA_sharedfp", "^lockedfile", 0);
-    /* Lock ranges only. On NFS Open MPI would lock the whole file, and wait for ever for the output's own lock. */
-    setenv("OMPI_MCA_fs_ufs_lock_algorithm", "3", 1);
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided);
-    mpi->all = MPI_COMM_WORLD;
+    MPI_Comm_split(MPI_COMM_WORLD, (int)(job >> 1), 0, &mpi->all);
     MPI_Comm_rank(mpi->all, &comm->rank);
     MPI_Comm_size(mpi->all, &comm->ranks);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &mpi->neighbours);
     MPI_Comm_split_type(mpi->all, MPI_COMM_TYPE_SHARED, comm->rank, MPI_INFO_NULL, &mpi->node);
     MPI_Comm_rank(mpi->node, &mpi->node_rank);
     MPI_Comm_size(mpi->node, &mpi->node_ranks);
@@ -42,9 +39,11 @@ void ts_comm_stop(ts_comm *comm)
     if (!comm->mpi)
         return;
     /* A launcher kills every rank once one exits with a failure, so none may leave before the root has spoken. */
-    ts_comm_any(comm, false);
+    ts_mpi_reduce(MPI_COMM_WORLD, &(int){0}, 1, MPI_MAX);
     MPI_Type_free(&comm->mpi->line);
     MPI_Comm_free(&comm->mpi->node);
+    MPI_Comm_free(&comm->mpi->neighbours);
+    MPI_Comm_free(&comm->mpi->all);
     MPI_Finalize();
     free(comm->mpi);
     comm->mpi = NULL;
@@ -99,6 +98,30 @@ ts_status ts_comm_broadcast_buffer(const ts_comm *comm, ts_buffer *buffer, ts_er
         return error->status;
     ts_comm_broadcast(comm, buffer->data, size);
     return TS_OK;
+}
+
+ts_status ts_comm_gather(const ts_comm *comm, const ts_buffer *own, ts_buffer_taker *take, void *context,
+                         ts_error *error)
+{
+    ts_status status = TS_OK;
+    ts_buffer received = {0};
+    MPI_Request request;
+    if (comm->rank > 0) {
+        MPI_Send(&own->size, 1, MPI_INT64_T, 0, 0, comm->mpi->all);
+        MPI_Isend(own->data, (int)ts_divide_up(own->size, TS_LINE), comm->mpi->line, 0, 0, comm->mpi->all, &request);
+        ts_mpi_wait(&request);
+    }
+    for (int rank = 1; comm->rank == 0 && rank < comm->ranks; rank++) {
+        int64_t size;
+        MPI_Recv(&size, 1, MPI_INT64_T, rank, 0, comm->mpi->all, MPI_STATUS_IGNORE);
+        if (ts_buffer_resize(&received, size, 1, error))
+            ts_comm_abort(comm, error);
+        MPI_Recv(received.data, (int)ts_divide_up(size, TS_LINE), comm->mpi->line, rank, 0, comm->mpi->all,
+                 MPI_STATUS_IGNORE);
+        status = status ? status : take(context, &received, error);
+    }
+    ts_buffer_free(&received);
+    return ts_comm_agree(comm, status, error);
 }
 
 const void *ts_comm_handle(const ts_comm *comm)

@@ -1,7 +1,7 @@
 #include "partition/mpi/handles.h"
 
+#include "core/base/clock.h"
 #include "core/base/sizes.h"
-#include "partition/plan/clock.h"
 
 void ts_mpi_wait(MPI_Request *request)
 {

@@ -7,7 +7,8 @@
 enum { TS_MAX_WINDOWS = 12 };
 
 typedef struct ts_mpi {
-    MPI_Comm all, node;
+    MPI_Comm all, node;  /* this job's ranks; those of them on this node */
+    MPI_Comm neighbours; /* this node's ranks, of any job */
     int node_rank, node_ranks;
     MPI_Datatype line; /* 64 bytes. Counting in these lets a message pass 2 GiB, and a buffer's slack fills the last. */
     struct {

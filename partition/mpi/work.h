@@ -1,9 +1,9 @@
 /* What the engine is given to run. */
 #pragma once
 
+#include "core/base/clock.h"
 #include "core/batch/column.h"
 #include "io/output/writer.h"
-#include "partition/plan/clock.h"
 
 #include <stdatomic.h>
 

@@ -151,3 +151,42 @@ def test_a_second_job_cannot_touch_the_first_one_s_output():
         process.terminate()
         assert status_of(process) == 75
     assert resume(job)[0] > 0
+
+
+def rewrite(name, dataset):
+    """Changes a file in place, and leaves its size and modification time as they were."""
+    before = Path(name).stat()
+    with h5py.File(name) as file:
+        offset, size = file[dataset].id.get_offset(), file[dataset].dtype.itemsize
+    with open(name, "r+b") as file:
+        file.seek(offset)
+        two = file.read(2 * size)
+        file.seek(offset)
+        file.write(two[size:] + two[:size])
+    os.utime(name, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize(("name", "dataset"), [("in.h5", "items"), ("tree.h5", "layer")])
+def test_other_contents_of_the_same_size_and_time_are_refused(name, dataset):
+    job = sample_job()
+    stop(job)
+    rewrite(name, dataset)
+    assert f"{name} has other contents" in refused(*job, "-o", "out.h5", "--resume")
+
+
+def test_copies_of_the_inputs_under_other_paths_are_the_same_inputs():
+    job = sample_job()
+    stop(job)
+    Path("copies").mkdir()
+    for name in ("in.h5", "tree.h5"):
+        shutil.copy2(name, "copies")
+    assert resume([Path("copies", word).resolve() if str(word).endswith(".h5") else word for word in job])[0] > 0
+
+
+@pytest.mark.parametrize(("ranks", "options"), [(None, []), (2, PARALLEL)])
+def test_an_input_that_is_rewritten_during_a_run_fails_it(ranks, options):
+    with under_way(sample_job(), *options, ranks=ranks) as process:
+        rewrite("in.h5", "items")
+        assert "in.h5: changed while it was being read" in process.stderr.read()
+        assert status_of(process) == 1
+    assert list(Path().glob("out.h5*")) == []

@@ -51,7 +51,7 @@ static ts_status write_log(const void *context, ts_atomic_file *file, ts_error *
 ts_status ts_generate_log(const void *options, ts_run *run, ts_error *error)
 {
     const log_state *self = &(log_state){options, run->stop};
-    if (ts_run_write_file(run, write_log, self, error))
+    if (ts_run_write_file(run, NULL, write_log, self, error))
         return error->status;
     ts_report_note(run->report, "%s %s: %" PRId64 " rows of user, item, category, behaviour and time",
                    run->dry_run ? "would write" : "wrote", run->output_name, self->options->rows);

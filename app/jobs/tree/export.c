@@ -4,21 +4,23 @@
 
 #include <inttypes.h>
 
+typedef struct {
+    const ts_tree *tree;
+    const ts_topology *topology;
+} linked_tree;
+
+static ts_status write_arrays(const void *context, ts_atomic_file *folder, ts_error *error)
+{
+    const linked_tree *source = context;
+    return ts_tree_write_paddle(folder, source->tree, source->topology, error);
+}
+
 static ts_status export_arrays(const ts_run *run, const ts_tree *tree, const ts_topology *topology, ts_error *error)
 {
     if (!ts_tree_is_dense(tree))
         ts_report_note(run->report,
                        "nodes are renumbered in layer order, as Paddle needs; node_ids.npy has their old ids");
-    if (run->dry_run)
-        return ts_atomic_dir_check(run->inputs, run->output_name, ts_paddle_members, run->force, error)
-                   ? error->status
-                   : ts_atomic_file_check_folder(run->output_name, error);
-    ts_atomic_dir folder = {0};
-    const bool failed =
-        ts_atomic_dir_open(&folder, run->inputs, run->output_name, ts_paddle_members, run->force, error) ||
-        ts_tree_write_paddle(&folder, tree, topology, error) || ts_atomic_dir_commit(&folder, error);
-    ts_atomic_dir_close(&folder);
-    return failed ? error->status : TS_OK;
+    return ts_run_write_file(run, ts_is_paddle_member, write_arrays, &(linked_tree){tree, topology}, error);
 }
 
 static ts_status write_records(const void *coded, ts_atomic_file *file, ts_error *error)
@@ -34,7 +36,7 @@ static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_e
     if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
         ts_report_note(run->report,
                        "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
-    return ts_run_write_file(run, write_records, coded, error);
+    return ts_run_write_file(run, NULL, write_records, coded, error);
 }
 
 static ts_status export_tree(const ts_tree_export_options *self, const ts_run *run, const ts_tree *tree,

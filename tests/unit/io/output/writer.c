@@ -59,7 +59,7 @@ static ts_status declare_files(trial *self, ts_error *error)
     ts_output_stream(first, &(ts_dataset){"striped", TS_INT32, 0, 2, {STRIPES, 5 * LENGTH}, true, true, TS_INT64});
     ts_output_stream(second, &(ts_dataset){"rows", TS_INT32, 0, 2, {LENGTH, WIDTH}, self->seed % 2, false, TS_INT64});
     for (ts_output *output = first; output; output = output->next)
-        snprintf(output->partial, sizeof output->partial, "%s", output->file);
+        snprintf(output->own, sizeof output->own, "%s", output->file);
     return ts_outputs_status(&self->outputs, error) || !(self->batch = ts_summaries_new(1, COLUMNS, error)) ||
            !(self->outputs.cursor = ts_summaries_new(1, COLUMNS, error)) ||
            !(self->writer = ts_writer_new(&self->outputs, error));

@@ -23,7 +23,8 @@ static const ts_comm *comm_of(int threads)
 {
     ts_error error;
     if (comm.ranks == 0) {
-        TS_ASSERT_OK(ts_comm_start(&comm, &error), error);
+        const ts_launcher launcher = ts_launcher_find();
+        TS_ASSERT_OK(ts_comm_start(&comm, &launcher, 0, &error), error);
         atexit(stop_comm);
     }
     ts_comm_choose_threads(&comm, threads);
@@ -230,7 +231,7 @@ TS_TEST(engine, reports_the_first_failure_in_batch_order_on_every_rank)
 
 static ts_status run_few(void *context, ts_error *error)
 {
-    const ts_comm alone = {.ranks = 1, .threads = 1, .most_threads = 1};
+    const ts_comm alone = TS_LONE_RANK;
     return run(&alone, context, TS_ROOT_READS_AND_WRITES, 6, fresh_cursor(), error);
 }
 
