@@ -13,6 +13,8 @@ const ts_option ts_selection_flags[] = {
     {"ends", "N,...", TS_OPTION_INTEGERS, SELECTION(ends), "Where each of --axes ends", .high = TS_MAX_RANK},
     {"take", "AXIS=INPUT", TS_OPTION_AXIS_INPUTS, SELECTION(take),
      "A list of indices or a boolean mask, in HDF5, .npy or text; once for each axis"},
+    {"mask", "AXIS=INPUT", TS_OPTION_AXIS_INPUTS, SELECTION(mask),
+     "A mask of 0 and 1, or of true and false, as long as the axis"},
     {0},
 };
 

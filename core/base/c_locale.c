@@ -19,6 +19,13 @@ int64_t ts_strtoll(const char *text, char **end)
     return number;
 }
 
+double ts_strtod(const char *text)
+{
+    double number;
+    IN_C_LOCALE(number = strtod(text, NULL));
+    return number;
+}
+
 const char *ts_strptime(const char *text, const char *format, struct tm *date)
 {
     IN_C_LOCALE(text = strptime(text, format, date));

@@ -5,8 +5,9 @@
 #include <stdint.h>
 #include <time.h>
 
-/* strtoll in base 10, and strptime. */
+/* strtoll in base 10, strtod and strptime. */
 int64_t ts_strtoll(const char *text, char **end);
+double ts_strtod(const char *text);
 const char *ts_strptime(const char *text, const char *format, struct tm *date);
 
 /* "%g", for messages: ts_format_float(x).text lasts until the end of its statement. */

@@ -17,7 +17,7 @@ typedef struct {
     const char *column[TS_ROLES];
     const char *const *filters; /* "COLUMN>=VALUE" */
     int filter_count;
-    ts_separator separator; /* found out if its byte is 0 */
+    ts_dialect separator; /* found out if its byte is 0 */
     ts_header_choice header;
     int time_unit; /* a ts_time_unit, or -1 to go by the numbers' size */
     const char *time_format;

@@ -11,18 +11,6 @@
 
 enum { MOST_TITLE_RECORDS = 32 };
 
-bool ts_separator_parse(const char *text, ts_separator *separator)
-{
-    *separator = (ts_separator){text[0], strcmp(text, "::") == 0};
-    if (strcasecmp(text, "tab") == 0 || strcmp(text, "\\t") == 0)
-        separator->byte = '\t';
-    else if (strcasecmp(text, "space") == 0)
-        separator->byte = ' ';
-    else if (!separator->doubled && (strlen(text) != 1 || strchr("\"\r\n", text[0])))
-        return false;
-    return true;
-}
-
 /* Appends up to `bytes` of the file, and a line end if they are its last and have none. */
 static ts_status read_more(ts_delimited *file, int64_t bytes, ts_buffer *to, ts_error *error)
 {
@@ -103,7 +91,7 @@ static ts_status read_start(ts_delimited *file, ts_error *error)
 }
 
 /* How many of the sample's records have the commonest width above one, and that width. */
-static int count_regular(const ts_delimited *file, ts_separator separator, int *width)
+static int count_regular(const ts_delimited *file, ts_dialect separator, int *width)
 {
     int records[TS_MAX_FIELDS + 2] = {0};
     ts_record record;
@@ -123,13 +111,14 @@ static int count_regular(const ts_delimited *file, ts_separator separator, int *
  * Bars and blanks are common within fields, so they must fit far better. */
 static void choose_separator(ts_delimited *file)
 {
-    static const ts_separator choices[] = {{'\t', false}, {':', true},  {';', false}, {',', false},
-                                           {'\1', false}, {'|', false}, {' ', false}};
+    static const ts_dialect choices[] = {{'\t', false, TS_AUTO}, {':', true, TS_AUTO},   {';', false, TS_AUTO},
+                                         {',', false, TS_AUTO},  {'\1', false, TS_AUTO}, {'|', false, TS_AUTO},
+                                         {' ', false, TS_AUTO}};
     int best = -1;
     for (int i = 0; i < TS_COUNT(choices); i++) {
         int width;
         const int regular = count_regular(file, choices[i], &width);
-        if (regular > (strchr("| ", choices[i].byte) ? 2 * best : best)) {
+        if (regular > (strchr("| ", choices[i].separator) ? 2 * best : best)) {
             best = regular;
             file->separator = choices[i];
         }
@@ -250,7 +239,7 @@ ts_status ts_delimited_open(ts_delimited *file, ts_inputs *inputs, const char *n
     if (read_start(file, error))
         return TS_FAILED;
     file->separator = hints->separator;
-    if (file->separator.byte == 0)
+    if (file->separator.separator == 0)
         choose_separator(file);
     count_regular(file, file->separator, &file->width);
     skip_to_rows(file, hints);

@@ -14,7 +14,7 @@ typedef enum { TS_HEADER_AUTO, TS_HEADER_YES, TS_HEADER_NO } ts_header_choice;
 typedef bool ts_name_test(ts_field field, const void *context);
 
 typedef struct {
-    ts_separator separator; /* found out if its byte is 0 */
+    ts_dialect separator; /* found out if its byte is 0 */
     ts_header_choice header;
     ts_name_test *is_name;
     const void *context;
@@ -23,7 +23,7 @@ typedef struct {
 /* Starts zeroed. */
 typedef struct {
     const char *name;
-    ts_separator separator;
+    ts_dialect separator;
     int width;                       /* fields in a record */
     ts_record header;                /* has no fields if the file has no header */
     ts_field header_line;            /* with its line end */
@@ -50,6 +50,3 @@ ts_status ts_delimited_read(ts_delimited *file, int64_t bytes, ts_buffer *block,
 int64_t ts_delimited_position(const ts_delimited *file);
 
 void ts_delimited_close(ts_delimited *file);
-
-/* Reads a separator as a user types it: one character, "::", "tab", "\t" or "space". */
-bool ts_separator_parse(const char *text, ts_separator *separator);

@@ -208,7 +208,6 @@ def test_masks_of_matlab_and_pytables_and_what_only_resembles_one(matrix):
     for name in ("matlab", "pytables"):
         found = as_csr(sliced("--take", f"0=masks.h5:/{name}"))
         np.testing.assert_array_equal(found.toarray(), matrix.toarray()[1::3])
-    assert "taken as indices" in run("slice", "in.h5", "--take", "0=masks.h5:/numbers", "-o", "numbers.h5").stderr
 
 
 @pytest.mark.parametrize("dtype", ["i1", "i8", "bool", "f2", ">f8", "c8", "S3", [("a", "i2"), ("b", "f8")]])

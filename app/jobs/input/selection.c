@@ -31,15 +31,21 @@ static ts_status read_mask(const ts_list *mask, ts_buffer *indices, ts_error *er
 {
     ts_buffer block = {0};
     bool failed = (mask->array.storage && ts_array_check_stored(&mask->array, error)) ||
-                  ts_buffer_resize(&block, TS_MIB, 1, error);
+                  ts_buffer_resize(&block, ts_min(TS_MIB, mask->count), sizeof(int64_t), error);
+    const int64_t *keep = block.data;
     for (int64_t first = 0; first < mask->count && !failed; first += TS_MIB) {
         const ts_span span = {first, ts_min(TS_MIB, mask->count - first)};
         int64_t count = indices->size / (int64_t)sizeof(int64_t);
-        failed = ts_list_read(mask, span, TS_UINT8, block.data, error) ||
+        failed = ts_list_read(mask, span, TS_INT64, block.data, error) ||
                  ts_buffer_resize(indices, count + span.count, sizeof(int64_t), error);
         for (int64_t i = 0; i < span.count && !failed; i++) {
             ((int64_t *)indices->data)[count] = first + i;
-            count += ((const uint8_t *)block.data)[i] != 0;
+            count += keep[i] != 0;
+            if ((uint64_t)keep[i] > 1 && mask->type.kind != TS_BOOL)
+                failed = ts_fail(error,
+                                 "%s: element %" PRId64 " is %" PRId64
+                                 ", but a mask holds 0 and 1; " TS_PARAM(take) " reads indices",
+                                 mask->name, first + i, keep[i]);
         }
         indices->size = count * (int64_t)sizeof(int64_t);
     }
@@ -47,17 +53,27 @@ static ts_status read_mask(const ts_list *mask, ts_buffer *indices, ts_error *er
     return failed ? TS_FAILED : TS_OK;
 }
 
-static ts_status read_indices(const ts_list *list, int axis, int64_t length, ts_buffer *indices, ts_error *error)
+static bool may_be_mask(const int64_t *index, int64_t count, int64_t length)
+{
+    for (int64_t i = 0; i < count; i++)
+        if ((uint64_t)index[i] > 1)
+            return false;
+    return count == length && count > 0;
+}
+
+static ts_status read_indices(const ts_list *list, bool mask, int axis, int64_t length, ts_buffer *indices,
+                              ts_error *error)
 {
     for (int i = 0; i < list->rank; i++)
         if (list->uneven_line || (list->shape[i] != 1 && list->shape[i] != list->count))
-            return ts_fail(error, "%s: has several rows and columns, but " TS_PARAM(take) " needs one row or column%s",
-                           list->name,
+            return ts_fail(error, "%s: has several rows and columns, but %s needs one row or column%s", list->name,
+                           mask ? TS_PARAM(mask) : TS_PARAM(take),
                            list->array.storage ? "" : "; pandas writes that with index=False, header=False");
-    if (list->type.kind == TS_BOOL && list->count != length)
+    mask |= list->type.kind == TS_BOOL;
+    if (mask && list->count != length)
         return ts_fail(error, "%s: is a mask of length %" PRId64 ", but axis %d has length %" PRId64, list->name,
                        list->count, axis, length);
-    if (list->type.kind == TS_BOOL)
+    if (mask)
         return read_mask(list, indices, error);
     if (ts_list_load(list, TS_INT64, indices, error))
         return TS_FAILED;
@@ -66,18 +82,23 @@ static ts_status read_indices(const ts_list *list, int axis, int64_t length, ts_
         if (index[i] < 0)
             return ts_fail(error, "%s: element %" PRId64 " is %" PRIu64 ", outside axis %d, which has length %" PRId64,
                            list->name, i, (uint64_t)index[i], axis, length);
+    if (may_be_mask(index, list->count, length))
+        return ts_fail(error,
+                       "%s: has a 0 or a 1 for each index of axis %d; give a mask with " TS_PARAM(
+                           mask) ", or if these are indices, write one as %" PRId64 " less",
+                       list->name, axis, length);
     return TS_OK;
 }
 
-static ts_status apply_list(ts_selection *selection, ts_inputs *inputs, ts_axis_input take, ts_list_use use,
+static ts_status apply_list(ts_selection *selection, ts_inputs *inputs, ts_axis_input take, bool mask, ts_list_use use,
                             bool claimed[TS_MAX_RANK], ts_buffer *lists, ts_error *error)
 {
     int axis;
     ts_list list = {0};
     ts_buffer indices = {0};
-    bool failed = claim_axis(selection, TS_PARAM(take), take.axis, claimed, &axis, error) ||
+    bool failed = claim_axis(selection, mask ? TS_PARAM(mask) : TS_PARAM(take), take.axis, claimed, &axis, error) ||
                   ts_list_open(&list, inputs, take.input, error) ||
-                  read_indices(&list, axis, selection->axis[axis].length, &indices, error);
+                  read_indices(&list, mask, axis, selection->axis[axis].length, &indices, error);
     if (!failed && ts_selection_take(selection, axis, &indices, use == TS_LISTS_FILTER, lists, error))
         failed = ts_error_at(error, "%s", list.name);
     ts_buffer_free(&indices);
@@ -95,7 +116,10 @@ ts_status ts_selection_open(ts_selection *selection, ts_inputs *inputs, const ts
     if (apply_bounds(selection, options, claimed, error))
         return TS_INVALID;
     for (int i = 0; i < options->take.count; i++)
-        if (apply_list(selection, inputs, options->take.at[i], use, claimed, lists, error))
+        if (apply_list(selection, inputs, options->take.at[i], false, use, claimed, lists, error))
+            return error->status;
+    for (int i = 0; i < options->mask.count; i++)
+        if (apply_list(selection, inputs, options->mask.at[i], true, use, claimed, lists, error))
             return error->status;
     return TS_OK;
 }

@@ -9,7 +9,8 @@
 typedef struct {
     const char *select;                 /* in NumPy's notation */
     ts_integer_list axes, starts, ends; /* in Paddle's; equally long */
-    ts_axis_inputs take;                /* lists and masks */
+    ts_axis_inputs take;                /* lists, and masks of bools */
+    ts_axis_inputs mask;                /* masks, which may also be 0 and 1 */
 } ts_selection_options;
 
 typedef enum {

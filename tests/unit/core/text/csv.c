@@ -9,7 +9,7 @@
 enum { CAPACITY = 4096 };
 
 /* Writes the records of a text as "[a|b]", each followed by the lines that it spans. */
-static void describe(const char *text, int64_t size, ts_separator separator, char *to)
+static void describe(const char *text, int64_t size, ts_dialect separator, char *to)
 {
     ts_record record;
     for (const char *at = text; at < text + size;) {
@@ -23,7 +23,7 @@ static void describe(const char *text, int64_t size, ts_separator separator, cha
     *to = '\0';
 }
 
-static bool splits(const char *text, ts_separator separator, const char *expected)
+static bool splits(const char *text, ts_dialect separator, const char *expected)
 {
     char padded[CAPACITY] = {0};
     char found[CAPACITY];
@@ -33,22 +33,22 @@ static bool splits(const char *text, ts_separator separator, const char *expecte
 
 TS_TEST(csv, records_are_split_as_spreadsheets_write_them)
 {
-    const ts_separator comma = {',', false};
+    const ts_dialect comma = {',', false, TS_AUTO};
     CU_ASSERT(splits("a,,a field of many words,\r\n\rb\n", comma, "[a||a field of many words|]1[]1[b]1"));
     CU_ASSERT(splits(" a\t, \"b,\"\"c\"\"\r\nd\" ,\"\"\n", comma, "[a|b,\"c\"\r\nd|]2"));
     CU_ASSERT(splits("5\" disk,\"open,x\ny,\"z\"\n", comma, "[5\" disk|\"open|x]1[y|z]1"));
-    CU_ASSERT(splits("1::Alien: 3::::x:\n", (ts_separator){':', true}, "[1|Alien: 3||x:]1"));
-    CU_ASSERT(splits("\ta b\t\tc\n", (ts_separator){'\t', false}, "[|a b||c]1"));
-    CU_ASSERT(splits("  a   b \"c d\"\n", (ts_separator){' ', false}, "[a|b|c d]1"));
+    CU_ASSERT(splits("1::Alien: 3::::x:\n", (ts_dialect){':', true, TS_AUTO}, "[1|Alien: 3||x:]1"));
+    CU_ASSERT(splits("\ta b\t\tc\n", (ts_dialect){'\t', false, TS_AUTO}, "[|a b||c]1"));
+    CU_ASSERT(splits("  a   b \"c d\"\n", (ts_dialect){' ', false, TS_AUTO}, "[a|b|c d]1"));
 }
 
 TS_TEST(csv, a_cut_between_whole_records_changes_none)
 {
     static const char alphabet[] = "\"\"\",,::\n\r a1";
-    static const ts_separator separators[] = {{',', false}, {':', true}, {' ', false}};
+    static const ts_dialect separators[] = {{',', false, TS_AUTO}, {':', true, TS_AUTO}, {' ', false, TS_AUTO}};
     for (int round = 0; round < 1500; round++) {
         ts_random random = ts_random_at(1, 0, (uint64_t)round);
-        const ts_separator separator = separators[round % TS_COUNT(separators)];
+        const ts_dialect separator = separators[round % TS_COUNT(separators)];
         const int64_t size = 1 + ts_random_below(&random, 40);
         char text[CAPACITY] = {0};
         for (int64_t i = 0; i < size - 1; i++)
@@ -102,7 +102,7 @@ TS_TEST(csv, numbers_are_exact_or_refused)
     CU_ASSERT(is_decimal("1511539200,123", 1511539200, 123000000));
     CU_ASSERT(is_decimal("9223372036854775807.0000000019", INT64_MAX, 1));
     static const char *const no_numbers[] = {
-        "", "-", ".", "1,234", "1.2.3", "2.27E+06", "1e", "9223372036854775808", "1 000"};
+        "", "-", ".", "1,234", "1.2.3", "2.27E+06", "1e", "9223372036854775808", "1 000", "1.23457e+11"};
     for (int i = 0; i < TS_COUNT(no_numbers); i++)
         CU_ASSERT_FALSE(ts_field_decimal(ts_field_of(no_numbers[i]), &(ts_decimal){0}));
 
