@@ -53,12 +53,34 @@ def test_a_tree_survives_the_round_trip(form, branch):
         np.testing.assert_array_equal(back["codes"], tree["codes"])
 
 
-def test_xdl_gets_items_on_the_leaves_and_larger_ids_above():
-    tree, _ = build_tree()
+@pytest.mark.parametrize("codes", [{}, {"codes": [0, 1, 2, 4, 5, 6, 9, 12, 13, 14]}], ids=["fresh", "on the right"])
+def test_xdl_gets_items_on_the_leaves_and_the_ids_that_it_computes_above(codes):
+    travel = np.array([[1, 3, 6], [2, 4, 7], [2, 5, 8], [2, 5, 9]]) + 100
+    write("tree.h5", travel=travel, layer=range(101, 110), layer_offset=[0, 2, 5, 9], item_ids=[1, 2, 3, 7], **codes)
     back = imported(export("tree.h5", "xdl-pb"))
-    np.testing.assert_array_equal(back["travel"][:, -1], back["item_ids"])
+    assert back["codes"].tolist() == [0, 1, 2, 3, 5, 6, 7, 11, 13, 14]
+    assert back["layer"].tolist() == [8 + 1, 8 + 2, 8 + 3, 8 + 5, 8 + 6, 1, 2, 3, 7]
     with h5py.File("imported.h5") as file:
-        assert min(back["travel"][:, :-1].min(), file.attrs["root_id"]) > tree["item_ids"].max()
+        assert file.attrs["root_id"] == 8
+
+
+def test_item_0_survives_xdl():
+    tree = {"travel": [[1, 3], [1, 4], [2, 5], [2, 6]], "layer": range(1, 7), "layer_offset": [0, 2, 6]}
+    back = imported(export(write("tree.h5", **tree), "xdl-pb"))
+    assert back["item_ids"].tolist() == [0, 1, 2, 3]
+    assert back["travel"].tolist() == [[5, 7], [5, 1], [6, 2], [6, 3]]
+    assert records(export("imported.h5", "xdl-pb", "again")) == records("exported")
+
+
+@pytest.mark.parametrize("name", ["no_extension", "misnamed.h5"])
+def test_a_pb_is_told_by_its_content(name):
+    tree, _ = build_tree()
+    export("tree.h5", "xdl-pb", name)
+    assert groups_of(imported(name)) == groups_of(tree)
+    assert "tree" in run("info", name).stdout
+    run("tree", "build", name, "--method", "kmeans", "-o", "rebuilt.h5")
+    Path("vectors.pb").write_text("1,0.5\n2,0.25\n")
+    run("tree", "build", "vectors.pb", "--method", "kmeans", "-o", "from_text.h5")
 
 
 def test_paddle_gets_dense_ids_and_a_table_of_the_old_ones():
@@ -174,4 +196,7 @@ def test_xdls_movielens_tree_is_read_and_written_back(real_data):
     tree = imported(original)
     assert tree["travel"].shape == (20_709, 15)
     assert (np.diff(tree["codes"]) > 0).all()
-    assert_same_datasets(imported(export(original, "xdl-pb")), tree)
+    back = imported(export(original, "xdl-pb"))  # its inner ids are not the ones that XDL computes, so they change
+    assert (groups_of(back), leaves_of(back)) == (groups_of(tree), leaves_of(tree))
+    for name in ("codes", "weights"):
+        np.testing.assert_array_equal(back[name], tree[name])
