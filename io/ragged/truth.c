@@ -35,7 +35,7 @@ static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input
     const bool failed =
         ts_node_find(&found, inputs, input, holds_truth, "a ragged tensor or an array of items", error) ||
         (ts_node_has(&found, "truth") && open_group(&below, &found, group, error)) ||
-        open_node(truth, below.id > 0 ? &below : &found, error);
+        ts_ids_open(&truth->ids, &found, "item", error) || open_node(truth, below.id > 0 ? &below : &found, error);
     ts_node_close(&below);
     ts_node_close(&found);
     return failed ? TS_FAILED : TS_OK;
@@ -65,6 +65,7 @@ void ts_truth_close(ts_truth *truth)
 {
     ts_ragged_close(&truth->ragged);
     ts_list_close(&truth->list);
+    ts_ids_close(&truth->ids);
 }
 
 ts_status ts_truth_gather(const ts_truth *truth, ts_span queries, ts_truth_batch *batch, ts_error *error)

@@ -2,6 +2,7 @@
  * an array with a row for each query. */
 #pragma once
 
+#include "io/array/ids.h"
 #include "io/array/list.h"
 #include "io/ragged/ragged.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     int64_t queries, items;
     ts_ragged ragged; /* its depth is 0 if `list` is open instead */
     ts_list list;
+    ts_ids ids;
 } ts_truth;
 
 /* Opens "FILE" or "FILE:/path". In a file of test users, that is the `group`: "truth" or "seen". */

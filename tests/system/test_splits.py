@@ -134,3 +134,19 @@ def test_times_that_give_no_split_are_refused(times, words):
     write("events.h5", values=[7, 8, 9], offsets_0=[0, 3], times=times)
     options = ["--history", 2, "--test-from", 5, "--test-output", "test.h5", "-o", "out.h5"]
     assert words in refused("windows", "events.h5", *options)
+
+
+def test_text_ids_keep_their_names_and_another_numbering_is_refused():
+    Path("log.csv").write_text("user,item\nann,b\nann,c\nann,d\nbo,b\nbo,c\nbo,d\n")
+    run("import", "log.csv", "-o", "events.h5")
+    for file in split("--test-last", 1)[:2]:
+        assert (file["item_names"].tolist(), file["user_names"].tolist()) == ([b"b", b"c", b"d"], [b"ann", b"bo"])
+    np.save("queries.npy", np.ones((2, 1)))
+    tree = {"travel": [[1], [2], [3]], "layer": [1, 2, 3], "layer_offset": [0, 3], "item_ids": [1, 2, 3]}
+    write("train_tree.h5", **tree, embeddings=np.ones((4, 1)), item_names=[b"b", b"c", b"d"])
+    write("other_tree.h5", **tree, embeddings=np.ones((4, 1)), item_names=[b"a", b"c", b"d"])
+    command = ["retrieve", "queries.npy", "--top", 1, "-o", "out.h5"]
+    for option in ("--truth", "--exclude"):
+        assert "number their item ids differently" in refused(*command, "--tree", "other_tree.h5", option, "test.h5")
+    run(*command, "--tree", "train_tree.h5", "--truth", "test.h5", "--exclude", "test.h5")
+    assert read("out.h5")["hits"].tolist() == [1, 1]

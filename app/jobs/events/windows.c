@@ -3,6 +3,7 @@
 #include "app/jobs/events/windows.h"
 
 #include "app/jobs/events/test_users.h"
+#include "io/array/ids.h"
 #include "io/ragged/split.h"
 
 #include <inttypes.h>
@@ -26,6 +27,7 @@ typedef struct {
     ts_split split;                                   /* empty unless there is a test file */
     ts_buffer training_counts;                        /* likewise; int64, for each item */
     ts_buffer item_ids, item_categories, item_counts; /* int64, as the events have them */
+    ts_ids item_names, user_names;
     ts_events events;
     const ts_rows *users; /* NULL until the events are open */
     ts_row_batches example_batching, test_batching;
@@ -54,7 +56,10 @@ static ts_status open_events(windows_state *self, const ts_run *run, ts_error *e
 {
     if (self->users)
         return TS_OK;
-    if (ts_events_open_input(&self->events, run->inputs, self->options->input, ts_is_ragged, error))
+    const char *input = self->options->input;
+    if (ts_events_open_input(&self->events, run->inputs, input, ts_is_ragged, error) ||
+        ts_ids_open_input(&self->item_names, run->inputs, input, ts_is_ragged, "item", error) ||
+        ts_ids_open_input(&self->user_names, run->inputs, input, ts_is_ragged, "user", error))
         return TS_FAILED;
     self->users = &self->events.ragged.level[0].rows;
     return TS_OK;
@@ -173,6 +178,20 @@ static ts_status copy_list(const ts_array *array, const char *path, ts_buffer *l
     return TS_OK;
 }
 
+/* How the items and users are numbered, and their names if they are text. */
+static ts_status declare_ids(windows_state *self, ts_output *output, ts_error *error)
+{
+    const ts_array *listed = &self->events.item_ids;
+    if (ts_ids_declare(&self->user_names, output, error))
+        return TS_FAILED;
+    if (!listed->storage)
+        return ts_ids_declare(&self->item_names, output, error);
+    if (!self->item_ids.data && ts_array_load(listed, TS_INT64, &self->item_ids, error))
+        return TS_FAILED;
+    ts_output_vector(output, "item_ids", TS_INT64, listed->count, self->item_ids.data);
+    return ts_ids_declare_names(&self->item_names, output, self->item_ids.data, listed->count, error);
+}
+
 /* The examples list the items too, so that a tree can be built from them, with no held-out event in its weights. */
 static ts_status declare_examples(windows_state *self, ts_window_sizes sizes, ts_output *output, ts_error *error)
 {
@@ -183,7 +202,7 @@ static ts_status declare_examples(windows_state *self, ts_window_sizes sizes, ts
     columns->user = ts_output_stream(output, &(ts_dataset){"user", TS_INT64, .rank = 1, .shape = {sizes.examples}});
     columns->history = ts_declare_item_lists(output, "history", type, sizes.examples, sizes.entries);
     declare_attributes(self, output);
-    if (copy_list(&events->item_ids, "item_ids", &self->item_ids, output, error) ||
+    if (declare_ids(self, output, error) ||
         copy_list(&events->item_categories, "item_categories", &self->item_categories, output, error))
         return TS_FAILED;
     if (self->training_counts.size == 0)
@@ -200,7 +219,7 @@ static ts_status open_test_file(windows_state *self, ts_run *run, ts_error *erro
         return TS_FAILED;
     declare_attributes(self, output);
     run->batches += self->test_batching.batches;
-    return TS_OK;
+    return declare_ids(self, output, error);
 }
 
 static ts_status cut_examples(windows_state *self, int64_t longest, ts_run *run, ts_error *error)
@@ -334,6 +353,8 @@ static void close_job(void *state)
 {
     windows_state *self = state;
     ts_events_close(&self->events);
+    ts_ids_close(&self->item_names);
+    ts_ids_close(&self->user_names);
     ts_buffer_free(&self->item_ids);
     ts_buffer_free(&self->item_categories);
     ts_buffer_free(&self->item_counts);

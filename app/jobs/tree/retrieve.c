@@ -22,6 +22,7 @@ typedef struct {
     ts_buffer tree_block, topology_block, node_embeddings;
     ts_matrix queries;
     ts_truth truth, excluded;
+    ts_ids item_ids; /* the tree's */
     ts_tree tree;
     ts_topology topology;
 } retrieve_state;
@@ -81,6 +82,7 @@ static void declare(retrieve_state *self, ts_output *output)
     const int64_t count = self->queries.rows;
     retrieve_columns *columns = &self->plan.columns;
     ts_output_kind(output, "", "retrieved");
+    ts_numbering_declare(output, "item", &self->item_ids.numbering);
     columns->items =
         ts_output_stream(output, &(ts_dataset){"items", TS_INT64, .rank = 2, .shape = {count, self->options->top}});
     columns->scores =
@@ -96,12 +98,12 @@ static void declare(retrieve_state *self, ts_output *output)
 }
 
 /* Opens a list of items for each query, if `input` is given. */
-static ts_status open_lists(const retrieve_state *self, ts_truth *lists, const char *input, const char *group,
+static ts_status open_lists(retrieve_state *self, ts_truth *lists, const char *input, const char *group,
                             const ts_run *run, ts_error *error)
 {
     if (!input)
         return TS_OK;
-    if (ts_truth_open(lists, run->inputs, input, group, error))
+    if (ts_truth_open(lists, run->inputs, input, group, error) || ts_ids_match(&self->item_ids, &lists->ids, error))
         return TS_FAILED;
     if (lists->queries != self->queries.rows)
         return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, lists->name,
@@ -120,7 +122,9 @@ static ts_status open_inputs(void *state, ts_run *run, ts_error *error)
     if (queries->columns != tree.dim)
         return ts_fail(error, "%s: its queries have %" PRId64 " columns, but the tree's embeddings have %" PRId64,
                        queries->array.name, queries->columns, tree.dim);
-    if (open_lists(self, &self->truth, self->options->truth, "truth", run, error) ||
+    const char *tree_input = self->options->tree.tree;
+    if ((tree_input && ts_tree_ids_open(&self->item_ids, run->inputs, tree_input, error)) ||
+        open_lists(self, &self->truth, self->options->truth, "truth", run, error) ||
         open_lists(self, &self->excluded, self->options->exclude, "seen", run, error))
         return TS_FAILED;
 
@@ -238,6 +242,7 @@ static void close_job(void *state)
     ts_matrix_close(&self->queries);
     ts_truth_close(&self->truth);
     ts_truth_close(&self->excluded);
+    ts_ids_close(&self->item_ids);
 }
 
 const ts_job ts_retrieve_job = {
