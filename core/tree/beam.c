@@ -69,10 +69,14 @@ static int64_t items_left(const ts_topology *topology, const ts_beam *beam, int6
     return leaves - (excluded_before(beam, first + leaves) - excluded_before(beam, first));
 }
 
-static bool is_exhausted(const ts_topology *topology, const ts_beam *beam, int64_t node)
+static void drop_exhausted(const ts_topology *topology, ts_beam *beam)
 {
-    const int64_t excluded = count_of(&beam->excluded);
-    return excluded > 0 && topology->leaves[node] <= excluded && items_left(topology, beam, node) == 0;
+    int64_t *children = beam->children.data;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count_of(&beam->children); i++)
+        if (topology->leaves[children[i]] > count_of(&beam->excluded) || items_left(topology, beam, children[i]) > 0)
+            children[kept++] = children[i];
+    set_count(&beam->children, kept);
 }
 
 static ts_status start(const ts_search *search, int64_t query, ts_beam *beam, ts_error *error)
@@ -84,39 +88,56 @@ static ts_status start(const ts_search *search, int64_t query, ts_beam *beam, ts
     return ts_buffer_append(&beam->nodes, &root, sizeof root, error);
 }
 
-/* Replaces the beam's nodes by their children, and makes room for each child's key. */
+/* Lists the children of the beam's nodes that are to be scored, and makes room for their keys. */
 static ts_status expand(const ts_topology *topology, ts_beam *beam, ts_error *error)
 {
     const uint64_t *nodes = beam->nodes.data;
-    int64_t most = 0;
-    for (int64_t i = 0; i < count_of(&beam->nodes); i++)
-        most += ts_topology_count(topology, ts_key_tag(nodes[i]));
-    if (ts_buffer_resize(&beam->children, most, sizeof(int64_t), error))
+    const int64_t parents = count_of(&beam->nodes);
+    int64_t count = 0;
+    for (int64_t i = 0; i < parents; i++)
+        count += ts_topology_count(topology, ts_key_tag(nodes[i]));
+    if (ts_buffer_resize(&beam->children, count, sizeof(int64_t), error))
         return TS_FAILED;
     int64_t *children = beam->children.data;
-    int64_t count = 0;
-    for (int64_t i = 0; i < count_of(&beam->nodes); i++) {
+    for (int64_t i = 0; i < parents; i++) {
         const int64_t node = ts_key_tag(nodes[i]);
         for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++)
-            if (!is_exhausted(topology, beam, topology->children[at]))
-                children[count++] = topology->children[at];
+            *children++ = topology->children[at];
     }
+    if (beam->excluded.size > 0)
+        drop_exhausted(topology, beam);
+
     const int64_t leaves = count_of(&beam->leaves);
     if (ts_buffer_resize(&beam->nodes, count, sizeof(uint64_t), error) ||
         ts_buffer_resize(&beam->leaves, leaves + count, sizeof(uint64_t), error))
         return TS_FAILED;
-    set_count(&beam->children, count);
     set_count(&beam->nodes, 0);
     set_count(&beam->leaves, leaves);
     return TS_OK;
 }
 
-static inline void add_child(const ts_topology *topology, ts_beam *beam, int64_t node, float cost)
+/* Where the keys of a layer's children go. As a local variable it stays in registers, which a beam's sizes cannot. */
+typedef struct {
+    uint64_t *nodes, *leaves;
+} key_writer;
+
+static key_writer begin_keys(const ts_beam *beam)
 {
-    const int64_t row = topology->row[node];
-    ts_buffer *keys = row >= 0 ? &beam->leaves : &beam->nodes;
-    *(uint64_t *)((char *)keys->data + keys->size) = ts_key(cost, row >= 0 ? row : node);
-    keys->size += (int64_t)sizeof(uint64_t);
+    return (key_writer){beam->nodes.data, (uint64_t *)beam->leaves.data + count_of(&beam->leaves)};
+}
+
+static inline void write_key(key_writer *keys, const ts_topology *topology, int64_t node, float cost)
+{
+    if (topology->row[node] >= 0)
+        *keys->leaves++ = ts_key(cost, topology->row[node]);
+    else
+        *keys->nodes++ = ts_key(cost, node);
+}
+
+static void end_keys(ts_beam *beam, key_writer keys)
+{
+    set_count(&beam->nodes, keys.nodes - (uint64_t *)beam->nodes.data);
+    set_count(&beam->leaves, keys.leaves - (uint64_t *)beam->leaves.data);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -135,7 +156,9 @@ static void prune(const ts_search *search, ts_beam *beam)
         return;
     ts_top_k(nodes, count, search->beam);
     int64_t kept = 0;
-    for (int64_t missing = search->top - count_of(&beam->leaves); missing > 0 && kept < count; kept++) {
+    /* Each node leads to at least one item, which settles it for a beam as wide as `top`. */
+    for (int64_t missing = search->top - count_of(&beam->leaves);
+         missing > ts_max(search->beam - kept, 0) && kept < count; kept++) {
         if (kept == search->beam)
             qsort(nodes + kept, (size_t)(count - kept), sizeof *nodes, compare_keys);
         missing -= items_left(search->topology, beam, ts_key_tag(nodes[kept]));
@@ -200,10 +223,12 @@ static void score_by_embeddings(const ts_search *search, const float *query, ts_
 {
     const int64_t *children = beam->children.data;
     const int64_t count = count_of(&beam->children);
+    key_writer keys = begin_keys(beam);
     for (int64_t i = 0; i < count; i++) {
         prefetch_embedding(search->tree, children[ts_min(i + AHEAD, count - 1)]);
-        add_child(search->topology, beam, children[i], cost_of(search, query, children[i]));
+        write_key(&keys, search->topology, children[i], cost_of(search, query, children[i]));
     }
+    end_keys(beam, keys);
 }
 
 ts_status ts_search_run(const ts_search *search, const float *queries, int64_t count, int64_t *items, float *scores,
@@ -266,12 +291,14 @@ static ts_status score_by_function(const ts_search *search, ts_scorer scorer, qu
     for (int64_t i = 0; i < block->span.count; i++) {
         ts_beam *beam = block->beams + i;
         const int64_t *children = beam->children.data;
+        key_writer keys = begin_keys(beam);
         for (int64_t child = 0; child < count_of(&beam->children); child++, scores++) {
             if (isnan(*scores))
                 return ts_fail(error, "the score of node %" PRId64 " for query %" PRId64 " is NaN",
                                ts_node_id(search->tree, children[child]), block->span.first + i);
-            add_child(search->topology, beam, children[child], -*scores);
+            write_key(&keys, search->topology, children[child], -*scores);
         }
+        end_keys(beam, keys);
         prune(search, beam);
     }
     return TS_OK;

@@ -28,8 +28,8 @@ static ts_quality plain_quality(const int64_t *items, const int64_t *truth, int6
         relevant += has(truth, listed, id);
         ideal += has(truth, listed, id) && relevant <= TOP ? 1 / log2(relevant + 1) : 0;
     }
-    return relevant ? (ts_quality){hits / relevant, hits / TOP, hits > 0, gain / ideal}
-                    : (ts_quality){NAN, NAN, NAN, NAN};
+    return relevant > 0 ? (ts_quality){hits / relevant, hits / TOP, hits > 0, gain / ideal}
+                        : (ts_quality){NAN, NAN, NAN, NAN};
 }
 
 static bool near(double a, double b)
