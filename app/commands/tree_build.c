@@ -1,15 +1,20 @@
 #include "app/cli/command.h"
 #include "app/jobs/tree/tree.h"
 
+#include <inttypes.h>
+
 #define AT(member) offsetof(ts_tree_build_options, member)
 
 static const ts_option flags[] = {
     {"method", "category|kmeans", TS_OPTION_CHOICE, AT(method),
      "Group the items of events by category, or cluster item embeddings", .required = true},
-    {"branch", "B", TS_OPTION_INTEGER, AT(branch), "The most children that a node has", "2", 2, TS_MAX_BRANCH},
-    {"ids", "INPUT", TS_OPTION_TEXT, AT(ids), "The item of each row of a matrix of embeddings"},
-    {"counts", "INPUT", TS_OPTION_TEXT, AT(counts), "Take the items' weights from these training examples or events"},
-    {"embeddings", "INPUT", TS_OPTION_TEXT, AT(embeddings),
+    {"branch", "B|B,B,...", TS_OPTION_INTEGERS, AT(branch),
+     "The most children that a node has; or for each layer from the top, the last repeating", "2",
+     .high = TS_MAX_BALANCED_LAYERS},
+    {"ids", "INPUT", TS_OPTION_TEXT, AT(items.ids), "The item of each row of a matrix of embeddings"},
+    {"counts", "INPUT", TS_OPTION_TEXT, AT(items.counts),
+     "Take the items' weights from these training examples or events"},
+    {"embeddings", "INPUT", TS_OPTION_TEXT, AT(items.embeddings),
      "Item embeddings for a tree by category, to average into its nodes"},
     {0},
 };
@@ -17,11 +22,13 @@ static const ts_option flags[] = {
 static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 {
     ts_tree_build_options *options = parsed;
-    options->input = call->inputs[0];
-    if (options->method == TS_BY_KMEANS && options->embeddings)
-        return ts_invalid(error, "--embeddings is for --method category; k-means takes its embeddings as INPUT");
-    if (options->method == TS_BY_CATEGORY && options->ids && !options->embeddings)
-        return ts_invalid(error, "--ids names the rows of --embeddings, which is not given");
+    options->items.input = call->inputs[0];
+    for (int i = 0; i < options->branch.count; i++)
+        if (options->branch.value[i] < 2 || options->branch.value[i] > TS_MAX_BRANCH)
+            return ts_invalid(error, "--branch: is %" PRId64 ", but must be in 2..%d", options->branch.value[i],
+                              TS_MAX_BRANCH);
+    if (ts_item_source_check(&options->items, options->method, error))
+        return TS_INVALID;
     return ts_run_job(&call->runner, &ts_tree_build_job, options, error);
 }
 

@@ -5,8 +5,9 @@
 #define AT(member) offsetof(ts_tree_export_options, member)
 
 static const ts_option flags[] = {
-    {"format", "paddle|paddle-pb|xdl-pb", TS_OPTION_CHOICE, AT(format),
-     "A folder of Paddle's arrays, or a .pb file for Paddle's TreeIndex or for XDL", .required = true},
+    {"format", "paddle|paddle-pb|xdl-pb|torcheasyrec", TS_OPTION_CHOICE, AT(format),
+     "A folder of Paddle's arrays, a .pb file for Paddle's TreeIndex or for XDL, or a folder of TorchEasyRec's tables",
+     .required = true},
     {0},
 };
 
@@ -20,8 +21,8 @@ static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 
 const ts_command ts_tree_export_command = {
     .name = "tree export",
-    .arguments = "TREE -o OUT --format paddle|paddle-pb|xdl-pb",
-    .summary = "Write a tree for Paddle or XDL",
+    .arguments = "TREE -o OUT --format paddle|paddle-pb|xdl-pb|torcheasyrec",
+    .summary = "Write a tree for Paddle, XDL or TorchEasyRec",
     .example = "treeslice tree export tree.h5 --format paddle -o tree_files\n"
                "treeslice tree export tree.h5 --format xdl-pb -o tree.pb",
     .max_inputs = 1,

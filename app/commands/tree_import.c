@@ -21,7 +21,7 @@ static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 const ts_command ts_tree_import_command = {
     .name = "tree import",
     .arguments = "TREE -o OUT",
-    .summary = "Convert Paddle's or XDL's tree to HDF5",
+    .summary = "Convert Paddle's, XDL's or TorchEasyRec's tree to HDF5",
     .example = "treeslice tree import tree.pb -o tree.h5\n"
                "treeslice tree import tree.h5 --embeddings nodes.npy -o trained.h5",
     .max_inputs = 1,

@@ -36,7 +36,8 @@ static ts_status list_rows(builder *tree, const ts_item_table *table, ts_tree_me
 }
 
 /* The items' vectors are clustered where they will stay, in the leaves' rows of the embeddings. */
-static ts_status embed(builder *tree, ts_item_table *table, ts_tree_method method, double *spread, ts_error *error)
+static ts_status embed(builder *tree, ts_item_table *table, const ts_build_options *options, double *spread,
+                       ts_error *error)
 {
     const int64_t dim = table->dim;
     if (dim == 0)
@@ -49,7 +50,7 @@ static ts_status embed(builder *tree, ts_item_table *table, ts_tree_method metho
     for (int64_t place = 0; place < table->items; place++)
         memcpy(leaves + place * dim, vectors + rows[place] * dim, (size_t)dim * sizeof *leaves);
     ts_buffer_free(&table->vectors);
-    if (method == TS_BY_KMEANS && ts_kmeans_order(&tree->shape, leaves, dim, rows, error))
+    if (options->method == TS_BY_KMEANS && ts_kmeans_order(&tree->shape, leaves, dim, rows, options->isa, error))
         return TS_FAILED;
     return ts_tree_shape_average(&tree->shape, tree->embeddings.data, dim, spread, error);
 }
@@ -57,8 +58,14 @@ static ts_status embed(builder *tree, ts_item_table *table, ts_tree_method metho
 static ts_status pack(ts_buffer *block, builder *tree, const ts_item_table *table, ts_error *error)
 {
     const ts_tree_shape *shape = &tree->shape;
+    int64_t widest = 0, narrowest = INT64_MAX;
+    for (int layer = 0; layer < shape->layers; layer++) {
+        widest = ts_max(widest, shape->branch[layer]);
+        narrowest = ts_min(narrowest, shape->branch[layer]);
+    }
+    const bool heap = widest == narrowest;
     if (ts_buffer_resize(&tree->weights, shape->nodes, sizeof(double), error) ||
-        ts_buffer_resize(&tree->codes, shape->nodes, sizeof(int64_t), error) ||
+        (heap && ts_buffer_resize(&tree->codes, shape->nodes, sizeof(int64_t), error)) ||
         ts_buffer_resize(&tree->ids, shape->nodes, sizeof(int32_t), error) ||
         ts_buffer_resize(&tree->travel, shape->items * shape->layers, sizeof(int32_t), error))
         return TS_FAILED;
@@ -74,7 +81,8 @@ static ts_status pack(ts_buffer *block, builder *tree, const ts_item_table *tabl
     for (int layer = 0; layer <= shape->layers; layer++)
         layer_offset[layer] = shape->first[layer + 1] - 1;
     ts_tree_shape_add_up(shape, weights);
-    ts_tree_shape_codes(shape, tree->codes.data);
+    if (heap)
+        ts_tree_shape_codes(shape, tree->codes.data);
     ts_tree_shape_paths(shape, rows, tree->travel.data);
 
     const ts_tree_arrays arrays = {
@@ -84,7 +92,7 @@ static ts_status pack(ts_buffer *block, builder *tree, const ts_item_table *tabl
         .layer = {ids + 1, shape->nodes - 1, sizeof *ids},
         .travel = {tree->travel.data, shape->items * shape->layers, sizeof(int32_t)},
         .item_ids = table->ids.data,
-        .branch = shape->branch,
+        .branch = widest,
         .weights = weights,
         .codes = tree->codes.data,
         .embeddings = tree->embeddings.data,
@@ -93,13 +101,13 @@ static ts_status pack(ts_buffer *block, builder *tree, const ts_item_table *tabl
     return ts_tree_pack(block, &arrays, error);
 }
 
-ts_status ts_tree_build(ts_buffer *block, ts_item_table *table, ts_tree_method method, int64_t branch,
+ts_status ts_tree_build(ts_buffer *block, ts_item_table *table, const ts_build_options *options,
                         double spread[TS_MAX_BALANCED_LAYERS + 1], ts_error *error)
 {
     builder tree = {0};
-    const bool failed = ts_tree_shape_init(&tree.shape, table->items, branch, error) ||
-                        list_rows(&tree, table, method, error) || embed(&tree, table, method, spread, error) ||
-                        pack(block, &tree, table, error);
+    const bool failed = ts_tree_shape_init(&tree.shape, table->items, options->branching, error) ||
+                        list_rows(&tree, table, options->method, error) ||
+                        embed(&tree, table, options, spread, error) || pack(block, &tree, table, error);
     ts_tree_shape_free(&tree.shape);
     ts_buffer_free(&tree.rows);
     ts_buffer_free(&tree.embeddings);

@@ -15,11 +15,6 @@ void ts_item_table_free(ts_item_table *table)
     ts_buffer_free(&table->vectors);
 }
 
-static int64_t id_of(const ts_item_table *table, int64_t row)
-{
-    return table->ids.data ? ((const int64_t *)table->ids.data)[row] : row;
-}
-
 static ts_status index_ids(const ts_item_table *table, ts_id_map *map, ts_buffer *slots, ts_error *error)
 {
     if (!table->ids.data) {
@@ -29,7 +24,8 @@ static ts_status index_ids(const ts_item_table *table, ts_id_map *map, ts_buffer
     int64_t repeat;
     if (ts_id_map_build(map, (ts_integers){table->ids.data, table->items, 8}, slots, &repeat, error))
         return TS_FAILED;
-    return repeat < 0 ? TS_OK : ts_fail(error, "%s: has item %" PRId64 " twice", table->name, id_of(table, repeat));
+    return repeat < 0 ? TS_OK
+                      : ts_fail(error, "%s: has item %" PRId64 " twice", table->name, ts_item_table_id(table, repeat));
 }
 
 ts_status ts_item_table_check(const ts_item_table *table, ts_error *error)
@@ -43,12 +39,12 @@ ts_status ts_item_table_check(const ts_item_table *table, ts_error *error)
     const int64_t bad = ts_first_not_finite(vectors, table->items * table->dim);
     if (bad >= 0)
         return ts_fail(error, "%s: row %" PRId64 " (item %" PRId64 ") has %s in column %" PRId64, table->name,
-                       bad / table->dim, id_of(table, bad / table->dim), ts_not_finite_name(vectors[bad]),
+                       bad / table->dim, ts_item_table_id(table, bad / table->dim), ts_not_finite_name(vectors[bad]),
                        bad % table->dim);
     const double *counts = table->counts.data;
     for (int64_t row = 0; counts && row < table->items; row++)
         if (!isfinite(counts[row]) || counts[row] < 0)
-            return ts_fail(error, "%s: item %" PRId64 " has a count of %s", table->name, id_of(table, row),
+            return ts_fail(error, "%s: item %" PRId64 " has a count of %s", table->name, ts_item_table_id(table, row),
                            ts_format_float(counts[row]).text);
     ts_id_map map = {0};
     ts_buffer slots = {0};
@@ -68,7 +64,7 @@ ts_status ts_item_table_take_counts(ts_item_table *table, const ts_item_table *s
     double *counts = table->counts.data;
     bool any = false;
     for (int64_t row = 0; !failed && row < table->items; row++) {
-        const int64_t found = ts_id_map_find(&map, id_of(table, row));
+        const int64_t found = ts_id_map_find(&map, ts_item_table_id(table, row));
         counts[row] = found < 0 ? 0 : ((const double *)source->counts.data)[found];
         any |= found >= 0;
     }
@@ -88,9 +84,9 @@ ts_status ts_item_table_take_vectors(ts_item_table *table, const ts_item_table *
         status = ts_buffer_resize(&table->vectors, table->items, row_bytes, error);
     table->dim = source->dim;
     for (int64_t row = 0; status == TS_OK && row < table->items; row++) {
-        const int64_t found = ts_id_map_find(&map, id_of(table, row));
+        const int64_t found = ts_id_map_find(&map, ts_item_table_id(table, row));
         if (found < 0)
-            status = ts_fail(error, "%s: has no vector for item %" PRId64, source->name, id_of(table, row));
+            status = ts_fail(error, "%s: has no vector for item %" PRId64, source->name, ts_item_table_id(table, row));
         else
             memcpy((char *)table->vectors.data + row * row_bytes,
                    (const char *)source->vectors.data + found * row_bytes, (size_t)row_bytes);

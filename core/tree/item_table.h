@@ -15,6 +15,11 @@ typedef struct {
 
 void ts_item_table_free(ts_item_table *table);
 
+static inline int64_t ts_item_table_id(const ts_item_table *table, int64_t row)
+{
+    return table->ids.data ? ((const int64_t *)table->ids.data)[row] : row;
+}
+
 /* Refuses an empty table, an id that repeats, a negative count, NaN and infinity. */
 ts_status ts_item_table_check(const ts_item_table *table, ts_error *error);
 

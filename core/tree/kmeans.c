@@ -1,11 +1,14 @@
 /* With two clusters of fixed sizes, the best assignment to given centres is a cut across the line between them. So a
  * step of Lloyd's method is one dot product an item and a selection, and only the items that change sides are moved
- * or enter the new centres. A node's children are made by halving, and more than two are then improved in pairs. */
+ * or enter the new centres. More than two children start from the halvings of a sample, and go on in
+ * kmeans_wide.c. */
 #include "core/tree/kmeans.h"
 
+#include "core/algo/random.h"
 #include "core/algo/top_k.h"
 #include "core/algo/vector.h"
 #include "core/base/parallel.h"
+#include "core/tree/kmeans_wide.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,14 +18,16 @@ enum {
     AXIS_STEPS = 3,
     MAX_STEPS = 24,
     CONVERGED = 256, /* a cut is final once fewer than one item in this many changes sides */
-    NEIGHBOURS = 15, /* following siblings that a child swaps items with */
-    MAX_SWEEPS = 8,
+    WIDEST = 1024,   /* clusters that are improved together; more are halved first, as the work is items x clusters */
+    SEEDS = 16,      /* items in the sample, for each cluster */
+    SEED_STEPS = 2,
     MANY = 8192, /* items that are worth waking threads for */
 };
 
 typedef struct {
     const ts_tree_shape *shape;
-    int64_t first_node; /* of the layer that is being split */
+    int layer; /* that is being split */
+    ts_isa isa;
     float *vectors;
     int64_t *rows;
     uint64_t *keys; /* working space, by place */
@@ -32,6 +37,7 @@ typedef struct {
     /* One thread's own, `dim` long. */
     double *left_sum, *right_sum, *axis;
     float *direction, *centre;
+    ts_buffer *scratch;
 } clustering;
 
 static float *vector_at(const clustering *work, int64_t place)
@@ -195,58 +201,91 @@ static int64_t cut(const clustering *work, ts_span left, ts_span right)
     return swapped;
 }
 
-/* Takes up to `steps` of Lloyd's steps on two clusters, and says whether they had converged from the start. */
-static bool run_lloyd(const clustering *work, ts_span left, ts_span right, int steps)
+/* Cuts across the principal axis, and takes up to `steps` of Lloyd's steps. */
+static void halve(const clustering *work, ts_span left, ts_span right, int steps)
 {
+    aim_at_principal_axis(work, (ts_span){left.first, left.count + right.count});
+    cut(work, left, right);
     sum_vectors(work, left, 1, work->left_sum);
     sum_vectors(work, right, 1, work->right_sum);
     for (int step = 0; step < steps; step++) {
         aim_between_centres(work, left, right);
         if (cut(work, left, right) * 2 * CONVERGED < left.count + right.count)
-            return step == 0;
-    }
-    return false;
-}
-
-static ts_span joined(const ts_span *parts, int64_t count)
-{
-    return (ts_span){parts[0].first, parts[count - 1].first + parts[count - 1].count - parts[0].first};
-}
-
-/* Halves the whole, then each half, and so on, until every child is a cluster of its own. */
-static void bisect(const clustering *work, const ts_span *children, int64_t count)
-{
-    ts_span pending[64] = {{0, count}};
-    for (int waiting = 1; waiting > 0;) {
-        const ts_span group = pending[--waiting];
-        if (group.count < 2)
-            continue;
-        const int64_t half = (group.count + 1) / 2;
-        const ts_span left = joined(children + group.first, half);
-        const ts_span right = joined(children + group.first + half, group.count - half);
-        aim_at_principal_axis(work, (ts_span){left.first, left.count + right.count});
-        cut(work, left, right);
-        run_lloyd(work, left, right, MAX_STEPS);
-        pending[waiting++] = (ts_span){group.first, half};
-        pending[waiting++] = (ts_span){group.first + half, group.count - half};
+            return;
     }
 }
 
-static void split_node(const clustering *work, int64_t node)
+/* Places that are to be cut into equal shares. */
+typedef struct {
+    ts_span places;
+    int64_t clusters;
+} group;
+
+/* Halves a group, and puts the halves in its place at the top of a stack. */
+static void halve_group(const clustering *work, group *top, int steps)
 {
-    const ts_tree_shape *shape = work->shape;
-    const int64_t branch = shape->branch;
-    const ts_span *children = shape->places + node * branch + 1;
-    if (shape->places[node].count == branch)
-        return;
-    bisect(work, children, branch);
-    bool converged = branch == 2;
-    for (int sweep = 0; sweep < MAX_SWEEPS && !converged; sweep++) {
-        converged = true;
-        for (int64_t a = 0; a < branch; a++)
-            for (int64_t b = a + 1; b < ts_min(branch, a + 1 + NEIGHBOURS); b++)
-                converged &= run_lloyd(work, children[a], children[b], 1);
+    const group whole = *top;
+    const int64_t half = (whole.clusters + 1) / 2, border = ts_share_start(whole.places.count, whole.clusters, half);
+    top[0] = (group){{whole.places.first, border}, half};
+    top[1] = (group){{whole.places.first + border, whole.places.count - border}, whole.clusters - half};
+    halve(work, top[0].places, top[1].places, steps);
+}
+
+static void exchange(const clustering *work, int64_t a, int64_t b)
+{
+    const size_t bytes = (size_t)work->dim * sizeof(float);
+    memcpy(work->centre, vector_at(work, a), bytes);
+    memmove(vector_at(work, a), vector_at(work, b), bytes);
+    memcpy(vector_at(work, b), work->centre, bytes);
+    const int64_t row = work->rows[a];
+    work->rows[a] = work->rows[b];
+    work->rows[b] = row;
+}
+
+static ts_status split_wide(const clustering *work, group whole, ts_error *error)
+{
+    const int64_t first = whole.places.first, count = whole.places.count;
+    const int64_t seeds = ts_min(count, SEEDS * whole.clusters);
+    /* After a shuffle, the first items are a fair sample however many are taken. */
+    ts_random random = ts_random_at(0, (uint32_t)work->layer, (uint64_t)first);
+    for (int64_t i = 0; seeds < count && i < ts_min(count, TS_WIDE_SAMPLE * whole.clusters); i++)
+        exchange(work, first + i, first + i + ts_random_below(&random, count - i));
+    group stack[32] = {{{first, seeds}, whole.clusters}};
+    for (int top = 0; top >= 0;) {
+        if (stack[top].clusters == 1)
+            top--;
+        else
+            halve_group(work, &stack[top++], SEED_STEPS);
     }
+
+    uint64_t *places = work->keys + first;
+    const ts_wide_split split = {vector_at(work, first), count, work->dim, whole.clusters, seeds, work->isa,
+                                 work->threaded};
+    if (ts_kmeans_wide(&split, places, work->scratch, error))
+        return TS_FAILED;
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t to = (int64_t)places[i]; to != i; to = (int64_t)places[i]) {
+            exchange(work, first + i, first + to);
+            places[i] = places[to];
+            places[to] = (uint64_t)to;
+        }
+    }
+    return TS_OK;
+}
+
+static ts_status split_node(const clustering *work, int64_t node, ts_error *error)
+{
+    group stack[32] = {{work->shape->places[node], work->shape->branch[work->layer]}};
+    for (int top = 0; top >= 0;) {
+        const group next = stack[top];
+        if (next.clusters == 1 || next.clusters == next.places.count)
+            top--;
+        else if (next.clusters == 2 || next.clusters > WIDEST)
+            halve_group(work, &stack[top++], MAX_STEPS);
+        else if (split_wide(work, stack[top--], error))
+            return TS_FAILED;
+    }
+    return TS_OK;
 }
 
 static ts_status split_nodes(void *context, ts_span nodes, void *buffers, ts_error *error)
@@ -260,14 +299,17 @@ static ts_status split_nodes(void *context, ts_span nodes, void *buffers, ts_err
     work.axis = work.right_sum + work.dim;
     work.direction = (float *)(work.axis + work.dim);
     work.centre = work.direction + work.dim;
+    work.scratch = scratch + 1;
     for (int64_t i = 0; i < nodes.count; i++)
-        split_node(&work, work.first_node + nodes.first + i);
+        if (split_node(&work, work.shape->first[work.layer] + nodes.first + i, error))
+            return TS_FAILED;
     return TS_OK;
 }
 
-ts_status ts_kmeans_order(const ts_tree_shape *shape, float *vectors, int64_t dim, int64_t *rows, ts_error *error)
+ts_status ts_kmeans_order(const ts_tree_shape *shape, float *vectors, int64_t dim, int64_t *rows, ts_isa isa,
+                          ts_error *error)
 {
-    clustering common = {shape, .dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
+    clustering common = {shape, .isa = isa, .dim = dim, .keys = ts_allocate(shape->items, sizeof *common.keys, error)};
     common.vectors = vectors;
     common.rows = rows;
     const int64_t threads = ts_thread_count();
@@ -275,7 +317,7 @@ ts_status ts_kmeans_order(const ts_tree_shape *shape, float *vectors, int64_t di
     /* The last inner layer's children are single items, whose order does not matter. */
     for (int layer = 0; status == TS_OK && layer < shape->layers - 1; layer++) {
         const int64_t nodes = shape->first[layer + 1] - shape->first[layer];
-        common.first_node = shape->first[layer];
+        common.layer = layer;
         common.threaded = nodes * 2 <= threads;
         const bool in_turn = common.threaded || shape->items <= MANY / 8;
         status =

@@ -23,6 +23,29 @@ void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t co
     }
 }
 
+void ts_tree_map_paths(const ts_tree *tree, const int32_t *digits, const int32_t *rows, int64_t count, int64_t *values)
+{
+    for (int64_t i = 0; i < count; i++, values += tree->layers) {
+        __builtin_prefetch(ts_tree_path(tree, rows[ts_min(i + AHEAD, count - 1)]));
+        const int32_t *path = ts_tree_path(tree, rows[i]);
+        for (int layer = 0; layer < tree->layers; layer++)
+            values[layer] = !digits                     ? ts_tree_id(tree, layer, path[layer])
+                            : path[layer] == TS_PADDING ? -1
+                                                        : digits[1 + tree->layer_offset[layer] + path[layer]];
+    }
+}
+
+ts_status ts_topology_digits(ts_buffer *digits, const ts_topology *topology, const ts_tree *tree, ts_error *error)
+{
+    if (ts_buffer_resize(digits, tree->nodes + 1, sizeof(int32_t), error))
+        return TS_FAILED;
+    int32_t *digit = memset(digits->data, 0, (size_t)digits->size);
+    for (int64_t node = 0; node <= tree->nodes; node++)
+        for (int32_t i = 0; i < ts_topology_count(topology, node); i++)
+            digit[topology->children[topology->first[node] + i]] = i;
+    return TS_OK;
+}
+
 /* The block is the plan, and then its slots. */
 ts_status ts_node_map_pack(ts_buffer *block, const ts_tree *tree, ts_error *error)
 {

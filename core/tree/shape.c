@@ -7,14 +7,14 @@
 /* Fewer nodes than this are not worth waking threads for. */
 enum { MANY = 4096 };
 
-ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, int64_t branch, ts_error *error)
+ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, ts_branching branching, ts_error *error)
 {
-    *shape = (ts_tree_shape){.items = items, .branch = branch};
+    *shape = (ts_tree_shape){.items = items};
     int64_t width = 1;
     do {
         shape->inner += width;
+        width *= shape->branch[shape->layers] = branching.children[ts_min(shape->layers, branching.count - 1)];
         shape->first[++shape->layers] = shape->inner;
-        width *= branch;
     } while (width < items);
     shape->nodes = shape->first[shape->layers + 1] = shape->inner + items;
 
@@ -22,13 +22,15 @@ ts_status ts_tree_shape_init(ts_tree_shape *shape, int64_t items, int64_t branch
     if (!shape->places)
         return TS_FAILED;
     shape->places[0] = (ts_span){0, items};
-    for (int64_t node = 0; node < shape->first[shape->layers - 1]; node++) {
-        const ts_span whole = shape->places[node];
-        const int64_t each = whole.count / branch;
-        const int64_t extra = whole.count % branch;
-        for (int64_t child = 0; child < branch; child++)
-            shape->places[node * branch + 1 + child] =
-                (ts_span){whole.first + child * each + ts_min(child, extra), each + (child < extra)};
+    for (int layer = 0; layer < shape->layers - 1; layer++) {
+        for (int64_t node = shape->first[layer]; node < shape->first[layer + 1]; node++) {
+            const ts_span whole = shape->places[node], children = ts_tree_shape_children(shape, layer, node);
+            const int64_t each = whole.count / children.count;
+            const int64_t extra = whole.count % children.count;
+            for (int64_t child = 0; child < children.count; child++)
+                shape->places[children.first + child] =
+                    (ts_span){whole.first + child * each + ts_min(child, extra), each + (child < extra)};
+        }
     }
     return TS_OK;
 }
@@ -39,10 +41,11 @@ void ts_tree_shape_free(ts_tree_shape *shape)
     *shape = (ts_tree_shape){0};
 }
 
-static ts_span children_of(const ts_tree_shape *shape, int64_t node)
+ts_span ts_tree_shape_children(const ts_tree_shape *shape, int layer, int64_t node)
 {
-    if (node < shape->first[shape->layers - 1])
-        return (ts_span){node * shape->branch + 1, shape->branch};
+    const int64_t branch = shape->branch[layer];
+    if (layer < shape->layers - 1)
+        return (ts_span){shape->first[layer + 1] + (node - shape->first[layer]) * branch, branch};
     return (ts_span){shape->inner + shape->places[node].first, shape->places[node].count};
 }
 
@@ -51,31 +54,35 @@ static int64_t items_below(const ts_tree_shape *shape, int64_t node)
     return node < shape->inner ? shape->places[node].count : 1;
 }
 
+/* An inner node's number is its code. */
 void ts_tree_shape_codes(const ts_tree_shape *shape, int64_t *codes)
 {
-    codes[0] = 0;
-    for (int64_t node = 0; node < shape->inner; node++) {
-        const ts_span children = children_of(shape, node);
-        for (int64_t i = 0; i < children.count; i++)
-            codes[children.first + i] = node * shape->branch + 1 + i;
+    for (int64_t node = 0; node < shape->inner; node++)
+        codes[node] = node;
+    for (int64_t node = shape->first[shape->layers - 1]; node < shape->inner; node++) {
+        const ts_span leaves = ts_tree_shape_children(shape, shape->layers - 1, node);
+        for (int64_t i = 0; i < leaves.count; i++)
+            codes[leaves.first + i] = node * shape->branch[0] + 1 + i;
     }
 }
 
 void ts_tree_shape_add_up(const ts_tree_shape *shape, double *weights)
 {
-    for (int64_t node = shape->inner - 1; node >= 0; node--) {
-        const ts_span children = children_of(shape, node);
-        weights[node] = 0;
-        for (int64_t i = 0; i < children.count; i++)
-            weights[node] += weights[children.first + i];
+    for (int layer = shape->layers - 1; layer >= 0; layer--) {
+        for (int64_t node = shape->first[layer]; node < shape->first[layer + 1]; node++) {
+            const ts_span children = ts_tree_shape_children(shape, layer, node);
+            weights[node] = 0;
+            for (int64_t i = 0; i < children.count; i++)
+                weights[node] += weights[children.first + i];
+        }
     }
 }
 
 /* Averages a node's children, and returns how much more its items' squared distances add up to than to the children. */
-static double average_children(const ts_tree_shape *shape, int64_t node, float *vectors, int64_t dim)
+static double average_children(const ts_tree_shape *shape, int layer, int64_t node, float *vectors, int64_t dim)
 {
     enum { BLOCK = 64 };
-    const ts_span children = children_of(shape, node);
+    const ts_span children = ts_tree_shape_children(shape, layer, node);
     double added = 0;
     for (int64_t column = 0; column < dim; column += BLOCK) {
         const int64_t width = ts_min(BLOCK, dim - column);
@@ -102,15 +109,17 @@ static double average_children(const ts_tree_shape *shape, int64_t node, float *
 typedef struct {
     const ts_tree_shape *shape;
     float *vectors;
-    int64_t dim, first; /* the layer's first node */
+    int64_t dim;
+    int layer;
     double *added;
 } averaging;
 
 static void average_nodes(void *context, int64_t first, int64_t end)
 {
     const averaging *job = context;
-    for (int64_t node = job->first + first; node < job->first + end; node++)
-        job->added[node] = average_children(job->shape, node, job->vectors, job->dim);
+    const int64_t start = job->shape->first[job->layer];
+    for (int64_t node = start + first; node < start + end; node++)
+        job->added[node] = average_children(job->shape, job->layer, node, job->vectors, job->dim);
 }
 
 ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int64_t dim, double *spread,
@@ -126,7 +135,7 @@ ts_status ts_tree_shape_average(const ts_tree_shape *shape, float *vectors, int6
         const int64_t first = shape->first[layer];
         const int64_t end = shape->first[layer + 1];
         ts_parallel_for(end - first, ts_even_grain(end - first, MANY), average_nodes,
-                        &(averaging){shape, vectors, dim, first, added});
+                        &(averaging){shape, vectors, dim, layer, added});
         for (int64_t node = first; node < end; node++)
             total += added[node];
         spread[layer] = total / (double)shape->items;
@@ -152,7 +161,7 @@ static void write_paths(void *context, int64_t first, int64_t end)
         int64_t node = parent;
         for (int layer = layers - 2; layer >= 0; layer--) {
             path[layer] = (int32_t)node;
-            node = (node - 1) / shape->branch;
+            node = shape->first[layer] + (node - shape->first[layer + 1]) / shape->branch[layer];
         }
         const ts_span places = shape->places[parent];
         for (int64_t place = places.first; place < places.first + places.count; place++) {
@@ -166,6 +175,6 @@ static void write_paths(void *context, int64_t first, int64_t end)
 void ts_tree_shape_paths(const ts_tree_shape *shape, const int64_t *rows, int32_t *travel)
 {
     const int64_t parents = shape->inner - shape->first[shape->layers - 1];
-    ts_parallel_for(parents, ts_even_grain(parents, ts_divide_up(MANY, shape->branch)), write_paths,
+    ts_parallel_for(parents, ts_even_grain(parents, ts_divide_up(MANY, shape->branch[shape->layers - 1])), write_paths,
                     &(path_writing){shape, rows, travel});
 }

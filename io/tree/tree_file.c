@@ -1,6 +1,7 @@
 #include "io/tree/tree_file.h"
 
 #include "io/hdf5/find.h"
+#include "io/tree/easyrec.h"
 #include "io/tree/hdf5.h"
 #include "io/tree/paddle_read.h"
 #include "io/tree/pb_read.h"
@@ -18,7 +19,8 @@ ts_status ts_tree_read(ts_buffer *block, ts_inputs *inputs, const char *input, i
     struct stat found;
     const bool exists = stat(input, &found) == 0;
     if (exists && S_ISDIR(found.st_mode))
-        return ts_tree_read_folder(block, inputs, input, parts, error);
+        return ts_is_easyrec_folder(input) ? ts_tree_read_easyrec(block, inputs, input, error)
+                                           : ts_tree_read_folder(block, inputs, input, parts, error);
     if (exists && (ts_is_pb(input) || !ts_input_means_hdf5(input)))
         return ts_tree_read_pb(block, inputs, input, parts, error);
     ts_node node = {0};

@@ -42,9 +42,9 @@ def test_tensors():
 def test_trees():
     layers = [{"layer": 1, "nodes": 2}, {"layer": 2, "nodes": 3}]
     assert_facts(write("tree.h5", **TREE), kind="tree", items=3, nodes=5, layers=layers)
-    for format, name in [("paddle", "folder"), ("paddle-pb", "tree.pb")]:
+    for format, name, more in [("paddle", "folder", {}), ("paddle-pb", "tree.pb", {"without_weight": 0})]:
         run("tree", "export", "tree.h5", "--format", format, "-o", name)
-        assert_facts(name, kind="tree", items=3, layers=layers)
+        assert_facts(name, kind="tree", items=3, layers=[layer | more for layer in layers])
 
 
 def test_ragged_tensors_have_their_lengths_measured():

@@ -53,15 +53,20 @@ void ts_put_tree(ts_listing *list, const ts_buffer *block)
         ts_put_integer(list, "branch", tree.branch);
     ts_put_integer(list, "tree_fingerprint", tree.fingerprint);
     json_t *layers = ts_put_list(list, "layers");
-    for (int layer = 0; layer < tree.layers; layer++)
+    for (int layer = 0; layer < tree.layers; layer++) {
+        json_int_t weightless = 0;
+        for (int64_t node = 1 + tree.layer_offset[layer]; tree.weights && node <= tree.layer_offset[layer + 1]; node++)
+            weightless += tree.weights[node] == 0;
         ts_json_add(list, layers,
-                    json_pack("{si sI}", "layer", layer + 1, "nodes", (json_int_t)ts_tree_layer_size(&tree, layer)));
+                    json_pack("{si sI so*}", "layer", layer + 1, "nodes", (json_int_t)ts_tree_layer_size(&tree, layer),
+                              "without_weight", tree.weights ? json_integer(weightless) : NULL));
+    }
 }
 
 static ts_status tree_facts(ts_listing *list, const ts_node *node, ts_error *error)
 {
     ts_buffer block = {0};
-    const ts_status status = ts_tree_read_hdf5(&block, node, 0, error);
+    const ts_status status = ts_tree_read_hdf5(&block, node, TS_TREE_WEIGHTS, error);
     if (status == TS_OK)
         ts_put_tree(list, &block);
     ts_buffer_free(&block);

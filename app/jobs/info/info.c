@@ -72,7 +72,7 @@ static ts_status describe_hdf5(ts_listing *list, ts_inputs *inputs, const char *
 static ts_status describe_tree(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_buffer block = {0};
-    const ts_status status = ts_tree_read(&block, inputs, input, 0, error);
+    const ts_status status = ts_tree_read(&block, inputs, input, TS_TREE_WEIGHTS, error);
     if (status == TS_OK) {
         begin_object(list, input, "tree");
         ts_put_tree(list, &block);

@@ -8,6 +8,7 @@
 typedef struct {
     const ts_tree_build_options *options;
     ts_item_table items;
+    ts_ids ids;
     ts_buffer block, travel;
     double spread[TS_MAX_BALANCED_LAYERS + 1];
 } build_state;
@@ -17,24 +18,6 @@ static ts_replicated init(void *state, const void *options)
     build_state *self = state;
     self->options = options;
     return (ts_replicated){0};
-}
-
-static ts_status read_items(build_state *self, ts_inputs *inputs, const char *input, ts_error *error)
-{
-    const bool kmeans = self->options->method == TS_BY_KMEANS;
-    ts_item_table vectors = {0};
-    ts_item_table events = {0};
-    bool failed = kmeans ? ts_item_table_read_vectors(&self->items, inputs, input, self->options->ids, error)
-                         : ts_item_table_read_events(&self->items, inputs, input, error);
-    if (!failed && self->options->embeddings)
-        failed = ts_item_table_read_vectors(&vectors, inputs, self->options->embeddings, self->options->ids, error) ||
-                 ts_item_table_take_vectors(&self->items, &vectors, error);
-    if (!failed && self->options->counts)
-        failed = ts_item_table_read_events(&events, inputs, self->options->counts, error) ||
-                 ts_item_table_take_counts(&self->items, &events, error);
-    ts_item_table_free(&vectors);
-    ts_item_table_free(&events);
-    return failed ? error->status : TS_OK;
 }
 
 static void report(const build_state *self, ts_run *run, const ts_tree *tree)
@@ -59,16 +42,19 @@ static void report(const build_state *self, ts_run *run, const ts_tree *tree)
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     build_state *self = state;
-    if (read_items(self, run->inputs, self->options->input, error))
+    if (ts_item_source_read(&self->options->items, self->options->method, run->inputs, &self->items, &self->ids, error))
         return error->status;
     if (self->options->method == TS_BY_CATEGORY && !self->items.categories.data)
         ts_report_note(run->report, "%s has no item_categories, so its items keep their order", self->items.name);
     /* The order of the items changes no size, so a dry run does not cluster them. */
-    const ts_tree_method method = run->dry_run ? TS_BY_CATEGORY : self->options->method;
-    if (ts_tree_build(&self->block, &self->items, method, self->options->branch, self->spread, error))
+    const ts_build_options how = {run->dry_run ? TS_BY_CATEGORY : self->options->method,
+                                  {self->options->branch.value, self->options->branch.count},
+                                  run->isa};
+    if (ts_tree_build(&self->block, &self->items, &how, self->spread, error))
         return TS_FAILED;
     const ts_tree tree = ts_tree_view(&self->block);
-    if (ts_tree_declare(run->output, &tree, &self->travel, error))
+    if (ts_tree_declare(run->output, &tree, &self->travel, error) ||
+        ts_tree_declare_ids(run->output, &tree, &self->ids, error))
         return TS_FAILED;
     if (tree.embeddings)
         ts_output_vector(run->output, "mean_squared_distance", TS_FLOAT64, tree.layers + 1, self->spread);
@@ -80,6 +66,7 @@ static void close_job(void *state)
 {
     build_state *self = state;
     ts_item_table_free(&self->items);
+    ts_ids_close(&self->ids);
     ts_buffer_free(&self->block);
     ts_buffer_free(&self->travel);
 }

@@ -1,4 +1,5 @@
 #include "app/jobs/tree/tree.h"
+#include "io/tree/easyrec.h"
 #include "io/tree/paddle_write.h"
 #include "io/tree/pb_write.h"
 
@@ -36,7 +37,32 @@ static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_e
     if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
         ts_report_note(run->report,
                        "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
+    if (coded->branch > 2)
+        ts_report_note(run->report,
+                       "a node may have %" PRId64 " children, and Paddle's get_layer_codes is right only for 2",
+                       coded->branch);
     return ts_run_write_file(run, NULL, write_records, coded, error);
+}
+
+static ts_status write_tables(const void *tables, ts_atomic_file *folder, ts_error *error)
+{
+    return ts_easyrec_tree_write(tables, folder, error);
+}
+
+static ts_status export_tables(const char *name, const ts_run *run, const ts_tree *tree, const ts_topology *topology,
+                               ts_error *error)
+{
+    ts_easyrec_tree tables = {0};
+    ts_status status = ts_easyrec_tree_init(&tables, tree, topology, error) ? ts_error_at(error, "%s", name) : TS_OK;
+    if (status == TS_OK) {
+        if (tables.first_id)
+            ts_report_note(run->report, "inner nodes are renumbered from %" PRId64 ", above the items",
+                           tables.first_id);
+        ts_report_note(run->report, "TorchEasyRec's n_cluster is %" PRId64 " for this tree", tables.branch);
+        status = ts_run_write_file(run, ts_is_easyrec_member, write_tables, &tables, error);
+    }
+    ts_easyrec_tree_free(&tables);
+    return status;
 }
 
 static ts_status export_tree(const ts_tree_export_options *self, const ts_run *run, const ts_tree *tree,
@@ -44,6 +70,8 @@ static ts_status export_tree(const ts_tree_export_options *self, const ts_run *r
 {
     if (self->format == TS_EXPORT_PADDLE)
         return export_arrays(run, tree, topology, error);
+    if (self->format == TS_EXPORT_EASYREC)
+        return export_tables(ts_tree_source_name(&self->tree), run, tree, topology, error);
     ts_pb_tree coded = {0};
     const ts_status status =
         ts_pb_tree_init(&coded, tree, topology, self->format == TS_EXPORT_XDL_PB ? TS_XDL_PB : TS_PADDLE_PB, error)

@@ -10,7 +10,7 @@ typedef struct {
         ts_items_plan items;
         int column;
     } plan;
-    ts_buffer tree_block;
+    ts_buffer tree_block, digits;
     ts_items items;
     ts_tree tree;
 } map_state;
@@ -24,7 +24,26 @@ static ts_replicated init(void *state, const void *options)
 {
     map_state *self = state;
     self->options = options;
-    return (ts_replicated){&self->plan.items, sizeof self->plan, {&self->tree_block, &self->items.lists}};
+    return (ts_replicated){
+        &self->plan.items, sizeof self->plan, {&self->tree_block, &self->digits, &self->items.lists}};
+}
+
+static ts_status find_digits(map_state *self, ts_error *error)
+{
+    ts_buffer block = {0};
+    ts_status status = ts_tree_source_link(&self->options->tree, &self->tree_block, &block, error);
+    if (status == TS_OK) {
+        const ts_tree tree = ts_tree_view(&self->tree_block);
+        const ts_topology topology = ts_topology_view(&block, &tree);
+        status = ts_topology_digits(&self->digits, &topology, &tree, error);
+    }
+    ts_buffer_free(&block);
+    return status;
+}
+
+static int64_t width_of(const map_state *self, const ts_tree *tree)
+{
+    return self->options->layer == TS_ALL_LAYERS ? tree->layers : 1;
 }
 
 static ts_status load(void *state, ts_run *run, ts_error *error)
@@ -36,21 +55,24 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
     if (self->options->layer > layers)
         return ts_fail(error, "%s: has %d layers, but " TS_PARAM(layer) " is %" PRId64,
                        ts_tree_source_name(&self->options->tree), layers, self->options->layer);
-    return TS_OK;
+    return self->options->digits ? find_digits(self, error) : TS_OK;
 }
 
 static ts_status open_input(void *state, ts_run *run, ts_error *error)
 {
     map_state *self = state;
     const ts_tree tree = ts_tree_view(&self->tree_block);
-    const ts_items_request request = {
-        .input = self->options->input, .assumed = self->options->assumed, .cost = TS_INT64.width};
+    const ts_items_request request = {.input = self->options->input,
+                                      .assumed = self->options->assumed,
+                                      .cost = width_of(self, &tree) * TS_INT64.width};
     if (ts_items_open(&self->items, &self->plan.items, &request, run, error))
         return error->status;
     ts_output_kind(run->output, "", self->plan.items.kind == TS_ITEMS_RAGGED ? "ragged" : "nodes");
-    self->plan.column = ts_output_stream(
-        run->output, &(ts_dataset){"values", ts_tree_id_type(&tree), .rank = 1, .shape = {self->items.count},
-                                   .bounded = self->items.bounded, .computed = TS_INT64});
+    self->plan.column =
+        ts_output_stream(run->output, &(ts_dataset){"values", self->options->digits ? TS_INT32 : ts_tree_id_type(&tree),
+                                                    .rank = self->options->layer == TS_ALL_LAYERS ? 2 : 1,
+                                                    .shape = {self->items.count, tree.layers},
+                                                    .bounded = self->items.bounded, .computed = TS_INT64});
     ts_items_declare(&self->items, run->output);
     return TS_OK;
 }
@@ -78,10 +100,14 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     ts_item_batch found;
     if (ts_items_unpack(&self->plan.items, batch, &scratch->items, &found, error) ||
         ts_items_rows(&self->plan.items, &found, &self->tree, &scratch->rows, error) ||
-        ts_buffer_resize(out, found.count, sizeof(int64_t), error))
+        ts_buffer_resize(out, found.count * width_of(self, &self->tree), sizeof(int64_t), error))
         return TS_FAILED;
     const int layer = self->options->layer == 0 ? TS_LEAF : (int)self->options->layer - 1;
-    ts_tree_map(&self->tree, layer, scratch->rows.data, found.count, out->data);
+    if (self->options->layer == TS_ALL_LAYERS)
+        ts_tree_map_paths(&self->tree, self->options->digits ? self->digits.data : NULL, scratch->rows.data,
+                          found.count, out->data);
+    else
+        ts_tree_map(&self->tree, layer, scratch->rows.data, found.count, out->data);
     return TS_OK;
 }
 

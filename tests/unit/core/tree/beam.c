@@ -40,10 +40,11 @@ static ts_status set_up(fixture *made, int64_t items, int64_t branch, ts_error *
         ids[row] = id_of(row);
     fill(made->vectors, items * DIM, (uint64_t)items);
     ts_item_table table = {.items = items, .dim = DIM};
-    const bool failed = ts_buffer_append(&table.ids, ids, items * TS_INT64.width, error) ||
-                        ts_buffer_append(&table.vectors, made->vectors, items * DIM * TS_FLOAT32.width, error) ||
-                        ts_item_table_check(&table, error) ||
-                        ts_tree_build(&made->tree_block, &table, TS_BY_KMEANS, branch, spread, error);
+    const bool failed =
+        ts_buffer_append(&table.ids, ids, items * TS_INT64.width, error) ||
+        ts_buffer_append(&table.vectors, made->vectors, items * DIM * TS_FLOAT32.width, error) ||
+        ts_item_table_check(&table, error) ||
+        ts_tree_build(&made->tree_block, &table, &(ts_build_options){TS_BY_KMEANS, {&branch, 1}}, spread, error);
     ts_item_table_free(&table);
     if (failed)
         return TS_FAILED;
