@@ -20,7 +20,7 @@ typedef enum {
     TS_PRINTS,       /* likewise, but it takes no -o, and prints its own --json */
 } ts_command_kind;
 
-enum { TS_MAX_OPTION_GROUPS = 4 };
+enum { TS_MAX_OPTION_GROUPS = 6 };
 
 typedef struct {
     const char *name;      /* "slice", "tree build" */

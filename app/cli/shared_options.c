@@ -34,6 +34,13 @@ const ts_option ts_layout_flags[] = {
     {0},
 };
 
+const ts_option ts_item_axis_flags[] = {
+    {"item-axis", "A", TS_OPTION_INTEGER, 0,
+     "The axis of a sparse tensor that holds the items (default: the one that the file names, or else the last)",
+     .low = -TS_MAX_RANK, .high = TS_MAX_RANK, .optional = true},
+    {0},
+};
+
 const ts_option ts_assume_flags[] = {
     {"assume", "csr|csc", TS_OPTION_CHOICE, 0, "What a square matrix is if its file does not say",
      .codes = (const int[]){TS_CSR, TS_CSC}},

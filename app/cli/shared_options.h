@@ -9,6 +9,9 @@
  * that a ts_tensor has `assumed`. */
 extern const ts_option ts_selection_flags[], ts_tree_flags[], ts_layout_flags[], ts_assume_flags[];
 
+/* Describes an int64_t, which is TS_UNSET unless it is given. */
+extern const ts_option ts_item_axis_flags[];
+
 /* The codes of "int32|int64": widths in bytes. */
 extern const int ts_integer_widths[];
 

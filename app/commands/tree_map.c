@@ -44,6 +44,9 @@ const ts_command ts_tree_map_command = {
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(map_flags),
-    .options = {{ts_tree_flags, AT(tree)}, {flags}, {ts_assume_flags, AT(assumed)}},
+    .options = {{ts_tree_flags, AT(tree)},
+                {flags},
+                {ts_item_axis_flags, AT(item_axis)},
+                {ts_assume_flags, AT(assumed)}},
     .run = run,
 };

@@ -2,6 +2,7 @@
 
 #include "core/algo/mix.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 ts_status ts_numbering_set(ts_numbering *numbering, const int64_t *values, int count, ts_error *error)
@@ -73,6 +74,19 @@ void ts_numbering_extend_names(ts_numbering *numbering, const ts_names *names)
             next = with_name(next, entry->number, entry->hash);
     }
     add_step(numbering, next);
+}
+
+ts_status ts_numbering_check(const ts_numbering *numbering, const ts_names *names, ts_error *error)
+{
+    ts_numbering own = {0};
+    ts_numbering_extend_names(&own, names);
+    const step found = last_step(&own), stated = last_step(numbering);
+    if (found.highest > stated.highest)
+        return ts_fail(error, "has a name for %" PRId64 ", but its numbering ends at %" PRId64, found.highest,
+                       stated.highest);
+    if (names->count == stated.highest && !ts_names_text(names, 0) && found.hash != stated.hash)
+        return ts_fail(error, "its names are not the ones that its numbering was made from");
+    return TS_OK;
 }
 
 /* Whether `later` is `earlier`, or grew out of it. */

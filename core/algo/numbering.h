@@ -41,6 +41,9 @@ void ts_numbering_extend(ts_numbering *numbering, const int64_t *numbers, const 
 /* The same for a set of names. */
 void ts_numbering_extend_names(ts_numbering *numbering, const ts_names *names);
 
+/* Refuses names that cannot be from a numbering. If they are all of its names, that includes any change to one. */
+ts_status ts_numbering_check(const ts_numbering *numbering, const ts_names *names, ts_error *error);
+
 /* Whether only their names can tell if two numberings match: both number text, and neither grew out of the other. */
 bool ts_numbering_needs_names(const ts_numbering *first, const ts_numbering *second);
 

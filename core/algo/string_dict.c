@@ -254,7 +254,7 @@ ts_status ts_string_dict_number(ts_string_dict *dict, ts_error *error)
     const bool failed = ts_radix_sort(pairs, scratch.data, assigned, error) ||
                         sort_by_text(dict, pairs + assigned, scratch.data, count - assigned, 0, error);
     for (int64_t i = assigned; i < count && !failed; i++) {
-        pairs[i].key = i > 0 ? pairs[i - 1].key + 1 : 1;
+        pairs[i].key = ts_max(i > 0 ? pairs[i - 1].key : 0, dict->reserved) + 1;
         ts_string_dict_assign(dict, pairs[i].value, pairs[i].key);
     }
     ts_buffer_free(&scratch);

@@ -9,6 +9,7 @@ enum { TS_LONGEST_NAME = 1024 };
 /* Starts zeroed. */
 typedef struct {
     struct ts_dict_shard *shards;
+    int64_t reserved;   /* new names are numbered above this, and above every number that was assigned */
     ts_buffer numbered; /* after ts_string_dict_number: a ts_pair (number, code) for each name, by number */
 } ts_string_dict;
 

@@ -12,6 +12,8 @@
 
 enum { NAMES_AT_ONCE = 1 << 16 };
 
+const char *const ts_id_nouns[TS_ID_NOUNS] = {"user", "item", "category"};
+
 typedef struct {
     char numbering[32], ids[32], names[32];
     bool listed; /* whether `ids` goes with `names` */
@@ -151,8 +153,8 @@ ts_status ts_ids_load(ts_ids *ids, ts_error *error)
 static ts_status explain_mismatch(const ts_ids *first, const ts_ids *second, ts_error *error)
 {
     ts_error_at(error, "%s and %s number their %s ids differently", first->name, second->name, second->noun);
-    return ts_error_append(error, "; make both from one import, or import the later log with " TS_PARAM(
-                                      ids_from) " and all the events before it");
+    return ts_error_append(error,
+                           "; import the logs together, or the later one with " TS_PARAM(ids_from) " and the other");
 }
 
 static const ts_names *names_of(const ts_ids *ids)
@@ -172,7 +174,13 @@ ts_status ts_ids_match(ts_ids *first, ts_ids *second, ts_error *error)
 
 ts_status ts_ids_join(ts_ids *ids, ts_ids *other, ts_error *error)
 {
-    if (ts_ids_load(ids, error) || ts_ids_load(other, error))
+    const int64_t highest = ts_numbering_highest(&ids->numbering);
+    if (ts_ids_load(ids, error))
+        return TS_FAILED;
+    const bool holds_all = highest > 0 && ids->names.count == highest &&
+                           ts_numbering_highest(&other->numbering) <= highest &&
+                           !ts_numbering_needs_names(&ids->numbering, &other->numbering);
+    if (!holds_all && ts_ids_load(other, error))
         return TS_FAILED;
     if (ids->numbering.steps == 0) {
         ids->noun = other->noun;

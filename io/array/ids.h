@@ -6,9 +6,12 @@
 #include "io/hdf5/find.h"
 #include "io/output/output.h"
 
+enum { TS_ID_NOUNS = 3 };
+extern const char *const ts_id_nouns[TS_ID_NOUNS];
+
 /* Starts zeroed, which is an unknown numbering without names. It must not move once it is declared. */
 typedef struct {
-    const char *noun;       /* "item", "user" or "category" */
+    const char *noun;       /* one of ts_id_nouns */
     char name[TS_MAX_NAME]; /* of the object, for messages */
     ts_numbering numbering;
     ts_names names; /* after ts_ids_load */

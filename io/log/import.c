@@ -1,5 +1,6 @@
 #include "io/log/import.h"
 
+#include "io/array/ids.h"
 #include "io/array/read.h"
 #include "io/hdf5/find.h"
 #include "io/hdf5/strings.h"
@@ -130,13 +131,32 @@ static ts_status reuse_items(ts_import *import, const ts_node *node, ts_error *e
     return reuse_names(&import->log, TS_CATEGORY, node, NULL, error);
 }
 
+/* A file may hold only some of its numbering's users, so new ones are numbered after the highest that was ever given.
+ */
+static ts_status continue_numberings(ts_import *import, const ts_node *node, ts_error *error)
+{
+    for (ts_role role = 0; role < TS_TIME; role++) {
+        if (!ts_node_has(node, names_paths[role]) || (role == TS_CATEGORY && !import->earlier_has_categories))
+            continue;
+        ts_ids ids = {0};
+        const ts_status status = ts_ids_open(&ids, node, ts_role_name(role), error);
+        import->numberings[role] = ids.numbering;
+        import->log.ids[role].names.reserved = ts_numbering_highest(&ids.numbering);
+        ts_ids_close(&ids);
+        if (status)
+            return status;
+    }
+    return TS_OK;
+}
+
 ts_status ts_import_reuse_ids(ts_import *import, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
     ts_buffer user_ids = {0};
     const bool failed = ts_node_find(&node, inputs, input, lists_ids, "an import", error) ||
                         reuse_items(import, &node, error) || load_list(&node, "user_ids", true, &user_ids, error) ||
-                        reuse_names(&import->log, TS_USER, &node, &user_ids, error);
+                        reuse_names(&import->log, TS_USER, &node, &user_ids, error) ||
+                        continue_numberings(import, &node, error);
     import->log.ids[TS_ITEM].closed = input;
     ts_buffer_free(&user_ids);
     ts_node_close(&node);
@@ -222,6 +242,19 @@ static ts_status list_names(ts_import *import, ts_error *error)
                                &import->names[TS_CATEGORY], error);
 }
 
+static void extend_numberings(ts_import *import)
+{
+    const int64_t *numbers[TS_TIME] = {import->sequences.user_ids.data, import->sequences.items.ids.data, NULL};
+    for (ts_role role = 0; role < TS_TIME; role++) {
+        const ts_buffer *names = &import->names[role];
+        if (import->log.ids[role].kind == TS_IDS_TEXT)
+            ts_numbering_extend(&import->numberings[role], numbers[role], names->data,
+                                names->size / (int64_t)sizeof(const char *));
+        else
+            import->numberings[role] = ts_numbering_whole();
+    }
+}
+
 ts_status ts_import_group(ts_import *import, int64_t fewest, int64_t most, ts_error *error)
 {
     ts_log *log = &import->log;
@@ -232,7 +265,10 @@ ts_status ts_import_group(ts_import *import, int64_t fewest, int64_t most, ts_er
         return TS_FAILED;
     if (sequences->users == 0)
         return ts_fail(error, TS_PARAM(min_events) " and " TS_PARAM(max_events) " leave no user");
-    return complete_items(import, error) || list_names(import, error) ? TS_FAILED : TS_OK;
+    if (complete_items(import, error) || list_names(import, error))
+        return TS_FAILED;
+    extend_numberings(import);
+    return TS_OK;
 }
 
 static ts_status next_names(void *context, ts_span span, ts_buffer *text, ts_error *error)
@@ -256,6 +292,8 @@ void ts_import_declare_ids(ts_import *import, ts_output *output)
         ts_output_vector(output, "item_categories", TS_INT64, items->count, items->categories.data);
     for (ts_role role = 0; role < TS_TIME; role++) {
         const ts_buffer *names = &import->names[role];
+        if (role != TS_CATEGORY || has_categories)
+            ts_numbering_declare(output, ts_role_name(role), &import->numberings[role]);
         if (names->size > 0)
             ts_output_strings(output, names_paths[role], names->size / (int64_t)sizeof(const char *), next_names,
                               names->data);

@@ -187,6 +187,19 @@ void ts_output_kind(ts_output *output, const char *path, const char *kind)
     ts_output_text(output, path, "treeslice_command", output->all->command);
 }
 
+bool ts_output_has(const ts_output *output, const char *name)
+{
+    const size_t prefix = strlen(output->path) + (output->path[1] != '\0');
+    TS_FOR_DATASETS (dataset, output)
+        if (strlen(dataset->path) > prefix && strcmp(dataset->path + prefix, name) == 0)
+            return true;
+    const ts_declared_attribute *attributes = output->attributes.data;
+    for (int64_t i = 0; i < output->attributes.size / (int64_t)sizeof *attributes; i++)
+        if (strcmp(attributes[i].path, output->path) == 0 && strcmp(attributes[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 const char *ts_output_file(const ts_output *output)
 {
     return output->file;

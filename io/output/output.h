@@ -42,6 +42,9 @@ void ts_output_texts(ts_output *output, const char *path, const char *name, cons
 /* Marks the object at `path` as ours, with `treeslice_kind` and the format, version and command attributes. */
 void ts_output_kind(ts_output *output, const char *path, const char *kind);
 
+/* Whether the output's object has a dataset or an attribute of this name so far. */
+bool ts_output_has(const ts_output *output, const char *name);
+
 /* The output's file name, and its object's path ("/" unless given). */
 const char *ts_output_file(const ts_output *output);
 const char *ts_output_path(const ts_output *output);

@@ -12,6 +12,7 @@ enum { NAMES_SHOWN = 40 };
 typedef struct {
     const char *kept[TS_MAX_RANK + 5]; /* whole names, "FILE:/path" */
     int kept_count;
+    const ts_output *output;
     const char *top;
     char last[TS_MAX_NAME];
     int listed;
@@ -63,7 +64,8 @@ static ts_status list_dataset(const ts_node *node, void *context, bool *descend,
     *descend = strcmp(node->name, state->top) == 0 || !only_restates_the_tensor(node);
     const int length = *descend && ts_node_is_dataset(node) ? (int)dropped_prefix(state, node->name) : 0;
     char part[TS_MAX_NAME];
-    if (length == 0)
+    if (length == 0 ||
+        ts_output_has(state->output, node->name + strlen(state->top) + (node->name[strlen(state->top)] == '/')))
         return TS_OK;
     snprintf(part, sizeof part, ", %.*s", length - node->path_at, ts_node_path(node));
     return add_to_list(state, part, error);
@@ -71,8 +73,9 @@ static ts_status list_dataset(const ts_node *node, void *context, bool *descend,
 
 static bool belongs_to_a_layout(const char *attribute)
 {
-    static const char *const patterns[] = {"treeslice_*", "crc32",    "shape",  "coalesced", "encoding-*", "binsparse",
-                                           "h5sparse_*",  "MATLAB_*", "format", "format-*",  "nnz"};
+    static const char *const patterns[] = {"treeslice_*", "crc32",      "shape",           "coalesced", "encoding-*",
+                                           "binsparse",   "h5sparse_*", "MATLAB_*",        "format",    "format-*",
+                                           "nnz",         "item_axis",  "items_renumbered"};
     for (int i = 0; i < TS_COUNT(patterns); i++)
         if (fnmatch(patterns[i], attribute, 0) == 0)
             return true;
@@ -85,7 +88,7 @@ static ts_status list_attributes(dropped_list *state, const ts_node *node, ts_er
     char part[TS_MAX_NAME];
     for (int i = 0; state->listed <= NAMES_SHOWN && ts_attribute_name(node, i, name); i++) {
         snprintf(part, sizeof part, ", attribute '%.200s'", name);
-        if (!belongs_to_a_layout(name) && add_to_list(state, part, error))
+        if (!belongs_to_a_layout(name) && !ts_output_has(state->output, name) && add_to_list(state, part, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -101,7 +104,7 @@ ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor_target
                                  ts_error *error)
 {
     const ts_tensor *source = target->source;
-    dropped_list state = {.list = list};
+    dropped_list state = {.output = output, .list = list};
     ts_node root = {0};
     ts_node fill = {0};
     ts_node names[2] = {0};

@@ -21,7 +21,7 @@ def test_entries_keep_their_positions():
     with h5py.File(write("big.h5", {"shape": [10]}), "r+") as file:
         zeros_then_seven(file, "indices", (1, COUNT))
         zeros_then_seven(file, "values", (COUNT,))
-    tree = sample_job()[2:]
+    tree = [*sample_job()[2:], "--seed", 1]
     run("sample", "big.h5", *tree, "--select", "1:", "-o", "last.h5")
     run("sample", write("one.h5", items=[7]), *tree, "--first-position", COUNT - 1, "-o", "same.h5")
     np.testing.assert_array_equal(read("last.h5")["out"], read("same.h5")["out"])

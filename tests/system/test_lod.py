@@ -159,7 +159,7 @@ def test_events_append_only_under_one_numbering_of_their_items():
     run("import", "monday.csv", "-o", "monday.h5")
     run("import", "tuesday.csv", "-o", "tuesday.h5")
     append = ["lod", "append", "monday.h5", "tuesday.h5", "-o", "both.h5"]
-    assert "tuesday.h5:/item_names: are not those of monday.h5" in refused(*append)
+    assert "1 is 'hat' in the first and 'shoe' in the second" in refused(*append)
     run("import", "tuesday.csv", "-o", "tuesday.h5", "--ids-from", "monday.h5", "--force")
     run(*append)
     assert read("both.h5")["values"].tolist() == [1, 2, 2]

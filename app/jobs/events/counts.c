@@ -3,11 +3,10 @@
 
 #include "core/events/counts.h"
 #include "io/tensor/declare.h"
+#include "io/tensor/item_axis.h"
 #include "partition/plan/batching.h"
 
 #include <inttypes.h>
-
-enum { USER_AXIS, ITEM_AXIS, TIME_AXIS };
 
 typedef struct {
     const ts_import_options *options;
@@ -50,7 +49,7 @@ static ts_status measure_buckets(counts_state *self, const ts_count *entries, ts
     if (ts_bits_between(first, last) > 62)
         return ts_fail(error, "the times span more than 2^62 buckets");
     self->plan.first_bucket = first;
-    self->plan.target.spec.shape[TIME_AXIS] = last - first + 1;
+    self->plan.target.spec.shape[TS_COUNTS_TIME_AXIS] = last - first + 1;
     return TS_OK;
 }
 
@@ -58,7 +57,7 @@ static ts_status measure_buckets(counts_state *self, const ts_count *entries, ts
 static void doubt_early_times(const counts_state *self, const ts_run *run)
 {
     const int64_t end_of_1972 = 94694400;
-    const int64_t last = self->plan.first_bucket + self->plan.target.spec.shape[TIME_AXIS] - 1;
+    const int64_t last = self->plan.first_bucket + self->plan.target.spec.shape[TS_COUNTS_TIME_AXIS] - 1;
     if (self->options->bucket_seconds && self->options->log.time_unit < 0 && !self->options->log.time_format &&
         last < end_of_1972 / self->options->bucket_seconds)
         ts_report_note(run->report, "all times are before 1973; if they are not seconds, give " TS_PARAM(
@@ -74,8 +73,9 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
         return error->status;
     const int64_t length =
         ts_size_multiply(self->options->bucket_seconds, ts_time_ratio(TS_SECONDS, self->import.log.unit));
-    if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &spec->shape[USER_AXIS], error) ||
-        measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &spec->shape[ITEM_AXIS], error) ||
+    if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &spec->shape[TS_COUNTS_USER_AXIS], error) ||
+        measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &spec->shape[TS_COUNTS_ITEM_AXIS],
+                     error) ||
         ts_count_events(sequences, length, &self->entries, error))
         return ts_error_at(error, "%s", self->options->inputs[0]);
     spec->nnz = self->entries.size / (int64_t)sizeof(ts_count);
@@ -107,7 +107,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     const ts_span span = ts_even_batch(self->plan.batching, batch->index);
     const ts_count *entries = (const ts_count *)self->entries.data + span.first;
     const int rank = self->plan.target.spec.rank;
-    int64_t *to[TIME_AXIS + 2] = {0}; /* the coordinates, then the values */
+    int64_t *to[TS_COUNTS_TIME_AXIS + 2] = {0}; /* the coordinates, then the values */
     for (int part = 0; part <= rank; part++) {
         ts_buffer *out = &batch->out[part < rank ? self->plan.columns.index[part] : self->plan.columns.values];
         if (ts_buffer_resize(out, span.count, sizeof(int64_t), error))
@@ -116,7 +116,7 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
     }
     for (int64_t i = 0; i < span.count; i++) {
         const ts_count entry = entries[i];
-        const int64_t at[TIME_AXIS + 1] = {entry.user, entry.item, entry.bucket - self->plan.first_bucket};
+        const int64_t at[TS_COUNTS_TIME_AXIS + 1] = {entry.user, entry.item, entry.bucket - self->plan.first_bucket};
         for (int part = 0; part <= rank; part++)
             to[part][i] = part < rank ? at[part] : entry.count;
     }
@@ -127,6 +127,8 @@ static ts_status finish(void *state, ts_run *run, ts_error *error)
 {
     counts_state *self = state;
     ts_import_declare_ids(&self->import, run->output);
+    ts_item_axis_declare(run->output, "", &self->plan.target.spec,
+                         (ts_item_axis){TS_ITEMS_ON_AXIS, TS_COUNTS_ITEM_AXIS});
     if (self->options->bucket_seconds) {
         ts_output_integer(run->output, "", "bucket_seconds", self->options->bucket_seconds);
         ts_output_integer(run->output, "", "first_bucket", self->plan.first_bucket);

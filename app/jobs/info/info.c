@@ -6,6 +6,8 @@
 #include "io/ragged/events.h"
 #include "io/tree/tree_file.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {
@@ -35,6 +37,24 @@ static void begin_object(ts_listing *list, const char *path, const char *kind)
     list->object = json_array_get(list->objects, json_array_size(list->objects) - 1);
 }
 
+static ts_status put_numberings(ts_listing *list, const ts_node *node, ts_error *error)
+{
+    ts_status status = TS_OK;
+    for (int i = 0; i < TS_ID_NOUNS && status == TS_OK && !ts_node_is_dataset(node); i++) {
+        ts_ids ids = {0};
+        char key[32];
+        snprintf(key, sizeof key, "%s_numbering", ts_id_nouns[i]);
+        status = ts_ids_open(&ids, node, ts_id_nouns[i], error);
+        const ts_numbering *numbering = &ids.numbering;
+        if (status == TS_OK && ts_numbering_is_text(numbering))
+            ts_put(list, key,
+                   json_sprintf("text:%" PRId64 ":%016" PRIx64, ts_numbering_highest(numbering),
+                                (uint64_t)numbering->values[2 * numbering->steps - 1]));
+        ts_ids_close(&ids);
+    }
+    return status;
+}
+
 static ts_status visit(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     ts_listing *list = context;
@@ -49,7 +69,7 @@ static ts_status visit(const ts_node *node, void *context, bool *descend, ts_err
     if (!owned)
         snprintf(list->owner, sizeof list->owner, "%s%s", ts_node_path(node), ts_node_path(node)[1] ? "/" : "");
     begin_object(list, ts_node_path(node), kind->name);
-    if (ts_node_check_format(node, error) || kind->facts(list, node, error)) {
+    if (ts_node_check_format(node, error) || kind->facts(list, node, error) || put_numberings(list, node, error)) {
         ts_put(list, "error", ts_json_text(error->message));
         if (list->first_failure.status == TS_OK)
             list->first_failure = *error;

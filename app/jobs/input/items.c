@@ -1,5 +1,7 @@
 #include "app/jobs/input/items.h"
 
+#include "io/tensor/item_axis.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -59,20 +61,46 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
     return TS_OK;
 }
 
+/* `numbered` is cleared if the axis that is asked for is not the one that the file's item numbering is about. */
+static ts_status choose_item_axis(const ts_tensor *tensor, const int64_t *asked, int *axis, bool *numbered,
+                                  ts_error *error)
+{
+    const ts_tensor_spec *spec = &tensor->spec;
+    ts_item_axis stated;
+    if (ts_item_axis_read(tensor, &stated, error))
+        return TS_FAILED;
+    const int64_t counted = !asked ? stated.axis : *asked < 0 ? *asked + spec->rank : *asked;
+    if (asked && (counted < 0 || counted >= ts_entry_axes(spec)))
+        return ts_invalid(error,
+                          TS_PARAM(item_axis) " is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d",
+                          *asked, spec->name, ts_entry_axes(spec) - 1);
+    if (stated.state == TS_ITEMS_IN_DOUBT && !asked)
+        return ts_fail(error,
+                       "%s: is a slice that does not say which axis holds its items; give " TS_PARAM(
+                           item_axis) " 1 if it comes from counts by time, and 2 for the last axis",
+                       spec->name);
+    if (stated.state == TS_ITEMS_RENUMBERED && counted == stated.axis)
+        return ts_fail(error,
+                       "%s: its coordinates on axis %d are no longer item ids, because a slice renumbered them; "
+                       "use the whole tensor, in which `sample` can select items itself",
+                       spec->name, stated.axis);
+    *axis = (int)counted;
+    *numbered = stated.state != TS_ITEMS_ON_AXIS || counted == stated.axis;
+    return TS_OK;
+}
+
 static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                              ts_error *error)
 {
     const ts_tensor_spec *spec = &items->tensor.spec;
     const int axes = ts_entry_axes(spec);
-    const int64_t axis = request->item_axis ? *request->item_axis : axes - 1;
-    const int64_t counted = axis < 0 ? axis + spec->rank : axis;
-    if (counted < 0 || counted >= axes)
-        return ts_invalid(error,
-                          TS_PARAM(item_axis) " is %" PRId64 ", but the entries of %s have coordinates on axes 0..%d",
-                          axis, spec->name, axes - 1);
+    bool numbered;
+    if (choose_item_axis(&items->tensor, request->item_axis, &plan->item_axis, &numbered, error))
+        return error->status;
+    if (!numbered)
+        items->ids.numbering = (ts_numbering){0};
     plan->kind = TS_ITEMS_SPARSE;
     plan->axes = axes;
-    plan->item_axis = (int)counted;
     snprintf(plan->name, sizeof plan->name, "%s", spec->index_name);
     const ts_entries_request entries = {.cost = request->cost + ITEM_COST + axes * (int64_t)sizeof(int64_t)};
     if (open_selection(items, request, spec->rank, spec->shape, run, error) ||
@@ -88,6 +116,8 @@ static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *
                            ts_run *run, ts_error *error)
 {
     items->tensor.assumed = request->assumed;
+    if (request->tree_ids && ts_ids_open(&items->ids, node, "item", error))
+        return TS_FAILED;
     if (ts_is_sparse_tensor(node))
         return ts_tensor_open(&items->tensor, node, error) ? TS_FAILED : plan_sparse(items, plan, request, run, error);
     if (ts_is_ragged(node))
@@ -112,7 +142,7 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
     if (request->item_axis && plan->kind != TS_ITEMS_SPARSE)
         return ts_invalid(error, TS_PARAM(item_axis) " is for a sparse tensor, but the values of %s are the items",
                           plan->name);
-    return TS_OK;
+    return request->tree_ids ? ts_ids_match(&items->ids, request->tree_ids, error) : TS_OK;
 }
 
 void ts_items_declare(ts_items *items, ts_output *output)
@@ -135,6 +165,7 @@ void ts_items_close(ts_items *items)
     ts_levels_close(&items->levels);
     ts_ragged_close(&items->ragged);
     ts_list_close(&items->list);
+    ts_ids_close(&items->ids);
 }
 
 static ts_status list_spans(const ts_items *items, int64_t index, ts_buffer *spans, ts_error *error)

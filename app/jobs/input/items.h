@@ -15,6 +15,7 @@
 #include "app/jobs/input/levels.h"
 #include "app/jobs/input/selection.h"
 #include "core/tree/tree.h"
+#include "io/array/ids.h"
 #include "io/array/list.h"
 
 typedef enum { TS_ITEMS_LIST, TS_ITEMS_RAGGED, TS_ITEMS_SPARSE } ts_items_kind;
@@ -22,7 +23,8 @@ typedef enum { TS_ITEMS_LIST, TS_ITEMS_RAGGED, TS_ITEMS_SPARSE } ts_items_kind;
 typedef struct {
     const char *input;
     const ts_selection_options *selection; /* NULL for everything */
-    const int64_t *item_axis;              /* NULL for the last of an entry's coordinates */
+    const int64_t *item_axis;              /* NULL for the one that the file names, or else the last */
+    ts_ids *tree_ids;                      /* that the input's must match; NULL if it holds something else than items */
     ts_format assumed;                     /* as for ts_tensor */
     int64_t cost;                          /* bytes that the job writes for each item */
 } ts_items_request;
@@ -41,6 +43,7 @@ typedef struct {
     int64_t count; /* items that the selection gives */
     bool bounded;  /* or at most gives, as for ts_dataset */
 
+    ts_ids ids;   /* of an HDF5 input */
     ts_list list; /* with its shape before flattening */
     ts_selection selection;
     ts_buffer lists; /* of the selection */

@@ -10,6 +10,11 @@ ts_status ts_tree_source_load(ts_inputs *inputs, const ts_tree_source *source, i
     return ts_tree_read_paddle(block, inputs, &(ts_paddle_files){source->layers, source->travel}, error);
 }
 
+ts_status ts_tree_source_ids(ts_inputs *inputs, const ts_tree_source *source, ts_ids *ids, ts_error *error)
+{
+    return source->tree ? ts_tree_ids_open(ids, inputs, source->tree, error) : TS_OK;
+}
+
 ts_status ts_tree_source_link(const ts_tree_source *source, const ts_buffer *tree_block, ts_buffer *topology_block,
                               ts_error *error)
 {

@@ -13,6 +13,9 @@ typedef struct {
 ts_status ts_tree_source_load(ts_inputs *inputs, const ts_tree_source *source, int parts, ts_buffer *block,
                               ts_error *error);
 
+/* Opens the ids of that tree's items. */
+ts_status ts_tree_source_ids(ts_inputs *inputs, const ts_tree_source *source, ts_ids *ids, ts_error *error);
+
 /* Packs the topology of the tree that was loaded into `tree_block`. */
 ts_status ts_tree_source_link(const ts_tree_source *source, const ts_buffer *tree_block, ts_buffer *topology_block,
                               ts_error *error);

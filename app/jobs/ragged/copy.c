@@ -20,6 +20,7 @@ struct ts_copy_source {
     const ts_array *carried[TS_CARRIED];
     ts_levels levels;
     int64_t value_batches, user_batches, batches;
+    bool names_items;
     char left_out[TS_MAX_NAME]; /* the group's other members, each after a space */
 };
 
@@ -46,7 +47,8 @@ static ts_status survey_member(const ts_node *member, void *context, bool *desce
         return ts_attribute_text(member, "unit", &source->time_unit, error);
     *descend = strcmp(member->name, source->ragged.name) == 0;
     const char *name = strrchr(member->name, '/') + 1;
-    bool kept = *descend || ts_ragged_has_level_named(&source->ragged, name);
+    bool kept = *descend || ts_ragged_has_level_named(&source->ragged, name) || strcmp(name, "user_names") == 0 ||
+                (source->names_items && (strcmp(name, "item_names") == 0 || strcmp(name, "item_ids") == 0));
     for (int which = 0; which < TS_CARRIED; which++)
         kept = kept || strcmp(member->name, source->carried[which]->name) == 0;
     const size_t used = strlen(source->left_out);
@@ -72,8 +74,10 @@ ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts
         *opened = ragged;
     if (ts_ragged_open(ragged, node, error) ||
         ts_ragged_open_sibling(&source->times, ragged, node, carried_names[TIMES], ragged->depth, error) ||
-        ts_ragged_open_sibling(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error))
+        ts_ragged_open_sibling(&source->user_ids, ragged, node, carried_names[USER_IDS], 0, error) ||
+        ts_copied_ids_add(&copy->ids, node, error))
         return TS_FAILED;
+    source->names_items = ts_node_has(node, "item_names");
     return ts_node_walk(node, survey_member, source, error);
 }
 
@@ -240,7 +244,8 @@ ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_axis *selected, uns
         return TS_FAILED;
     run->batches = 0;
     for (int i = 0; i < copy->count; i++)
-        if (cut_source(source_at(copy, i), selected, forms, run, error))
+        if (cut_source(source_at(copy, i), selected, forms, run, error) ||
+            ts_copied_ids_list_users(&copy->ids, &source_at(copy, i)->user_ids, selected, error))
             return TS_FAILED;
 
     /* Bags have no name for absolute offsets, so those make them a ragged tensor. */
@@ -254,6 +259,8 @@ ts_status ts_ragged_copy_plan(ts_ragged_copy *copy, const ts_axis *selected, uns
         copy->plan->column[which] = model ? declare_carried(copy, which, model, bags, run->output) : -1;
     }
     ts_output_kind(run->output, "", bags ? "bags" : "ragged");
+    if (ts_copied_ids_declare(&copy->ids, copy->plan->column[USER_IDS] >= 0, run->output, error))
+        return TS_FAILED;
     return declare_time_unit(copy, run->output, error) ? TS_FAILED : declare_levels(copy, bags, run->output, error);
 }
 
@@ -328,4 +335,5 @@ void ts_ragged_copy_close(ts_ragged_copy *copy)
     for (int i = 0; i < sources->size / (int64_t)sizeof(void *); i++)
         close_source(source_at(copy, i));
     ts_buffer_free(sources);
+    ts_copied_ids_close(&copy->ids);
 }

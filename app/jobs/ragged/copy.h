@@ -3,6 +3,7 @@
 #pragma once
 
 #include "app/jobs/input/levels.h"
+#include "app/jobs/ragged/ids.h"
 
 enum { TS_CARRIED = 4 }; /* datasets that are copied row by row: the values, and each beside them */
 
@@ -19,6 +20,7 @@ typedef struct {
     ts_copy_plan *plan;
     ts_buffer sources; /* of pointers to ts_copy_source */
     int count;         /* of the sources that are copied, which come first */
+    ts_copied_ids ids;
 } ts_ragged_copy;
 
 typedef struct {

@@ -1,7 +1,6 @@
 #include "app/jobs/ragged/lod.h"
 
 #include "app/jobs/ragged/copy.h"
-#include "io/array/checksum.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"
 
@@ -12,8 +11,6 @@ typedef struct {
     const ts_lod_options *options;
     ts_copy_plan plan;
     ts_ragged_copy copy;
-    const char *named; /* the first input that has `item_names`, and their checksum */
-    ts_checksum names;
 } lod_state;
 
 static ts_replicated init(void *state, const void *options)
@@ -42,29 +39,6 @@ static bool is_appendable(const ts_node *node)
     return ts_is_ragged(node) || (ts_node_has(node, "values") && !ts_attribute_exists(node, "shape"));
 }
 
-/* Each import numbers text items afresh, so a number means one item only under the same names. */
-static ts_status check_item_names(lod_state *self, const ts_node *node, const char *input, ts_error *error)
-{
-    if (!ts_node_has(node, "item_names"))
-        return TS_OK;
-    ts_node names = {0};
-    ts_checksum found;
-    const bool failed = ts_node_open(&names, node, "item_names", error) || ts_dataset_checksum(&names, &found, error);
-    ts_node_close(&names);
-    if (failed)
-        return TS_FAILED;
-    if (!self->named) {
-        self->named = input;
-        self->names = found;
-    }
-    if (found.crc != self->names.crc || found.bytes != self->names.bytes)
-        return ts_fail(error,
-                       "%s: are not those of %s, so the two number their items differently; import the logs "
-                       "together, or the later one with " TS_PARAM(ids_from),
-                       names.name, self->named);
-    return TS_OK;
-}
-
 static ts_status open_to_append(void *state, ts_run *run, ts_error *error)
 {
     lod_state *self = state;
@@ -76,7 +50,6 @@ static ts_status open_to_append(void *state, ts_run *run, ts_error *error)
         ts_node node = {0};
         const bool failed =
             ts_node_find(&node, run->inputs, options->inputs[i], is_appendable, TS_RAGGED_KIND, error) ||
-            check_item_names(self, &node, options->inputs[i], error) ||
             ts_ragged_copy_add(&self->copy, &node, NULL, error);
         ts_node_close(&node);
         if (failed)

@@ -1,6 +1,7 @@
 #include "app/jobs/sample/sample.h"
 
 #include "app/jobs/input/items.h"
+#include "app/jobs/sample/seed.h"
 #include "core/sample/negatives.h"
 #include "core/sample/weighted.h"
 
@@ -21,6 +22,8 @@ typedef struct {
         sample_columns columns;
     } plan;
     ts_buffer tree_block, cumulative_weights;
+    ts_ids tree_ids;   /* on the root */
+    bool derives_seed; /* likewise */
     ts_items items;
     ts_sampler sampler;
     ts_buffer column_layer, column_label;
@@ -67,8 +70,10 @@ static ts_status load_tree(void *state, ts_run *run, ts_error *error)
     sample_state *self = state;
     const ts_sample_options *options = self->options;
     if (ts_tree_source_load(run->inputs, &self->options->tree, self->options->weighted ? TS_TREE_WEIGHTS : 0,
-                            &self->tree_block, error))
+                            &self->tree_block, error) ||
+        ts_tree_source_ids(run->inputs, &options->tree, &self->tree_ids, error))
         return error->status;
+    self->derives_seed = !options->has_seed && !run->dry_run;
     const ts_tree tree = ts_tree_view(&self->tree_block);
     ts_sampling *sampling = &self->plan.sampling;
     *sampling = (ts_sampling){.seed = options->seed,
@@ -115,7 +120,9 @@ static void declare(sample_state *self, ts_output *output)
     ts_output_vector(output, "column_layer", TS_INT32, sampler->width, self->column_layer.data);
     ts_output_vector(output, "column_label", TS_UINT8, sampler->width, self->column_label.data);
     ts_output_kind(output, "", "samples");
-    ts_output_unsigned(output, "", "seed", sampler->spec.seed);
+    ts_numbering_declare(output, "item",
+                         self->items.ids.numbering.steps ? &self->items.ids.numbering : &self->tree_ids.numbering);
+    ts_output_unsigned(output, "", "seed", self->plan.sampling.seed);
     ts_output_integer(output, "", "epoch", sampler->spec.epoch);
     ts_output_integer(output, "", "first_position", sampler->spec.first_position);
     ts_output_integers(output, "", "negatives", sampler->spec.negatives, sampler->tree.layers);
@@ -133,10 +140,12 @@ static ts_status open_items(void *state, ts_run *run, ts_error *error)
         .input = self->options->input,
         .selection = &self->options->selection,
         .item_axis = self->options->item_axis == TS_UNSET ? NULL : &self->options->item_axis,
+        .tree_ids = &self->tree_ids,
         .assumed = self->options->assumed,
         .cost = width * (id_type(self).width + (self->options->compact ? 0 : 2 * flag_type(self).width)),
     };
     if (ts_items_open(&self->items, &self->plan.items, &request, run, error) ||
+        (self->derives_seed && ts_derive_seed(&self->items, run, &self->plan.sampling.seed, error)) ||
         ts_buffer_resize(&self->column_layer, width, sizeof(int32_t), error) ||
         ts_buffer_resize(&self->column_label, width, 1, error))
         return error->status;
@@ -217,6 +226,7 @@ static void close_job(void *state)
 {
     sample_state *self = state;
     ts_items_close(&self->items);
+    ts_ids_close(&self->tree_ids);
     ts_buffer_free(&self->column_layer);
     ts_buffer_free(&self->column_label);
 }

@@ -14,6 +14,7 @@ typedef struct {
     ts_tree_source tree;
     ts_integer_list negatives; /* as ts_negatives has them */
     uint64_t seed;
+    bool has_seed; /* or else it is derived from the items */
     int64_t epoch, first_position;
     int64_t start_layer; /* from 1 */
     int width;           /* bytes of the integers in out, labels and mask; 0 for the narrowest that each allows */

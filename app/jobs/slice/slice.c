@@ -1,6 +1,7 @@
 #include "app/jobs/slice/slice.h"
 
 #include "app/jobs/ragged/copy.h"
+#include "app/jobs/slice/ids.h"
 #include "app/jobs/slice/tensor.h"
 #include "io/tensor/dropped.h"
 
@@ -14,6 +15,7 @@ typedef struct {
         ts_copy_plan ragged;
     } plan;
     ts_slice slice;
+    ts_slice_ids ids;
     ts_ragged_copy ragged;
     ts_selection sequences; /* of a ragged input; only read needs its list, which is therefore not replicated */
     ts_buffer sequence_list;
@@ -92,7 +94,8 @@ static ts_status open_tensor(slice_state *self, const ts_node *node, ts_run *run
             ts_report_note(run->report,
                            "the 0s and 1s for axis %d are taken as indices; for a mask, save them as bools", axis);
     }
-    if (ts_tensor_choose_layout(tensor, shape, run->output, options->layout, &target->layout, error))
+    if (ts_tensor_choose_layout(tensor, shape, run->output, options->layout, &target->layout, error) ||
+        ts_slice_ids_declare(&self->ids, tensor, &selection, run->output, error))
         return error->status;
 
     target->spec = tensor->spec;
@@ -173,6 +176,7 @@ static void close_job(void *state)
     slice_state *self = state;
     ts_entries_close(&self->slice.entries);
     ts_tensor_close(&self->slice.tensor);
+    ts_slice_ids_close(&self->ids);
     ts_ragged_copy_close(&self->ragged);
     ts_buffer_free(&self->sequence_list);
 }

@@ -31,12 +31,12 @@ static ts_status write_records(const void *coded, ts_atomic_file *file, ts_error
 
 static ts_status export_records(const ts_run *run, const ts_pb_tree *coded, ts_error *error)
 {
-    if (coded->first_id)
-        ts_report_note(run->report, "inner nodes are renumbered from %" PRId64 ", above the items, as XDL needs",
+    if (coded->renumbered)
+        ts_report_note(run->report, "inner nodes are renumbered as XDL needs: each is %" PRId64 " plus its code",
                        coded->first_id);
-    if (coded->dialect == TS_XDL_PB && ts_tree_row(coded->tree, 0) >= 0)
+    if (coded->dialect == TS_PADDLE_PB && coded->tree->embeddings)
         ts_report_note(run->report,
-                       "item 0 becomes node 0, which means padding to treeslice: it will not read this file back");
+                       "paddle-pb cannot hold embeddings, so they are left out; the paddle format has them");
     if (coded->branch > 2)
         ts_report_note(run->report,
                        "a node may have %" PRId64 " children, and Paddle's get_layer_codes is right only for 2",
@@ -86,17 +86,25 @@ ts_status ts_tree_export(const void *options, ts_run *run, ts_error *error)
     const ts_tree_export_options *self = options;
     ts_buffer tree_block = {0};
     ts_buffer topology_block = {0};
+    ts_ids ids = {0};
     const bool failed = ts_tree_source_load(run->inputs, &self->tree, TS_TREE_EVERYTHING, &tree_block, error) ||
-                        ts_tree_source_link(&self->tree, &tree_block, &topology_block, error);
+                        ts_tree_source_link(&self->tree, &tree_block, &topology_block, error) ||
+                        ts_tree_source_ids(run->inputs, &self->tree, &ids, error);
     ts_status status = failed ? error->status : TS_OK;
     if (status == TS_OK) {
         const ts_tree tree = ts_tree_view(&tree_block);
         const ts_topology topology = ts_topology_view(&topology_block, &tree);
         status = export_tree(self, run, &tree, &topology, error);
+        if (status == TS_OK && ts_numbering_is_text(&ids.numbering))
+            ts_report_note(run->report,
+                           "this format cannot hold the items' names and numbering; keep %s, whose item_names say what "
+                           "each number means",
+                           ids.name);
         if (status == TS_OK)
             ts_report_note(run->report, "%s %s: %" PRId64 " items in %d layers", run->dry_run ? "would write" : "wrote",
                            run->output_name, tree.items, tree.layers);
     }
+    ts_ids_close(&ids);
     ts_buffer_free(&topology_block);
     ts_buffer_free(&tree_block);
     return status;

@@ -11,6 +11,7 @@ typedef struct {
         int column;
     } plan;
     ts_buffer tree_block, digits;
+    ts_ids tree_ids; /* on the root */
     ts_items items;
     ts_tree tree;
 } map_state;
@@ -49,7 +50,8 @@ static int64_t width_of(const map_state *self, const ts_tree *tree)
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     map_state *self = state;
-    if (ts_tree_source_load(run->inputs, &self->options->tree, 0, &self->tree_block, error))
+    if (ts_tree_source_load(run->inputs, &self->options->tree, 0, &self->tree_block, error) ||
+        ts_tree_source_ids(run->inputs, &self->options->tree, &self->tree_ids, error))
         return error->status;
     const int layers = ts_tree_view(&self->tree_block).layers;
     if (self->options->layer > layers)
@@ -63,6 +65,9 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
     map_state *self = state;
     const ts_tree tree = ts_tree_view(&self->tree_block);
     const ts_items_request request = {.input = self->options->input,
+                                      .item_axis =
+                                          self->options->item_axis == TS_UNSET ? NULL : &self->options->item_axis,
+                                      .tree_ids = &self->tree_ids,
                                       .assumed = self->options->assumed,
                                       .cost = width_of(self, &tree) * TS_INT64.width};
     if (ts_items_open(&self->items, &self->plan.items, &request, run, error))
@@ -113,7 +118,9 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 
 static void close_job(void *state)
 {
-    ts_items_close(&((map_state *)state)->items);
+    map_state *self = state;
+    ts_items_close(&self->items);
+    ts_ids_close(&self->tree_ids);
 }
 
 const ts_job ts_tree_map_job = {

@@ -52,6 +52,7 @@ typedef struct {
     const char *input;
     ts_tree_source tree;
     ts_format assumed; /* as for ts_tensor */
+    int64_t item_axis; /* or TS_UNSET */
     int64_t layer;     /* from 1; 0 for the leaves; or TS_ALL_LAYERS */
     bool digits;       /* of all layers */
 } ts_tree_map_options;

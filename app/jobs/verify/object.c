@@ -1,6 +1,7 @@
 /* Which checks a node gets. */
 #include "app/jobs/verify/checks.h"
 
+#include "io/array/ids.h"
 #include "io/embedding/table.h"
 #include "io/hdf5/attribute.h"
 #include "io/ragged/events.h"
@@ -9,7 +10,7 @@
 #include "io/tree/hdf5.h"
 #include "io/tree/tree_file.h"
 
-#include <stddef.h>
+#include <stdio.h>
 
 static ts_status verify_tree(const ts_node *node, ts_error *error)
 {
@@ -56,6 +57,23 @@ static ts_status verify_children(const ts_node *node, ts_error *error)
     return ts_verify_carried_levels(node, "children", error);
 }
 
+static ts_status verify_numberings(const ts_node *node, ts_error *error)
+{
+    ts_status status = TS_OK;
+    for (int i = 0; i < TS_ID_NOUNS && status == TS_OK; i++) {
+        ts_ids ids = {0};
+        char attribute[32];
+        snprintf(attribute, sizeof attribute, "%s_numbering", ts_id_nouns[i]);
+        if (ts_attribute_exists(node, attribute) &&
+            (ts_ids_open(&ids, node, ts_id_nouns[i], error) || ts_ids_load(&ids, error)))
+            status = TS_FAILED;
+        else if (ts_numbering_check(&ids.numbering, &ids.names, error))
+            status = ts_error_at(error, "%s: %s", node->name, attribute);
+        ts_ids_close(&ids);
+    }
+    return status;
+}
+
 typedef struct {
     const char *name; /* as in `treeslice_kind` */
     ts_node_predicate *fits;
@@ -78,7 +96,7 @@ static const object_kind kinds[] = {
 
 ts_status ts_verify_object(const ts_node *node, const ts_tree *tree, const char **kind, ts_error *error)
 {
-    if (ts_h5ad_check_whole(node, error))
+    if (ts_h5ad_check_whole(node, error) || verify_numberings(node, error))
         return TS_FAILED;
     const object_kind *found = NULL;
     for (const object_kind *each = kinds; each < kinds + TS_COUNT(kinds); each++)
