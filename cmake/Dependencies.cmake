@@ -27,5 +27,7 @@ function(treeslice_dependency name header debian_package)
 endfunction()
 
 treeslice_dependency(deflate libdeflate.h libdeflate-dev LIBRARY deflate)
+treeslice_dependency(isal isa-l/igzip_lib.h libisal-dev LIBRARY isal)
+treeslice_dependency(zstd zstd.h libzstd-dev LIBRARY zstd)
 treeslice_dependency(lzf lzf.h liblzf-dev LIBRARY lzf)
 treeslice_dependency(jansson jansson.h libjansson-dev LIBRARY jansson)

@@ -1,6 +1,6 @@
 add_library(core STATIC)
 treeslice_layer_sources(core core)
-target_link_libraries(core PUBLIC dependency::deflate dependency::lzf ZLIB::ZLIB OpenMP::OpenMP_C Threads::Threads m)
+target_link_libraries(core PUBLIC dependency::deflate dependency::isal dependency::lzf dependency::zstd ZLIB::ZLIB OpenMP::OpenMP_C Threads::Threads m)
 if(TREESLICE_X86)
   target_compile_definitions(core PUBLIC TS_X86)
 endif()

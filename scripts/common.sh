@@ -10,7 +10,8 @@ export TREESLICE_DATA=${TREESLICE_DATA:-$ROOT/../shared/data}
 
 BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
-    libdeflate-dev zlib1g-dev liblzf-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler
+    libdeflate-dev libisal-dev zlib1g-dev liblzf-dev libzstd-dev
+    libjansson-dev libprotobuf-c-dev protobuf-c-compiler
 )
 TEST_PACKAGES=(libcunit1-dev librandom123-dev libsimde-dev hdf5-tools python3-venv strace time)
 CLANG_PACKAGES=(clang libomp-dev)

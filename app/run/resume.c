@@ -1,6 +1,7 @@
 #include "app/run/resume.h"
 
 #include "core/base/crc32.h"
+#include "io/hdf5/ledger.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -69,6 +70,8 @@ static ts_status resume(ts_task *task, ts_error *error)
         start_over(task, error);
         return TS_OK;
     }
+    if (ts_ledger_restore(&checkpoint->ledger, error))
+        return error->status;
     task->runner->resumed_batches = task->outputs.cursor->batches;
     ts_report_note(task->run.report, "resuming %s after batch %" PRId64 " of %" PRId64, task->runner->settings.output,
                    task->outputs.cursor->batches, task->plan.batches);

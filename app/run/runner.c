@@ -1,10 +1,12 @@
 /* A job's steps in order. Each ends in an agreement among the ranks, so that none goes on after another has failed. */
 #include "app/run/runner.h"
 
+#include "app/run/checksums.h"
 #include "app/run/resume.h"
 #include "app/run/segments.h"
 #include "app/run/signals.h"
 #include "app/run/summary.h"
+#include "io/array/checksum.h"
 #include "partition/mpi/shared_memory.h"
 
 #include <stdlib.h>
@@ -16,6 +18,7 @@ static ts_run context_of(ts_runner *runner)
 {
     const ts_settings *settings = &runner->settings;
     const int64_t largest = settings->batch_bytes ? settings->batch_bytes : ts_engine_largest_batch(runner->comm);
+    runner->inputs.output = settings->output;
     return (ts_run){.inputs = &runner->inputs,
                     .report = &runner->report,
                     .isa = settings->isa,
@@ -98,8 +101,9 @@ static ts_status plan_on_root(ts_task *task, ts_error *error)
     task->plan.batch_bytes = task->run.batch_bytes;
     task->plan.layout = (ts_batch_layout){task->job->inputs, task->job->scratches, ts_outputs_columns(&task->outputs)};
     task->plan.flow = choose_flow(task);
-    return ts_outputs_status(&task->outputs, error) ? error->status
-                                                    : ts_destination_claim(&task->destination, &task->outputs, error);
+    return ts_checksums_check(error) || ts_outputs_status(&task->outputs, error)
+               ? error->status
+               : ts_destination_claim(&task->destination, &task->outputs, error);
 }
 
 static ts_status share_plan(ts_task *task, bool reads, ts_error *error)
@@ -147,7 +151,8 @@ static ts_status commit(ts_task *task, ts_error *error)
     task->run.totals = task->outputs.cursor->totals;
     if ((task->job->finish && task->job->finish(task->state, &task->run, error)) ||
         ts_outputs_status(&task->outputs, error) || ts_writer_open(task->writer, NULL, false, error) ||
-        ts_writer_complete(task->writer, error) || ts_destination_check_names(destination, error))
+        ts_writer_complete(task->writer, error) || ts_checksums_check(error) ||
+        ts_destination_check_names(destination, error))
         return error->status;
     /* Closing puts the last datasets on disk, and a run that resumed after that could not create them again. */
     ts_checkpoint_remove(destination->file);
@@ -178,6 +183,7 @@ static void end(ts_task *task, ts_status status)
         ts_block_release(task->runner->comm, task->replicated.blocks[i]);
     free(task->state);
     ts_destination_close(&task->destination, status == TS_STOPPED);
+    ts_signals_guard_reading(task->runner->comm, NULL);
     ts_checkpoint_free(&task->checkpoint);
     ts_outputs_free(&task->outputs);
 }
@@ -193,6 +199,7 @@ ts_status ts_run_job(ts_runner *runner, const ts_job *job, const void *options, 
     runner->started = ts_seconds();
     if (runner->comm->ranks == 1)
         ts_signals_exit_at_once(&task.destination);
+    ts_signals_guard_reading(runner->comm, &task.destination);
     ts_status status = begin(&task, options, error);
     if (status == TS_OK)
         status = set_up(&task, error);
@@ -202,7 +209,7 @@ ts_status ts_run_job(ts_runner *runner, const ts_job *job, const void *options, 
     else if (status == TS_OK)
         status = write_output(&task, error);
     end(&task, status);
-    return status;
+    return ts_finish_checksums(runner, status, error);
 }
 
 ts_status ts_run_serial(ts_runner *runner, ts_serial_job *job, const void *options, ts_error *error)
@@ -212,5 +219,8 @@ ts_status ts_run_serial(ts_runner *runner, ts_serial_job *job, const void *optio
     runner->started = ts_seconds();
     if (root && !runner->settings.output)
         ts_signals_exit_at_once(NULL);
-    return ts_comm_agree(runner->comm, root ? job(options, &run, error) : TS_OK, error);
+    ts_signals_guard_reading(runner->comm, NULL);
+    ts_status status = root ? job(options, &run, error) : TS_OK;
+    status = ts_finish_checksums(runner, status ? status : ts_checksums_check(error), error);
+    return ts_comm_agree(runner->comm, status, error);
 }

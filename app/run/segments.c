@@ -1,6 +1,8 @@
 #include "app/run/segments.h"
 
+#include "app/run/checksums.h"
 #include "app/run/progress.h"
+#include "io/hdf5/ledger.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -57,6 +59,7 @@ static ts_status stage_checkpoint(ts_task *task, segment ended, ts_atomic_file *
 {
     ts_checkpoint *checkpoint = &task->checkpoint;
     if (ts_inputs_save(task->run.inputs, fmax(0.5, ended.seconds / 10), &checkpoint->inputs, error) ||
+        ts_ledger_export(&checkpoint->ledger, false, error) ||
         ts_writer_save(task->writer, &checkpoint->writer, error) ||
         ts_destination_check_names(&task->destination, error))
         return error->status;
@@ -97,7 +100,8 @@ static ts_status run_segment(ts_task *task, ts_work *work, double started, ts_er
     work->deadline = ts_task_is_root(task) ? now + length : INFINITY;
     const ts_status status = ts_engine_run(runner->comm, work, cursor, &runner->timings, error);
     /* An input that has changed explains a failure better than the failure does. */
-    if (ts_task_agree(task, ts_inputs_check_unchanged(task->run.inputs, error), error) || status)
+    if (ts_task_agree(task, ts_inputs_check_unchanged(task->run.inputs, error), error) ||
+        ts_task_gather_ledgers(task, error) || status)
         return error->status;
     own.seconds = ts_seconds() - now;
     own.stops = ts_comm_any(runner->comm, *work->stop) && cursor->batches < task->plan.batches;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "app/run/destination.h"
+#include "partition/mpi/comm.h"
 
 #include <stdatomic.h>
 
@@ -14,3 +15,7 @@ const atomic_bool *ts_stop_requested(void);
  * which may be NULL. For a lone rank, in steps that have no batch boundary to stop at. */
 void ts_signals_exit_at_once(const ts_destination *destination);
 void ts_signals_defer(void);
+
+/* From here on, if HDF5 crashes or never returns while it reads an input, the process fails with a message, having
+ * removed the disposable partial files of `destination`, which may be NULL. */
+void ts_signals_guard_reading(const ts_comm *comm, const ts_destination *destination);

@@ -1,26 +1,58 @@
 #include "core/batch/codec.h"
 
-#include "core/base/memory.h"
-
+#include <errno.h>
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <lzf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
-/* Inlined with a constant width, these loops become vector unpacks. */
+#ifdef __SSE2__
+#include <emmintrin.h>
+
+/* Regroups 16 elements. Interleaving the halves of their bytes rotates each byte's index left by one bit, so a few
+ * rounds of it swap the bits that count elements with those that count bytes. */
+TS_SPECIALISED void regroup_vectors(uint8_t *to, const uint8_t *from, int64_t first, int64_t count, int64_t width,
+                                    bool undo)
+{
+    __m128i bytes[8];
+    __m128i mixed[8];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < width; i++)
+        bytes[i] = _mm_loadu_si128((const void *)(from + (undo ? i * count + first : first * width + 16 * i)));
+    const int rounds = undo ? ts_bit_length((uint64_t)width) - 1 : 4;
+#pragma GCC unroll 4
+    for (int round = 0; round < rounds; round++) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < width / 2; i++) {
+            mixed[2 * i] = _mm_unpacklo_epi8(bytes[i], bytes[i + width / 2]);
+            mixed[2 * i + 1] = _mm_unpackhi_epi8(bytes[i], bytes[i + width / 2]);
+        }
+#pragma GCC unroll 8
+        for (int64_t i = 0; i < width; i++)
+            bytes[i] = mixed[i];
+    }
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < width; i++)
+        _mm_storeu_si128((void *)(to + (undo ? first * width + 16 * i : i * count + first)), bytes[i]);
+}
+#endif
+
 TS_SPECIALISED void regroup(uint8_t *restrict to, const uint8_t *restrict from, int64_t count, int width, bool undo)
 {
-    if (undo)
-        for (int64_t i = 0; i < count; i++)
-            for (int byte = 0; byte < width; byte++)
-                to[i * width + byte] = from[byte * count + i];
-    else
-        for (int64_t i = 0; i < count; i++)
-            for (int byte = 0; byte < width; byte++)
-                to[byte * count + i] = from[i * width + byte];
+    int64_t done = 0;
+#ifdef __SSE2__
+    for (; (width == 2 || width == 4 || width == 8) && done + 16 <= count; done += 16)
+        regroup_vectors(to, from, done, count, width, undo);
+#endif
+    for (int64_t i = done; i < count; i++)
+        for (int byte = 0; byte < width; byte++)
+            to[undo ? i * width + byte : byte * count + i] = from[undo ? byte * count + i : i * width + byte];
 }
 
-static void shuffle(void *to, const void *from, int64_t size, int width, bool undo)
+TS_SPECIALISED void shuffle(void *to, const void *from, int64_t size, int width, bool undo)
 {
     if (width == 2)
         regroup(to, from, size / 2, 2, undo);
@@ -32,55 +64,96 @@ static void shuffle(void *to, const void *from, int64_t size, int width, bool un
         regroup(to, from, size / width, width, undo);
 }
 
+/* libdeflate inflates faster than ISA-L, and ISA-L deflates faster. */
+static int64_t inflate_gzip(const void *packed, size_t packed_size, void *to, size_t room)
+{
+    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
+    size_t size = 0;
+    const enum libdeflate_result result =
+        decompressor ? libdeflate_zlib_decompress(decompressor, packed, packed_size, to, room, &size)
+                     : LIBDEFLATE_BAD_DATA;
+    libdeflate_free_decompressor(decompressor);
+    if (result == LIBDEFLATE_SUCCESS)
+        return (int64_t)size;
+    return result == LIBDEFLATE_INSUFFICIENT_SPACE ? TS_NEEDS_ROOM : TS_UNDECODABLE;
+}
+
+int64_t ts_decompress(ts_compression compression, const void *packed, int64_t packed_size, void *to, int64_t room)
+{
+    if (compression == TS_GZIP)
+        return inflate_gzip(packed, (size_t)packed_size, to, (size_t)room);
+    if (compression == TS_ZSTD) {
+        const size_t size = ZSTD_decompress(to, (size_t)room, packed, (size_t)packed_size);
+        if (!ZSTD_isError(size))
+            return (int64_t)size;
+        return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? TS_NEEDS_ROOM : TS_UNDECODABLE;
+    }
+    if (compression == TS_LZF) {
+        const unsigned size = lzf_decompress(packed, (unsigned)packed_size, to, (unsigned)room);
+        if (size > 0)
+            return size;
+        return errno == E2BIG ? TS_NEEDS_ROOM : TS_UNDECODABLE;
+    }
+    if (packed_size > room)
+        return TS_NEEDS_ROOM;
+    memcpy(to, packed, (size_t)packed_size);
+    return packed_size;
+}
+
+int64_t ts_zstd_size(const void *packed, int64_t packed_size)
+{
+    const unsigned long long size = ZSTD_getFrameContentSize(packed, (size_t)packed_size);
+    return size > INT64_MAX ? 0 : (int64_t)size;
+}
+
 ts_status ts_codec_inflate(ts_codec codec, const void *packed, int64_t packed_size, void *chunk, int64_t size,
                            void *scratch, ts_error *error)
 {
     void *inflated = codec.shuffle > 1 ? scratch : chunk;
-    bool whole;
-    if (codec.compression == TS_GZIP) {
-        struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-        if (!decompressor)
-            return ts_fail(error, "out of memory: cannot allocate a decompressor");
-        whole = libdeflate_zlib_decompress(decompressor, packed, (size_t)packed_size, inflated, (size_t)size, NULL) ==
-                LIBDEFLATE_SUCCESS;
-        libdeflate_free_decompressor(decompressor);
-    } else if (codec.compression == TS_LZF) {
-        whole = lzf_decompress(packed, (unsigned)packed_size, inflated, (unsigned)size) == size;
-    } else {
-        whole = packed_size == size;
-        if (whole)
-            memcpy(inflated, packed, (size_t)size);
-    }
-    if (!whole)
+    if (ts_decompress(codec.compression, packed, packed_size, inflated, size) != size)
         return ts_fail(error, "the chunk is damaged and does not inflate");
     if (codec.shuffle > 1)
         shuffle(chunk, inflated, size, codec.shuffle, true);
     return TS_OK;
 }
 
+typedef struct {
+    struct isal_zstream stream;
+    _Alignas(TS_LINE) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t shuffled[];
+} workspace;
+
 ts_status ts_deflater_init(ts_deflater *deflater, int64_t size, int width, ts_error *error)
 {
-    *deflater = (ts_deflater){.compressor = libdeflate_alloc_compressor(TS_GZIP_LEVEL), .size = size, .width = width};
-    if (!deflater->compressor)
-        return ts_fail(error, "out of memory: cannot allocate a compressor");
-    deflater->bound = (int64_t)libdeflate_zlib_compress_bound(deflater->compressor, (size_t)size);
-    deflater->work = ts_allocate(size, 1, error);
-    return deflater->work ? TS_OK : TS_FAILED;
+    /* What does not shrink is stored, in blocks of 64 KiB with a header of 5 bytes. */
+    *deflater = (ts_deflater){.size = size, .bound = size + size / 4096 + 1024, .width = width};
+    return ts_buffer_resize(&deflater->work, (int64_t)sizeof(workspace) + size, 1, error);
 }
 
 int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
 {
+    workspace *compressor = deflater->work.data;
+    struct isal_zstream *stream = &compressor->stream;
     if (deflater->width > 1) {
-        shuffle(deflater->work, chunk, deflater->size, deflater->width, false);
-        chunk = deflater->work;
+        shuffle(compressor->shuffled, chunk, deflater->size, deflater->width, false);
+        chunk = compressor->shuffled;
     }
-    return (int64_t)libdeflate_zlib_compress(deflater->compressor, chunk, (size_t)deflater->size, packed,
-                                             (size_t)deflater->bound);
+    isal_deflate_stateless_init(stream);
+    stream->level = TS_GZIP_LEVEL;
+    stream->level_buf = compressor->tables;
+    stream->level_buf_size = sizeof compressor->tables;
+    stream->gzip_flag = IGZIP_ZLIB;
+    stream->end_of_stream = true;
+    stream->next_in = (uint8_t *)chunk;
+    stream->avail_in = (uint32_t)deflater->size;
+    stream->next_out = packed;
+    stream->avail_out = (uint32_t)deflater->bound;
+    isal_deflate_stateless(stream);
+    return stream->total_out;
 }
 
 void ts_deflater_free(ts_deflater *deflater)
 {
-    libdeflate_free_compressor(deflater->compressor);
-    free(deflater->work);
+    ts_buffer_free(&deflater->work);
     *deflater = (ts_deflater){0};
 }

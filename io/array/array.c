@@ -16,7 +16,8 @@
 #define LARGEST_DIRECT_CHUNK (16 * TS_MIB)
 #define LARGEST_UNSTORED (16 * TS_MIB)
 #define LARGEST_CACHE (64 * TS_MIB)
-enum { FILTER_LZF = 32000, SHORTEST_DIRECT_RUN = 64, LARGEST_ELEMENT = 1 << 24 };
+#define LARGEST_BAND (8 * TS_MIB)
+enum { MOST_CHUNKS_IN_BAND = 2048, MOST_RUNS_IN_CHUNK = 8, SHORTEST_DIRECT_RUN = 64, LARGEST_ELEMENT = 1 << 24 };
 
 static ts_status create_storage(ts_array *array, ts_inputs *inputs, const char *name, ts_error *error)
 {
@@ -51,7 +52,6 @@ static ts_status open_contiguous(ts_array *array, const char *file, int64_t offs
     if (offset < 0 || end > found.st_size)
         return ts_fail(error, "%s: is truncated: its data ends at byte %" PRId64 ", but the file has %" PRId64,
                        array->name, end, (int64_t)found.st_size);
-    storage->stored = true;
     return TS_OK;
 }
 
@@ -96,21 +96,29 @@ static const char *filter_name(H5Z_filter_t filter)
     static const struct {
         H5Z_filter_t id;
         const char *name;
-    } registered[] = {{307, "bzip2"},        {32001, "blosc"}, {32004, "lz4"},
-                      {32008, "bitshuffle"}, {32015, "zstd"},  {32026, "blosc2"}};
+    } registered[] = {{307, "bzip2"}, {32001, "blosc"}, {32004, "lz4"}, {32008, "bitshuffle"}, {32026, "blosc2"}};
     for (int i = 0; i < TS_COUNT(registered); i++)
         if (registered[i].id == filter)
             return registered[i].name;
     return "unnamed";
 }
 
-/* We inflate gzip or lzf, alone or after a shuffle. Every other pipeline is left to HDF5. */
+static ts_compression compression_of(H5Z_filter_t filter)
+{
+    if (filter == H5Z_FILTER_DEFLATE)
+        return TS_GZIP;
+    if (filter == TS_FILTER_ZSTD)
+        return TS_ZSTD;
+    return filter == TS_FILTER_LZF ? TS_LZF : TS_UNCOMPRESSED;
+}
+
+/* We inflate gzip, lzf or zstd, alone or after a shuffle. Every other pipeline is left to HDF5. */
 static ts_status inspect_filters(ts_array *array, hid_t creation, int filters, ts_error *error)
 {
     ts_storage *storage = array->storage;
     unsigned options = 0;
     H5Pget_chunk_opts(creation, &options);
-    storage->direct = options == 0;
+    storage->own_codec = options == 0;
     for (int i = 0; i < filters; i++) {
         char name[64] = "";
         unsigned flags;
@@ -126,10 +134,10 @@ static ts_status inspect_filters(ts_array *array, hid_t creation, int filters, t
                            array->name, (int)filter, (int)strcspn(known, ";\n"), known);
         if (filter == H5Z_FILTER_SHUFFLE && i == 0 && filters == 2 && (int)parameter == array->type.width)
             storage->codec.shuffle = array->type.width;
-        else if ((filter == H5Z_FILTER_DEFLATE || filter == FILTER_LZF) && i == filters - 1)
-            storage->codec.compression = filter == FILTER_LZF ? TS_LZF : TS_GZIP;
+        else if (compression_of(filter) != TS_UNCOMPRESSED && i == filters - 1)
+            storage->codec.compression = compression_of(filter);
         else
-            storage->direct = false;
+            storage->own_codec = false;
     }
     return TS_OK;
 }
@@ -165,7 +173,11 @@ static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache,
     storage->chunk_count = ts_size_product(storage->chunk, array->rank);
     const int64_t bytes = ts_size_multiply(storage->chunk_count, array->type.width);
     const int filters = H5Pget_nfilters(creation);
-    storage->stored = ts_h5_count_chunks(storage->dataset) >= chunks;
+    const int64_t stored = ts_h5_count_chunks(storage->dataset);
+    if (stored < 0)
+        return ts_fail(error, "%s: the index of its chunks is damaged", array->name);
+    if (stored < chunks) /* those at the edges may hold less, so this is the least that can be missing */
+        storage->unstored = ts_max(chunks - stored, array->count - ts_size_multiply(stored, storage->chunk_count));
     if (filters <= 0)
         return TS_OK;
     if (bytes > LARGEST_CHUNK)
@@ -176,9 +188,18 @@ static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache,
     if (inspect_filters(array, creation, filters, error))
         return TS_FAILED;
     const int64_t run = chunk_run(array);
-    storage->direct = storage->direct && storage->stored && bytes <= LARGEST_DIRECT_CHUNK &&
-                      (run == storage->chunk_count || run * array->type.width >= SHORTEST_DIRECT_RUN);
-    return TS_OK;
+    storage->inflated_bytes = ts_h5_inflated_bytes(storage->dataset);
+    storage->overread = ts_size_multiply(array->band_bytes, 2);
+    storage->own_codec = storage->own_codec && storage->unstored == 0 && bytes <= LARGEST_DIRECT_CHUNK;
+    storage->direct =
+        storage->own_codec && (run == storage->chunk_count || run * array->type.width >= SHORTEST_DIRECT_RUN);
+    /* A pass in row-major order may inflate a chunk once for each of its runs. */
+    if (band < 2 || storage->chunk_count / run <= MOST_RUNS_IN_CHUNK || storage->unstored > LARGEST_UNSTORED ||
+        (array->band_bytes <= LARGEST_BAND && band <= MOST_CHUNKS_IN_BAND) || array->count == 0)
+        return TS_OK;
+    *cache = 0;
+    storage->tiles = ts_tiles_new(array, error);
+    return storage->tiles ? TS_OK : TS_FAILED;
 }
 
 static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *error)
@@ -194,12 +215,13 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
     if (layout == H5D_CHUNKED) {
         status = inspect_chunks(array, creation, cache, error);
     } else if (layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0) {
-        storage->stored = true;
+        storage->overread = TS_GIB;
         if (ts_storage_check_sources(creation, array->inputs, file, error))
             status = ts_error_at(error, "%s: takes its data from elsewhere", array->name);
     } else {
-        storage->stored = (int64_t)H5Dget_storage_size(storage->dataset) >= array->count * array->type.width;
-        if (layout == H5D_CONTIGUOUS && storage->stored && array->count > 0)
+        const hsize_t stored = H5Dget_storage_size(storage->dataset) / (hsize_t)array->type.width;
+        storage->unstored = stored < (hsize_t)array->count ? array->count - (int64_t)stored : 0;
+        if (layout == H5D_CONTIGUOUS && storage->unstored == 0 && array->count > 0)
             status = open_contiguous(array, file, (int64_t)H5Dget_offset(storage->dataset), error);
     }
     ts_h5_close(&creation);
@@ -222,7 +244,7 @@ static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const
 
 ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(parent->name);
     ts_node node = {0};
     if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
         create_storage(array, parent->inputs, node.name, error)) {
@@ -233,7 +255,8 @@ ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path
     if (!ts_node_is_dataset(&node))
         return ts_fail(error, "%s: is a group, not a dataset", array->name);
     int64_t cache = 0;
-    if (inspect_elements(array, error) || inspect_storage(array, &cache, error))
+    if (inspect_elements(array, error) || inspect_storage(array, &cache, error) ||
+        ts_ledger_open(&node, &array->storage->ledger, error))
         return TS_FAILED;
     return reopen_with_cache(array, parent, path ? path : ".", cache, error);
 }
@@ -275,7 +298,8 @@ void ts_array_close(ts_array *array)
         return;
     if (storage->descriptor >= 0)
         close(storage->descriptor);
-    TS_H5_LOCK_SCOPE();
+    ts_tiles_free(storage->tiles);
+    TS_H5_READ_SCOPE(array->name);
     ts_h5_close(&storage->type);
     ts_h5_close(&storage->dataset);
     free(storage);
@@ -296,9 +320,10 @@ bool ts_array_same_type(const ts_array *a, const ts_array *b)
 
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error)
 {
-    /* A writer may leave out chunks that hold only the fill value, which is harmless in a small array. */
-    if (array->storage && !array->storage->stored && array->count > LARGEST_UNSTORED)
-        return ts_fail(error, "%s: declares %" PRId64 " elements, but the file does not hold them", array->name,
-                       array->count);
+    if (array->storage && array->storage->unstored > LARGEST_UNSTORED)
+        return ts_fail(error,
+                       "%s: declares %" PRId64 " elements, but the file does not hold them; at most 2^24 may be left "
+                       "to the fill value",
+                       array->name, array->count);
     return TS_OK;
 }

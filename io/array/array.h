@@ -44,6 +44,7 @@ int64_t ts_array_file_type(const ts_array *array);
 /* Whether two arrays' elements have one type and byte order, so that their bytes mean the same. */
 bool ts_array_same_type(const ts_array *a, const ts_array *b);
 
-/* Refuses a large array for which the file has no storage. Such elements read as the fill value, so a small file can
- * declare any size: call this before allocating for a whole array. A closed array passes. */
+/* Refuses an array of which the file leaves out more than 2^24 elements. Those read as the fill value, so a small file
+ * can declare any size. Every read checks this; call it before allocating or planning for a whole array. A closed array
+ * passes. */
 ts_status ts_array_check_stored(const ts_array *array, ts_error *error);

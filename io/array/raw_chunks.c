@@ -23,6 +23,16 @@ ts_status ts_inflate_copies(const ts_raw_trailer *trailer, const ts_copy *copies
     return TS_OK;
 }
 
+ts_status ts_raw_record(ts_ledger_entry *ledger, const ts_raw_span *spans, int64_t count, const char *elements,
+                        int width, ts_error *error)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (ts_ledger_record(ledger, spans[i].span, elements + spans[i].to * width, spans[i].span.count * width, width,
+                             error))
+            return TS_FAILED;
+    return TS_OK;
+}
+
 ts_status ts_raw_wrap(ts_buffer *elements, ts_type type, ts_error *error)
 {
     const ts_raw_trailer trailer = {.type = type, .count = elements->size / type.width};
@@ -47,12 +57,18 @@ ts_status ts_raw_decode(ts_buffer *raw, ts_type type, ts_buffer *scratch, ts_err
     memcpy(&trailer, (char *)raw->data + raw->size, sizeof trailer);
     if (trailer.copies > 0) {
         const int64_t size = trailer.count * trailer.type.width;
-        const ts_copy *copies = (const ts_copy *)((char *)raw->data + raw->size) - trailer.copies;
+        const ts_raw_span *recorded = (const ts_raw_span *)((char *)raw->data + raw->size) - trailer.recorded;
+        const ts_copy *copies = (const ts_copy *)recorded - trailer.copies;
         scratch->size = 0;
         if (ts_buffer_resize(scratch, size + 2 * trailer.chunk_bytes, 1, error) ||
             ts_inflate_copies(&trailer, copies, trailer.copies, raw->data, scratch->data, (char *)scratch->data + size,
                               error))
             return TS_FAILED;
+        if (trailer.recorded > 0) {
+            ts_ledger_entry *ledger = ts_ledger_find(trailer.name, error);
+            if (!ledger || ts_raw_record(ledger, recorded, trailer.recorded, scratch->data, trailer.type.width, error))
+                return TS_FAILED;
+        }
         scratch->size = size;
         ts_buffer_swap(raw, scratch);
     }

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/type.h"
 #include "core/batch/codec.h"
+#include "io/hdf5/ledger.h"
 
 /* A job's compute step: turns raw chunks into their spans' elements, back to back, converted to `type`; a `type` of
  * kind TS_OPAQUE leaves them as stored. Needs no file, and copies nothing if there is nothing to inflate or convert. */
@@ -20,11 +21,11 @@ ts_status ts_raw_gather(const ts_buffer *elements, ts_type type, const ts_span *
 #define TS_AS_STORED ((ts_type){TS_OPAQUE, 0, false})
 
 /* The rest is private to io/array. The buffer ends with this trailer. Before it come either the elements, or compressed
- * chunks followed by `copies` of ts_copy, which say where each chunk's elements go. */
+ * chunks followed by `copies` of ts_copy, which say where each chunk's elements go, and `recorded` of ts_raw_span. */
 typedef struct {
     ts_type type;
     int64_t count;
-    int64_t copies;
+    int64_t copies, recorded;
     int64_t chunk_bytes;
     char name[TS_MAX_NAME];
 } ts_raw_trailer;
@@ -36,6 +37,15 @@ typedef struct {
     ts_span compressed; /* the chunk's bytes in the buffer */
     ts_codec codec;
 } ts_copy;
+
+/* A span of the array that goes into the ledger, and where it starts among the elements that were gathered. */
+typedef struct {
+    ts_span span;
+    int64_t to;
+} ts_raw_span;
+
+ts_status ts_raw_record(ts_ledger_entry *ledger, const ts_raw_span *spans, int64_t count, const char *elements,
+                        int width, ts_error *error);
 
 /* Inflates the chunks that `copies` name and carries out the copies. `work` has room for two chunks. */
 ts_status ts_inflate_copies(const ts_raw_trailer *trailer, const ts_copy *copies, int64_t count, const char *compressed,

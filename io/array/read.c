@@ -1,6 +1,7 @@
 /* Gathering spans of an array with as few reads, and as little inflating, as their order allows. */
 #include "io/array/read.h"
 
+#include "io/array/chunks.h"
 #include "io/array/storage.h"
 
 #include <errno.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define WINDOW_BYTES (256 * TS_KIB)
+#define SUMMED_BYTES (256 * TS_KIB) /* stays in the cache from its read to its CRC */
 #define COMPRESSED_ALLOWANCE (12 * TS_MIB)
 
 static ts_status pread_span(const ts_array *array, ts_span span, char *to, ts_error *error)
@@ -35,7 +37,9 @@ static ts_status read_span(const ts_array *array, ts_span span, void *to, ts_err
     const ts_storage *storage = array->storage;
     if (storage->descriptor >= 0)
         return pread_span(array, span, to, error);
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(array->name);
+    ts_h5_expect(ts_size_add(span.count * array->type.width, storage->overread));
+    ts_h5_expect_chunks(storage->inflated_bytes);
     ts_status status = ts_h5_read(storage->dataset, storage->type, span, to, array->name, error);
     if (status)
         ts_error_append(error, " (elements %" PRId64 "..%" PRId64 "%s)", span.first, span.first + span.count - 1,
@@ -54,7 +58,7 @@ static ts_status check_spans(const ts_array *array, const ts_span *spans, int64_
                            array->name, array->count, spans[i].count, spans[i].first);
         *total = ts_size_add(*total, spans[i].count);
     }
-    return TS_OK;
+    return ts_array_check_stored(array, error);
 }
 
 static int by_source(const void *left, const void *right)
@@ -147,47 +151,6 @@ static ts_status read_copies(const ts_array *array, const ts_copy *copies, int64
     return failed ? TS_FAILED : TS_OK;
 }
 
-/* Finds the chunk that starts at `position`, and returns its size in the file, or 0. The caller holds the lock. */
-static int64_t locate_chunk(const ts_array *array, int64_t position, hsize_t *start)
-{
-    hsize_t unused[H5S_MAX_RANK];
-    hsize_t size = 0;
-    ts_h5_box(array->rank, array->shape, (ts_span){position, 1}, start, unused);
-    return H5Dget_chunk_storage_size(array->storage->dataset, start, &size) < 0 ? 0 : (int64_t)size;
-}
-
-/* Appends the chunk of `copy` to `compressed`, and records there where it is. */
-static ts_status read_chunk(const ts_array *array, ts_copy *copy, ts_buffer *compressed, ts_error *error)
-{
-    TS_H5_LOCK_SCOPE();
-    const ts_storage *storage = array->storage;
-    hsize_t start[H5S_MAX_RANK];
-    uint32_t skipped = 0;
-    const int64_t size = locate_chunk(array, copy->chunk, start);
-    if (size <= 0 || size > 2 * array->chunk_bytes + 4096)
-        return ts_fail(error, "%s: element %" PRId64 ": the chunk is damaged or missing", array->name, copy->chunk);
-    copy->compressed = (ts_span){compressed->size, size};
-    if (ts_buffer_resize(compressed, compressed->size + size, 1, error))
-        return TS_FAILED;
-    void *to = (char *)compressed->data + copy->compressed.first;
-#if H5_VERSION_GE(2, 0, 0)
-    size_t room = (size_t)copy->compressed.count;
-    const herr_t read = H5Dread_chunk2(storage->dataset, H5P_DEFAULT, start, &skipped, to, &room);
-#else
-    const herr_t read = H5Dread_chunk(storage->dataset, H5P_DEFAULT, start, &skipped, to);
-#endif
-    if (read < 0)
-        return ts_h5_fail(error, array->name, "read a chunk");
-
-    /* A bit for each filter that was left out of this chunk, as lzf is where it gains nothing. */
-    copy->codec = storage->codec;
-    if (skipped & (storage->codec.shuffle ? 2 : 1))
-        copy->codec.compression = TS_UNCOMPRESSED;
-    if (skipped & 1)
-        copy->codec.shuffle = 0;
-    return TS_OK;
-}
-
 static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
 {
     int64_t same = 1;
@@ -199,7 +162,7 @@ static int64_t copies_of_chunk(const ts_copy *copies, int64_t count)
 static ts_status read_compressed(const ts_array *array, ts_copy *copies, int64_t count, ts_buffer *raw, ts_error *error)
 {
     for (int64_t i = 0; i < count; i += copies_of_chunk(copies + i, count - i))
-        if (read_chunk(array, copies + i, raw, error))
+        if (ts_chunk_read(array, copies + i, raw, error))
             return TS_FAILED;
     const int64_t padding[1] = {0};
     if (ts_buffer_append(raw, padding, -raw->size & 7, error))
@@ -207,24 +170,14 @@ static ts_status read_compressed(const ts_array *array, ts_copy *copies, int64_t
     return ts_buffer_append(raw, copies, count * (int64_t)sizeof *copies, error);
 }
 
-static ts_raw_trailer trailer_for(const ts_array *array)
-{
-    ts_raw_trailer trailer = {.type = array->type, .chunk_bytes = array->chunk_bytes};
-    memcpy(trailer.name, array->name, sizeof trailer.name);
-    return trailer;
-}
-
 static ts_status read_and_inflate(const ts_array *array, ts_copy *copies, int64_t count, char *to, ts_error *error)
 {
-    const ts_raw_trailer trailer = trailer_for(array);
     ts_buffer compressed = {0};
     ts_buffer work = {0};
     bool failed = ts_buffer_resize(&work, 2, array->chunk_bytes, error);
     for (int64_t i = 0, same; i < count && !failed; i += same) {
         same = copies_of_chunk(copies + i, count - i);
-        compressed.size = 0;
-        failed = read_chunk(array, copies + i, &compressed, error) ||
-                 ts_inflate_copies(&trailer, copies + i, same, compressed.data, to, work.data, error);
+        failed = ts_chunk_inflate(array, copies + i, same, to, &compressed, work.data, error);
     }
     ts_buffer_free(&compressed);
     ts_buffer_free(&work);
@@ -240,38 +193,79 @@ static bool should_stay_compressed(const ts_array *array, const ts_copy *copies,
         bytes += array->chunk_bytes;
     if (bytes <= allowed)
         return count > 0;
-    hsize_t start[H5S_MAX_RANK];
     bytes = 0;
-    TS_H5_LOCK_SCOPE();
     for (int64_t i = 0; i < count && bytes <= allowed; i += copies_of_chunk(copies + i, count - i))
-        bytes = ts_size_add(bytes, locate_chunk(array, copies[i].chunk, start));
+        bytes = ts_size_add(bytes, ts_chunk_size(array, copies[i].chunk));
     return bytes <= allowed;
 }
 
-ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error)
+/* Lists the runs of adjacent spans that are worth recording in the ledger. */
+static ts_status list_recorded(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *recorded,
+                               ts_error *error)
+{
+    for (int64_t i = 0, to = 0; i < count;) {
+        ts_raw_span run = {spans[i++], to};
+        while (i < count && (spans[i].count == 0 || spans[i].first == run.span.first + run.span.count))
+            run.span.count += spans[i++].count;
+        to += run.span.count;
+        if ((run.span.count * array->type.width >= TS_SHORTEST_RECORDED || run.span.count == array->count) &&
+            ts_buffer_append(recorded, &run, sizeof run, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
+/* Fills `raw` but for its trailer. */
+static ts_status gather_spans(const ts_array *array, const ts_span *spans, int64_t count, ts_raw_trailer *trailer,
+                              ts_buffer *raw, ts_error *error)
 {
     const bool direct = array->storage->direct;
-    ts_raw_trailer trailer = trailer_for(array);
+    if (array->storage->tiles)
+        return ts_buffer_resize(raw, trailer->count, array->type.width, error)
+                   ? TS_FAILED
+                   : ts_tiles_read(array, spans, count, raw->data, error);
     ts_buffer list = {0};
-    raw->size = 0;
-    bool failed = check_spans(array, spans, count, &trailer.count, error) ||
-                  list_copies(array, spans, count, direct, &list, error);
+    bool failed = list_copies(array, spans, count, direct, &list, error);
     const int64_t copies = list.size / (int64_t)sizeof(ts_copy);
-    if (!failed && direct && should_stay_compressed(array, list.data, copies, trailer.count)) {
-        trailer.copies = copies;
+    if (!failed && direct && should_stay_compressed(array, list.data, copies, trailer->count)) {
+        trailer->copies = copies;
         failed = read_compressed(array, list.data, copies, raw, error);
     } else if (!failed) {
-        failed = ts_buffer_resize(raw, trailer.count, array->type.width, error) ||
+        failed = ts_buffer_resize(raw, trailer->count, array->type.width, error) ||
                  (direct ? read_and_inflate(array, list.data, copies, raw->data, error)
                          : read_copies(array, list.data, copies, raw->data, error));
     }
     ts_buffer_free(&list);
-    return failed ? TS_FAILED : ts_buffer_append(raw, &trailer, sizeof trailer, error);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error)
+{
+    ts_ledger_entry *ledger = array->storage->ledger;
+    ts_raw_trailer trailer = ts_trailer_for(array);
+    ts_buffer recorded = {0};
+    raw->size = 0;
+    bool failed = check_spans(array, spans, count, &trailer.count, error) ||
+                  gather_spans(array, spans, count, &trailer, raw, error) ||
+                  (ledger && !ledger->matched && list_recorded(array, spans, count, &recorded, error));
+    const int64_t runs = recorded.size / (int64_t)sizeof(ts_raw_span);
+    if (trailer.copies > 0) {
+        trailer.recorded = runs;
+        failed = failed || ts_buffer_append(raw, recorded.data, recorded.size, error);
+    } else {
+        failed = failed || ts_raw_record(ledger, recorded.data, runs, raw->data, array->type.width, error);
+    }
+    ts_buffer_free(&recorded);
+    return failed || ts_ledger_count(ledger, trailer.count, error)
+               ? TS_FAILED
+               : ts_buffer_append(raw, &trailer, sizeof trailer, error);
 }
 
 /* A short read is likely to be followed by one nearby, which HDF5's chunk cache then serves. */
-static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_error *error)
+static ts_status read_unrecorded(const ts_array *array, ts_span span, void *to, ts_error *error)
 {
+    if (array->storage->tiles)
+        return ts_tiles_read(array, &span, 1, to, error);
     if (!array->storage->direct || span.count < array->storage->chunk_count)
         return read_span(array, span, to, error);
     ts_buffer list = {0};
@@ -279,6 +273,21 @@ static ts_status read_stored(const ts_array *array, ts_span span, void *to, ts_e
                         read_and_inflate(array, list.data, list.size / (int64_t)sizeof(ts_copy), to, error);
     ts_buffer_free(&list);
     return failed ? TS_FAILED : TS_OK;
+}
+
+static ts_status read_stored(const ts_array *array, ts_span span, char *to, ts_error *error)
+{
+    ts_ledger_entry *ledger = array->storage->ledger;
+    const int width = array->type.width;
+    const int64_t parts = ledger && !array->chunk_bytes ? ts_divide_up(span.count * width, SUMMED_BYTES) : 1;
+    const int64_t step = ts_divide_up(span.count, parts);
+    for (int64_t done = 0; done < span.count; done += step) {
+        const ts_span part = {span.first + done, ts_min(step, span.count - done)};
+        if (read_unrecorded(array, part, to + done * width, error) ||
+            ts_ledger_record(ledger, part, to + done * width, part.count * width, width, error))
+            return TS_FAILED;
+    }
+    return ts_ledger_count(ledger, span.count, error);
 }
 
 ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void *to, ts_error *error)

@@ -1,4 +1,5 @@
-/* Reading an array's elements: one span now, or many spans as raw chunks that are decoded later. */
+/* Reading an array's elements: one span now, or many spans as raw chunks that are decoded later. What is read
+ * from a dataset with a checksum goes into the ledger. */
 #pragma once
 
 #include "io/array/array.h"
@@ -11,5 +12,5 @@ ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void 
 ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error);
 
 /* A job's read step: reads the elements of `spans`, which may come in any order and overlap, as raw chunks. Those
- * of gzip and lzf stay compressed, for whichever thread computes the batch to inflate. */
+ * of gzip, lzf and zstd stay compressed, for whichever thread computes the batch to inflate. */
 ts_status ts_array_gather(const ts_array *array, const ts_span *spans, int64_t count, ts_buffer *raw, ts_error *error);

@@ -1,20 +1,28 @@
-/* How an array's elements lie in its file. Private to array.c and read.c. */
+/* How an array's elements lie in its file. Private to io/array. */
 #pragma once
 
 #include "core/batch/codec.h"
+#include "io/array/tiles.h"
 #include "io/hdf5/h5.h"
+#include "io/hdf5/ledger.h"
 
 struct ts_storage {
     hid_t dataset, type;
-    bool stored;
+    int64_t unstored;        /* elements that the file declares but does not hold */
+    int64_t overread;        /* bytes that HDF5 may have to inflate beside those that it is asked for */
+    int64_t inflated_bytes;  /* for ts_h5_expect_chunks */
+    ts_ledger_entry *ledger; /* NULL if it has no checksum */
 
     /* Elements that lie in one run of the file are read with pread, by many threads at once. */
     int descriptor; /* -1 if they do not */
     int64_t offset;
 
-    /* Chunks that ts_codec can inflate are read as they are, past HDF5's filters. */
-    bool direct;
+    /* Chunks that ts_codec can inflate are read as they are, past HDF5's filters. Unless they are too large or
+     * too narrow, elements are copied `direct` from them. */
+    bool own_codec, direct;
     ts_codec codec;
     int64_t chunk[TS_MAX_RANK];
     int64_t chunk_count; /* elements in a chunk */
+
+    ts_tiles *tiles; /* NULL unless the chunks run down the columns */
 };

@@ -8,7 +8,8 @@
 /* Starts zeroed; threads may share it. Whatever opens a file by name takes one, or NULL to record nothing. */
 typedef struct {
     pthread_mutex_t lock;
-    ts_buffer files; /* in the order in which they were added */
+    const char *output; /* borrowed; temporary files for reading them go beside it */
+    ts_buffer files;    /* in the order in which they were added */
 } ts_inputs;
 
 /* Records a file that is about to be read. Fails, naming the cause, if it is missing, unreadable or a folder. */

@@ -33,13 +33,13 @@ static void close_attribute(attribute *opened)
 
 bool ts_attribute_exists(const ts_node *node, const char *name)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     return H5Aexists(node->id, name) > 0;
 }
 
 bool ts_attribute_name(const ts_node *node, int index, char name[TS_MAX_NAME])
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     return H5Aget_name_by_idx(node->id, ".", H5_INDEX_NAME, H5_ITER_INC, (hsize_t)index, name, TS_MAX_NAME,
                               H5P_DEFAULT) >= 0;
 }
@@ -66,7 +66,7 @@ static bool read_whole_numbers(const attribute *opened, int64_t *values)
 ts_status ts_attribute_integers(const ts_node *node, const char *name, int64_t *values, int capacity, int *count,
                                 ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     attribute opened = {0};
     ts_status status = open_attribute(&opened, node, name, error);
     if (status == TS_OK && (opened.count < 0 || opened.count > capacity))
@@ -110,7 +110,7 @@ static ts_status read_string(const attribute *opened, const ts_node *node, ts_bu
 
 ts_status ts_attribute_text(const ts_node *node, const char *name, ts_buffer *text, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     attribute opened = {0};
     ts_status status = open_attribute(&opened, node, name, error);
     if (status == TS_OK && (H5Tget_class(opened.type) != H5T_STRING || opened.count != 1))

@@ -22,6 +22,23 @@ void ts_h5_explain(ts_error *error, const char *name, const char *action)
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, append_innermost, error);
 }
 
+static void append_python_string(ts_error *error, const char *text, size_t length)
+{
+    ts_error_append(error, "'");
+    for (const char *at = text; at < text + length; at++)
+        ts_error_append(error, (unsigned char)*at < ' ' || strchr("'\\", *at) ? "\\x%02x" : "%c", *at);
+    ts_error_append(error, "'");
+}
+
+void ts_h5_advise_deleting(ts_error *error, const char *name, int path_at, const char *attribute)
+{
+    ts_error_append(error, "; if you edited it on purpose, delete its checksum: del h5py.File(");
+    append_python_string(error, name, (size_t)path_at - 1);
+    ts_error_append(error, ", 'r+')[");
+    append_python_string(error, name + path_at, strlen(name + path_at));
+    ts_error_append(error, "].attrs['%s']", attribute);
+}
+
 void ts_h5_close(hid_t *id)
 {
     if (*id > 0)

@@ -3,6 +3,8 @@
 
 #include "core/base/memory.h"
 #include "core/base/type.h"
+#include "io/hdf5/filters.h"
+#include "io/hdf5/guard.h"
 #include "io/hdf5/library.h"
 
 #include <hdf5.h>
@@ -11,6 +13,9 @@
  * function, which would clear the stack. */
 #define ts_h5_fail(error, name, action) (ts_h5_explain(error, name, action), TS_FAILED)
 void ts_h5_explain(ts_error *error, const char *name, const char *action);
+
+/* Adds to a message the h5py line that deletes a checksum. `name` is "FILE:/path", with "/path" at `path_at`. */
+void ts_h5_advise_deleting(ts_error *error, const char *name, int path_at, const char *attribute);
 
 /* Closes an identifier of any kind, if it is open, and zeroes it. */
 void ts_h5_close(hid_t *id);

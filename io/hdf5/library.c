@@ -1,37 +1,35 @@
 #include "io/hdf5/library.h"
 
+#include "io/hdf5/filters.h"
+
+#include <errno.h>
 #include <hdf5.h>
-#include <lzf.h>
 #include <pthread.h>
-#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+#define LOCKING "HDF5_USE_FILE_LOCKING"
 
 static pthread_mutex_t library = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-/* h5py's filter, for reading. Its third parameter is the size of a chunk. */
-static size_t inflate_lzf(unsigned flags, size_t count, const unsigned parameters[], size_t size, size_t *capacity,
-                          void **chunk)
-{
-    if (!(flags & H5Z_FLAG_REVERSE) || count < 3)
-        return 0;
-    void *inflated = H5allocate_memory(parameters[2], false);
-    const size_t length = inflated ? lzf_decompress(*chunk, (unsigned)size, inflated, parameters[2]) : 0;
-    if (length != parameters[2]) {
-        H5free_memory(inflated);
-        return 0;
-    }
-    H5free_memory(*chunk);
-    *chunk = inflated;
-    *capacity = length;
-    return length;
-}
+static bool locks_inputs;
 
 static void start(void)
 {
+    /* HDF5 fails where a file system has no locks to give, and only this variable switches its own off in every
+     * version. Inputs are locked by ts_h5_lock_input, and outputs by their atomic file. */
+    const char *chosen = getenv(LOCKING);
+    locks_inputs = !chosen || (strcmp(chosen, "FALSE") != 0 && strcmp(chosen, "0") != 0);
+    setenv(LOCKING, "FALSE", true);
     /* After a failed H5Fclose, as on a full disk, HDF5's exit handler crashes. */
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, 32000, 0, 1, "lzf", NULL, NULL, inflate_lzf};
-    H5Zregister(&lzf);
+    ts_h5_register_filters();
+}
+
+bool ts_h5_lock_input(int descriptor)
+{
+    return !locks_inputs || flock(descriptor, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 void ts_h5_start(void)

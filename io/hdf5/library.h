@@ -2,9 +2,14 @@
  * thread may call any function of io. */
 #pragma once
 
-/* Sets HDF5 up, once: no error stack on standard error, no clean-up at exit, and the lzf filter. Call it before MPI
+#include <stdbool.h>
+
+/* Sets HDF5 up, once: no error stack on standard error, no clean-up at exit, and our filters. Call it before MPI
  * starts, or HDF5 moves its clean-up, which crashes after a write has failed, into MPI_Finalize. */
 void ts_h5_start(void);
+
+/* Takes the shared file lock that HDF5 would, where the file system has locks. False if a writer holds the file. */
+bool ts_h5_lock_input(int descriptor);
 
 /* The lock is recursive. Never hold it around a parallel loop. */
 void ts_h5_lock(void);

@@ -1,6 +1,7 @@
 #include "io/hdf5/node.h"
 
 #include "io/hdf5/h5.h"
+#include "io/hdf5/text_crc.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -8,7 +9,7 @@
 
 static bool has_signature(const char *file)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(file);
     struct stat found;
     return stat(file, &found) == 0 && S_ISREG(found.st_mode) && H5Fis_hdf5(file) > 0;
 }
@@ -21,29 +22,55 @@ bool ts_input_is_hdf5(const char *input)
     return ts_input_split(input, file, &path, &ignored) == TS_OK && has_signature(file);
 }
 
+/* The lock goes when HDF5 closes the file. */
+static ts_status admit(hid_t opened, const char *file, ts_error *error)
+{
+    void *descriptor = NULL;
+    hsize_t size = 0;
+    H5Fget_filesize(opened, &size);
+    ts_h5_expect_file((int64_t)size);
+    if (H5Fget_vfd_handle(opened, H5P_DEFAULT, &descriptor) >= 0 && !ts_h5_lock_input(*(int *)descriptor))
+        return ts_fail(error, "%s: cannot open it: another program has locked it for writing", file);
+    return TS_OK;
+}
+
 static ts_status open_root(ts_node *root, ts_inputs *inputs, const char *file, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(file);
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
     if (!has_signature(file))
         return ts_fail(error, "%s: is not an HDF5 file", file);
     root->inputs = inputs;
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, true, true);
+    H5Pset_fapl_sec2(access);
     hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, access);
     root->id = opened < 0 ? opened : H5Oopen(opened, "/", H5P_DEFAULT);
-    const ts_status status = root->id < 0 ? ts_h5_fail(error, file, "open it") : TS_OK;
+    ts_status status = root->id < 0 ? ts_h5_fail(error, file, "open it") : TS_OK;
+    if (status == TS_OK)
+        status = admit(opened, file, error);
     root->path_at = snprintf(root->name, sizeof root->name, "%.*s:/", TS_MAX_NAME - 3, file) - 1;
     ts_h5_close(&opened);
     ts_h5_close(&access);
     return status;
 }
 
-/* H5Lexists fails, rather than says no, when a group on the way is missing. */
+static herr_t find_unreadable(unsigned depth, const H5E_error2_t *entry, void *unreadable)
+{
+    (void)depth;
+    *(bool *)unreadable |= entry->maj_num == H5E_CACHE || entry->maj_num == H5E_IO;
+    return 0;
+}
+
+/* H5Lexists fails, rather than says no, when a group on the way is missing. A link that cannot be read counts as there,
+ * so that opening it reports the damage. */
 static bool exists(hid_t parent, const char *path)
 {
-    return strcmp(path, "/") == 0 || H5Lexists(parent, path, H5P_DEFAULT) > 0;
+    const htri_t found = strcmp(path, "/") == 0 ? true : H5Lexists(parent, path, H5P_DEFAULT);
+    bool unreadable = false;
+    if (found < 0)
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_unreadable, &unreadable);
+    return found > 0 || unreadable;
 }
 
 /* `from` is where HDF5 starts its search for `path`. */
@@ -62,7 +89,7 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
         return ts_fail(error, "%s: no such dataset or group", node->name);
     node->id = H5Oopen(from, path, H5P_DEFAULT);
     if (node->id >= 0)
-        return TS_OK;
+        return ts_text_crc_check(node, error);
     ts_h5_explain(error, node->name, "open it");
     if (strstr(error->message, "version"))
         ts_error_append(error,
@@ -75,7 +102,7 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
 /* Behind an external link, HDF5 would look for an absolute path in the file that the link led to. */
 ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(parent->name);
     char named[TS_MAX_NAME];
     char actual[TS_MAX_NAME] = "";
     snprintf(named, sizeof named, "%.*s", parent->path_at - 1, parent->name);
@@ -100,7 +127,7 @@ ts_status ts_node_open_input(ts_node *node, ts_inputs *inputs, const char *input
 
 void ts_node_close(ts_node *node)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     ts_h5_close(&node->id);
 }
 
@@ -111,7 +138,7 @@ const char *ts_node_path(const ts_node *node)
 
 static H5I_type_t kind_of(const ts_node *node)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     return H5Iget_type(node->id);
 }
 
@@ -122,7 +149,7 @@ bool ts_node_is_dataset(const ts_node *node)
 
 ts_dataset_info ts_node_dataset_info(const ts_node *dataset)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(dataset->name);
     hid_t type = H5Dget_type(dataset->id);
     hid_t space = H5Dget_space(dataset->id);
     hsize_t shape[H5S_MAX_RANK];
@@ -144,7 +171,7 @@ ts_dataset_info ts_node_dataset_info(const ts_node *dataset)
 
 bool ts_node_has(const ts_node *node, const char *path)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(node->name);
     return H5Iget_type(node->id) == H5I_GROUP && exists(node->id, path);
 }
 
@@ -157,13 +184,14 @@ static herr_t append_link(hid_t group, const char *path, const H5L_info_t *link,
 {
     (void)group;
     link_list *links = context;
+    ts_h5_expect(TS_KIB);
     return link->type == H5L_TYPE_HARD &&
            ts_buffer_append(&links->paths, path, (int64_t)strlen(path) + 1, &links->failure);
 }
 
 static void list_links(link_list *links, const ts_node *group)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(group->name);
     if (H5Lvisit(group->id, H5_INDEX_NAME, H5_ITER_INC, append_link, links) < 0)
         ts_h5_explain(&links->failure, group->name, "list its members");
 }

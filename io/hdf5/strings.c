@@ -2,6 +2,7 @@
 
 #include "core/algo/top_k.h"
 #include "io/hdf5/h5.h"
+#include "io/hdf5/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@ typedef struct {
     size_t width;
     int64_t count;
     void *data;
+    ts_ledger_entry *ledger;
 } stored_strings;
 
 static ts_status allocate_stored(stored_strings *stored, const ts_node *strings, int64_t count, ts_error *error)
@@ -33,7 +35,13 @@ static ts_status allocate_stored(stored_strings *stored, const ts_node *strings,
     const hid_t type = H5Dget_type(strings->id);
     *stored = (stored_strings){type, H5Tis_variable_str(type) > 0, H5Tget_size(type), count};
     stored->data = ts_allocate(count, (int64_t)stored->width, error);
-    return stored->data ? TS_OK : TS_FAILED;
+    /* Each string may lie in another chunk, or another block of the heap. */
+    ts_h5_expect(ts_size_multiply(ts_node_dataset_info(strings).count, (int64_t)stored->width));
+    ts_h5_expect(ts_size_multiply(count, 64));
+    if (!stored->data || ts_ledger_open(strings, &stored->ledger, error))
+        return TS_FAILED;
+    ts_h5_expect_chunks(ts_h5_inflated_bytes(strings->id));
+    return TS_OK;
 }
 
 static void free_stored(stored_strings *stored)
@@ -54,12 +62,19 @@ static ts_status append_string(const stored_strings *stored, int64_t i, ts_buffe
 
 ts_status ts_strings_read(const ts_node *strings, ts_span span, ts_buffer *text, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(strings->name);
+    const int64_t before = text->size;
     stored_strings stored;
     bool failed = allocate_stored(&stored, strings, span.count, error) ||
                   ts_h5_read(strings->id, stored.type, span, stored.data, strings->name, error);
     for (int64_t i = 0; i < span.count && !failed; i++)
         failed = append_string(&stored, i, text, error);
+    if (!failed && span.count > 0 && stored.variable)
+        failed = ts_ledger_record(stored.ledger, span, (char *)text->data + before, text->size - before, 0, error);
+    else if (!failed)
+        failed = ts_ledger_record(stored.ledger, span, stored.data, span.count * (int64_t)stored.width,
+                                  (int)stored.width, error);
+    failed = failed || ts_ledger_count(stored.ledger, span.count, error);
     free_stored(&stored);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -86,7 +101,7 @@ static ts_status read_sorted(const ts_node *strings, const int64_t *positions, h
 ts_status ts_strings_take(const ts_node *strings, const int64_t *positions, int64_t count, ts_buffer *text,
                           ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
+    TS_H5_READ_SCOPE(strings->name);
     stored_strings stored;
     hsize_t *sorted = ts_allocate(count, sizeof *sorted, error);
     bool failed = allocate_stored(&stored, strings, count, error) || !sorted ||
@@ -96,6 +111,7 @@ ts_status ts_strings_take(const ts_node *strings, const int64_t *positions, int6
             bsearch(&(hsize_t){(hsize_t)positions[i]}, sorted, (size_t)count, sizeof *sorted, ts_compare_int64);
         failed = append_string(&stored, at - sorted, text, error);
     }
+    failed = failed || ts_ledger_count(stored.ledger, count, error);
     free(sorted);
     free_stored(&stored);
     return failed ? TS_FAILED : TS_OK;

@@ -1,4 +1,4 @@
-/* The file is a header, then the plan, the inputs and the writer's state. Only its own version reads it. */
+/* The file is a header, then the plan, the inputs, the ledger and the writer's state. Only its own version reads it. */
 #include "io/output/checkpoint.h"
 
 #include "core/base/crc32.h"
@@ -16,7 +16,7 @@ typedef struct {
     char magic[24];
     uint32_t released;
     uint32_t crc; /* of all that follows the header */
-    int64_t input_bytes, writer_bytes;
+    int64_t input_bytes, ledger_bytes, writer_bytes;
 } header;
 
 static ts_unique_name name_beside(const ts_atomic_file *output, const char *suffix)
@@ -30,7 +30,8 @@ static uint32_t checksum(const ts_checkpoint *checkpoint)
 {
     const uint32_t plan = ts_crc32(0, &checkpoint->plan, sizeof checkpoint->plan);
     const uint32_t inputs = ts_crc32(plan, checkpoint->inputs.data, checkpoint->inputs.size);
-    return ts_crc32(inputs, checkpoint->writer.data, checkpoint->writer.size);
+    const uint32_t ledger = ts_crc32(inputs, checkpoint->ledger.data, checkpoint->ledger.size);
+    return ts_crc32(ledger, checkpoint->writer.data, checkpoint->writer.size);
 }
 
 bool ts_checkpoint_exists(const ts_atomic_file *output)
@@ -75,6 +76,7 @@ ts_status ts_checkpoint_load(ts_checkpoint *checkpoint, const ts_atomic_file *ou
     FILE *file = fopen(name.text, "rbe");
     const bool whole = read_header(file, &head) && fread(&checkpoint->plan, sizeof checkpoint->plan, 1, file) == 1 &&
                        read_buffer(file, head.input_bytes, &checkpoint->inputs, error) &&
+                       read_buffer(file, head.ledger_bytes, &checkpoint->ledger, error) &&
                        read_buffer(file, head.writer_bytes, &checkpoint->writer, error) &&
                        head.crc == checksum(checkpoint) &&
                        strncmp(checkpoint->plan.version, TS_VERSION, sizeof checkpoint->plan.version) == 0;
@@ -88,7 +90,12 @@ ts_status ts_checkpoint_stage(ts_checkpoint *checkpoint, const ts_atomic_file *o
 {
     const ts_unique_name name = name_beside(output, "");
     strncpy(checkpoint->plan.version, TS_VERSION, sizeof checkpoint->plan.version);
-    const header head = {MAGIC, releases, checksum(checkpoint), checkpoint->inputs.size, checkpoint->writer.size};
+    const header head = {MAGIC,
+                         releases,
+                         checksum(checkpoint),
+                         checkpoint->inputs.size,
+                         checkpoint->ledger.size,
+                         checkpoint->writer.size};
     *staged = (ts_atomic_file){output->inputs, .force = true};
     if (ts_atomic_file_open(staged, name.text, error) || ts_atomic_file_clear(staged, error))
         return error->status;
@@ -98,6 +105,7 @@ ts_status ts_checkpoint_stage(ts_checkpoint *checkpoint, const ts_atomic_file *o
     if (ts_atomic_file_write(staged, &head, sizeof head, error) ||
         ts_atomic_file_write(staged, &checkpoint->plan, sizeof checkpoint->plan, error) ||
         ts_atomic_file_write(staged, checkpoint->inputs.data, checkpoint->inputs.size, error) ||
+        ts_atomic_file_write(staged, checkpoint->ledger.data, checkpoint->ledger.size, error) ||
         ts_atomic_file_write(staged, checkpoint->writer.data, checkpoint->writer.size, error))
         return error->status;
     return ts_atomic_file_sync(staged, error);
@@ -129,5 +137,6 @@ void ts_checkpoint_remove(const ts_atomic_file *output)
 void ts_checkpoint_free(ts_checkpoint *checkpoint)
 {
     ts_buffer_free(&checkpoint->inputs);
+    ts_buffer_free(&checkpoint->ledger);
     ts_buffer_free(&checkpoint->writer);
 }

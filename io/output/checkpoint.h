@@ -11,6 +11,7 @@ typedef struct {
         int64_t batch_bytes, batches;
     } plan;
     ts_buffer inputs; /* from ts_inputs_save */
+    ts_buffer ledger; /* from ts_ledger_export */
     ts_buffer writer; /* from ts_writer_save */
 } ts_checkpoint;
 

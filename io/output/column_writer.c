@@ -124,7 +124,7 @@ ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_er
     const int64_t filled = chunk->size;
     if (filled == 0)
         return TS_OK;
-    if ((!writer->deflater.work &&
+    if ((!writer->deflater.work.data &&
          ts_deflater_init(&writer->deflater, encoding->chunk_bytes, encoding->stored.width, error)) ||
         ts_buffer_resize(&writer->packed, writer->deflater.bound, 1, error) ||
         ts_buffer_resize(chunk, encoding->chunk_bytes, 1, error))

@@ -1,6 +1,7 @@
 #include "io/output/unstreamed.h"
 
 #include "io/hdf5/library.h"
+#include "io/hdf5/text_crc.h"
 #include "io/output/column_writer.h"
 
 #include <stdlib.h>
@@ -140,6 +141,15 @@ ts_status ts_write_crc(hid_t file, const ts_output *output, const ts_declared_da
     return write_attribute(file, output, declared->path, "crc32", (ts_type){TS_UNSIGNED, 4, false}, -1, &crc, error);
 }
 
+/* With this, `verify` notices the loss of a dataset that the object could do without. */
+static ts_status write_dataset_count(hid_t file, const ts_output *output, ts_error *error)
+{
+    int64_t count = 0;
+    TS_FOR_DATASETS (declared, output)
+        count++;
+    return write_attribute(file, output, output->path, "treeslice_datasets", TS_INT64, -1, &count, error);
+}
+
 ts_status ts_write_attributes(hid_t file, const ts_output *output, ts_error *error)
 {
     const ts_declared_attribute *attributes = output->attributes.data;
@@ -153,5 +163,7 @@ ts_status ts_write_attributes(hid_t file, const ts_output *output, ts_error *err
                                  text ? pointers.data : next->values.data, error);
     }
     ts_buffer_free(&pointers);
-    return failed ? TS_FAILED : TS_OK;
+    TS_H5_LOCK_SCOPE();
+    return failed || write_dataset_count(file, output, error) ? TS_FAILED
+                                                              : ts_text_crc_write(file, output->file, error);
 }

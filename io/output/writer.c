@@ -73,7 +73,8 @@ ts_status ts_writer_check_parallel(const ts_output *output, ts_error *error)
 static hid_t access_properties(const void *communicator)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true); /* the atomic file has its own */
+    /* The format of HDF5 1.8 has checksums on its metadata. Later ones mark a file as open, which a kill leaves set. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
     H5Pset_alignment(access, 256 * TS_KIB, 4 * TS_KIB);
     H5Pset_cache(access, 0, 1, 0, 1); /* with no chunk cache, data goes straight from the batch to the file */
 
@@ -137,8 +138,11 @@ void ts_writer_free(ts_writer *writer)
 static ts_status create_file(const ts_output *output, ts_error *error)
 {
     hid_t access = access_properties(NULL);
-    const hid_t file = H5Fcreate(output->own, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    hid_t creation = H5Pcreate(H5P_FILE_CREATE);
+    H5Pset_obj_track_times(creation, false);
+    const hid_t file = H5Fcreate(output->own, H5F_ACC_TRUNC, creation, access);
     ts_status status = file < 0 ? ts_h5_fail(error, output->file, "create it") : TS_OK;
+    ts_h5_close(&creation);
     ts_h5_close(&access);
     TS_FOR_DATASETS (declared, output)
         if (status == TS_OK && declared->source == TS_STREAMED) {

@@ -246,7 +246,7 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
     memcpy(tensor->spec.index_name, node->name, TS_MAX_NAME);
     if (take_shape(&tensor->spec, description.rank, description.shape, error) ||
         open_coordinates(tensor, &description, error) || open_values(tensor, &description, error) ||
-        check_count(tensor, description.stored_values, error) ||
+        check_count(tensor, description.stored_values, error) || ts_array_check_stored(&tensor->values, error) ||
         (tensor->packing.iso && read_scalar(tensor, &tensor->values, tensor->packing.iso_value, error)))
         return TS_FAILED;
     return *description.fill ? read_fill(tensor, description.fill, error) : TS_OK;

@@ -1,6 +1,7 @@
 """`slice` from file to file on two cores: plain, with uneven rows, and compressed."""
 
 import os
+import zlib
 from dataclasses import replace
 from typing import Any
 
@@ -89,6 +90,7 @@ def race_uneven(bench: Bench, millions: int) -> None:
         pointers = file["crows"][()]
         middle = len(pointers) // 2
         file["crows"][:] = np.append(pointers[:middle] // 2, (pointers[middle:] + pointers[-1]) // 2)
+        file["crows"].attrs["crc32"] = zlib.crc32(file["crows"][()])
     ours = Program(["slice", "uneven.h5", *HALF], threads=2, summary=Datasets("values", "cols"))
     even = replace(ours, arguments=["slice", "even.h5", *HALF], name="even rows", output="other.h5")
     bench.race(work, ours, [even], Within(1.2))

@@ -1,5 +1,9 @@
 """Compressed and chunked datasets, read past HDF5's filters or through them, and written for stock HDF5."""
 
+import ctypes
+import re
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -7,6 +11,7 @@ from layouts import assert_slices, load, random_dense, scipy_arrays
 from program import assert_same_datasets, on_every_partition, read, refused, run
 
 DENSE = random_dense(300, 200)
+NO_PLUGINS = {"HDF5_PLUGIN_PATH": "."}
 
 FILTERS = {
     "chunks alone": {},
@@ -75,12 +80,95 @@ def test_missing_chunks_read_as_the_fill_value(name):
     assert_slices("in.h5", dense, "2:,1:", "plain")
 
 
+def test_at_most_2_to_the_24_elements_may_be_unstored():
+    for name, missing in [("within.h5", 2**24), ("past.h5", 2**24 + 2**20)]:
+        with h5py.File(name, "w") as file:
+            file.create_dataset("a", (2**20 + missing,), "i1", chunks=(2**20,))[: 2**20] = 1
+    with h5py.File("none.h5", "w") as file:
+        file.create_dataset("a", (2**20, 2**20), "i1")
+    run("slice", "within.h5", "--select", f"{2**20 - 1}:{2**20 + 1}", "-o", "out.h5")
+    assert load("out.h5")[1].tolist() == [1, 0]
+    for name in ("past.h5", "none.h5"):
+        assert "the file does not hold them" in refused("slice", name, "-o", "other.h5")
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "name"),
+    [
+        ((3000, 1500), (3000, 1), "gzip"),
+        ((3000, 1500), (1600, 70), "lzf and shuffle"),
+        ((3000, 1500), (1600, 7), "fletcher32"),
+        ((2, 500, 70, 90), (1, 450, 3, 4), "lzf"),
+    ],
+)
+def test_chunks_that_run_down_the_columns(shape, chunks, name):
+    dense = np.arange(np.prod(shape), dtype="i4").reshape(shape) % 1009
+    with h5py.File("in.h5", "w") as file:
+        file.create_dataset("a", data=dense, chunks=chunks, **FILTERS[name])
+    assert_slices("in.h5", dense, "1:,3:", "plain", "--batch-size", "700K", "--threads", 3)
+    rows = np.random.default_rng(1).integers(shape[0], size=3)
+    np.save("rows.npy", rows)
+    run("slice", "in.h5", "--take", "0=rows.npy", "--select", ":,::9", "-o", "rows.h5")
+    np.testing.assert_array_equal(load("rows.h5")[1], dense[rows, ::9])
+
+
+def zstd(stored):
+    library = ctypes.CDLL("libzstd.so.1")
+    packed = ctypes.create_string_buffer(2 * len(stored) + 100)
+    size = library.ZSTD_compress(packed, ctypes.c_size_t(len(packed)), stored, ctypes.c_size_t(len(stored)), 3)
+    return packed.raw[:size]
+
+
+def lzf(stored):
+    library = ctypes.CDLL("liblzf.so.1")
+    packed = ctypes.create_string_buffer(2 * len(stored) + 100)
+    size = library.lzf_compress(stored, len(stored), packed, len(packed))
+    return packed.raw[:size]
+
+
+def recompress(file, name, pack, number, parameters, shuffle=False):
+    """Writes a dataset's chunks again as a plugin would, whether or not h5py has it."""
+    old = file.create_dataset("old", data=file[name][()], dtype=file[name].dtype, chunks=(64,), shuffle=shuffle)
+    attributes = dict(file.pop(name).attrs)
+    creation = old.id.get_create_plist()
+    creation.set_filter(number, h5py.h5z.FLAG_OPTIONAL, parameters)
+    new = h5py.Dataset(h5py.h5d.create(file.id, name.encode(), old.id.get_type(), old.id.get_space(), creation))
+    new.attrs.update(attributes)
+    for first in range(0, len(old), 64):
+        new.id.write_direct_chunk((first,), pack(old.id.read_direct_chunk((first,))[1]))
+    file.move("old", f"uns/{name.replace('/', '_')}")
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_zstd_needs_no_plugin(shuffle):
+    run("slice", write_csr("csr.h5"), "-o", "in.h5ad")
+    with h5py.File("in.h5ad", "r+") as file:
+        for name in ("X/data", "X/indices", "X/indptr"):
+            recompress(file, name, zstd, 32015, (3,), shuffle)
+        recompress(file, "obs/_index", zstd, 32015, ())
+    run("slice", "in.h5ad:/X", "--select", "7:", "--layout", "plain", "-o", "out.h5", ranks=2, env=NO_PLUGINS)
+    np.testing.assert_array_equal(load("out.h5")[1], DENSE[7:])
+    run("verify", "in.h5ad:/obs/_index", env=NO_PLUGINS)
+
+
+@pytest.mark.parametrize("parameters", [(4, 261, 64 * 8), ()], ids=["too small", "absent"])
+def test_lzf_strings_whatever_their_size_parameter(parameters):
+    run("slice", write_csr("csr.h5"), "-o", "in.h5ad")
+    with h5py.File("in.h5ad", "r+") as file:
+        recompress(file, "obs/_index", lzf, 32001, parameters)
+    # h5py would correct the parameters of its own filter.
+    stored = Path("in.h5ad").read_bytes()
+    number = (32001).to_bytes(2, "little")
+    Path("in.h5ad").write_bytes(re.sub(number + rb"(?=\0\0\x01\0)", (32000).to_bytes(2, "little"), stored))
+    run("verify", "in.h5ad:/obs/_index")
+
+
 def test_a_missing_filter_is_named_with_what_to_do():
     with h5py.File("in.h5", "w") as file:
-        dataset = file.create_dataset("a", (8,), "i4", chunks=(8,), compression=32015, allow_unknown_filter=True)
-        dataset.id.write_direct_chunk((0,), b"not really zstd")
+        dataset = file.create_dataset("a", (8,), "i4", chunks=(8,), compression=32001, allow_unknown_filter=True)
+        dataset.id.write_direct_chunk((0,), b"not really blosc")
     message = refused("slice", "in.h5", "-o", "out.h5", env={"HDF5_PLUGIN_PATH": "."})
-    assert "in.h5:/a: needs HDF5 filter 32015 (zstd)" in message
+    assert "in.h5:/a: needs HDF5 filter 32001 (blosc)" in message
     assert "HDF5_PLUGIN_PATH" in message
 
 

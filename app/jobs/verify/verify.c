@@ -40,16 +40,35 @@ static ts_status check_crc(const ts_node *node, void *context, bool *descend, ts
             return ts_fail(error, "%s: has no crc32 attribute, so it is not as treeslice wrote it", node->name);
         return TS_OK;
     }
-    int64_t recorded = 0;
     ts_checksum found;
+    int64_t recorded = 0;
     if (ts_attribute_integer(node, "crc32", &recorded, error) || ts_dataset_checksum(node, &found, error))
         return TS_FAILED;
     if (recorded != found.crc)
-        return ts_fail(error,
-                       "%s: has changed since it was written: its CRC-32 is %" PRIu32 ", but crc32 says %" PRId64,
-                       node->name, found.crc, recorded);
+        return ts_fail(error, "%s: its attribute crc32 is %" PRId64 ", which is no CRC-32", node->name, recorded);
     self->checked++;
     self->bytes += found.bytes;
+    return TS_OK;
+}
+
+static ts_status count_dataset(const ts_node *node, void *count, bool *descend, ts_error *error)
+{
+    (void)error;
+    *descend = true;
+    *(int64_t *)count += ts_node_is_dataset(node);
+    return TS_OK;
+}
+
+static ts_status check_complete(const ts_node *node, ts_error *error)
+{
+    int64_t written = 0;
+    int64_t found = 0;
+    if (ts_attribute_integer(node, "treeslice_datasets", &written, error) ||
+        (written > 0 && ts_node_walk(node, count_dataset, &found, error)))
+        return TS_FAILED;
+    if (found < written)
+        return ts_fail(error, "%s: was written with %" PRId64 " datasets, but has %" PRId64, node->name, written,
+                       found);
     return TS_OK;
 }
 
@@ -58,7 +77,7 @@ static ts_status check_object(const ts_node *node, void *context, bool *descend,
     verification *self = context;
     const char *kind;
     *descend = true;
-    if (ts_verify_object(node, self->tree, &kind, error))
+    if (ts_verify_object(node, self->tree, &kind, error) || check_complete(node, error))
         return TS_FAILED;
     if (!kind)
         return TS_OK;

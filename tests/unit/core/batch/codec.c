@@ -60,6 +60,27 @@ TS_TEST(codec, inflating_undoes_deflating_at_every_width)
     }
 }
 
+TS_TEST(codec, noise_stays_within_the_bound)
+{
+    enum { SIZE = 1 << 20 };
+    static uint8_t noise[SIZE];
+    static uint8_t packed[2 * SIZE];
+    static uint8_t back[SIZE];
+    ts_random random = ts_random_at(1, 0, 0);
+    for (int i = 0; i < SIZE; i++)
+        noise[i] = (uint8_t)ts_random_below(&random, 256);
+    for (int size = 1; size <= SIZE; size *= 4) {
+        ts_deflater deflater;
+        ts_error error;
+        TS_ASSERT_OK(ts_deflater_init(&deflater, size, 1, &error), error);
+        const int64_t packed_size = ts_deflate(&deflater, noise, packed);
+        CU_ASSERT(packed_size <= deflater.bound);
+        CU_ASSERT(ts_decompress(TS_GZIP, packed, packed_size, back, SIZE) == size);
+        CU_ASSERT(memcmp(back, noise, (size_t)size) == 0);
+        ts_deflater_free(&deflater);
+    }
+}
+
 TS_TEST(codec, no_damaged_byte_of_gzip_gives_other_data)
 {
     uint8_t chunk[ELEMENTS];
