@@ -223,8 +223,8 @@ ts_status ts_kmeans_wide(const ts_wide_split *split, uint64_t *places, ts_buffer
     move_centres(&work);
 
     const int64_t sample = TS_WIDE_SAMPLE * clusters;
-    if (sample < count)
-        improve(&work, sample, SAMPLE_STEPS);
+    if (sample < count || split->thorough)
+        improve(&work, ts_min(sample, count), SAMPLE_STEPS);
     improve(&work, count, FULL_STEPS);
     ts_auction_run(auction, count, 0);
     for (int64_t place = 0; place < count; place++)

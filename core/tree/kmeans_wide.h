@@ -13,6 +13,7 @@ typedef struct {
     int64_t seeds;    /* the first vectors, which are in the order of their clusters, in equal shares */
     ts_isa isa;
     bool threaded;
+    bool thorough; /* take the early steps even if the sample is all there is, as a first layer deserves */
 } ts_wide_split;
 
 /* Writes a place in 0..count-1 for each vector, so that each cluster's share of the places holds its vectors. */
