@@ -259,8 +259,8 @@ static ts_status split_wide(const clustering *work, group whole, ts_error *error
     }
 
     uint64_t *places = work->keys + first;
-    const ts_wide_split split = {vector_at(work, first), count, work->dim, whole.clusters, seeds, work->isa,
-                                 work->threaded, work->layer == 0};
+    const ts_wide_split split = {vector_at(work, first), count,           work->dim, whole.clusters, seeds, work->isa,
+                                 work->threaded,         work->layer == 0};
     if (ts_kmeans_wide(&split, places, work->scratch, error))
         return TS_FAILED;
     for (int64_t i = 0; i < count; i++) {

@@ -54,8 +54,11 @@ static int32_t *asking_in(const ts_matching *self, const group *owner)
 static ts_status add_children(ts_matching *self, group *owner, int64_t node, int32_t above, bool last, ts_error *error)
 {
     const ts_topology *topology = self->topology;
-    for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++, owner->count++) {
+    for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++) {
         const int32_t child = topology->children[at];
+        if (topology->leaves[child] == 0)
+            continue;
+        owner->count++;
         const descendant added = {child, above, last || topology->row[child] >= 0 ? topology->leaves[child] : 0,
                                   .head = NONE};
         if (ts_buffer_append(&self->descendants, &added, sizeof added, error))

@@ -13,8 +13,8 @@ typedef ts_status ts_pair_scorer(void *context, int64_t *rows, int64_t *nodes, i
  * leaves. Starts zeroed, but for its first part. */
 typedef struct {
     const ts_tree *tree;
-    const ts_topology *topology;
-    const int32_t *old_leaves; /* by row */
+    const ts_topology *topology; /* a leaf that it does not count takes no part */
+    const int32_t *old_leaves;   /* by row */
     ts_pair_scorer *score;
     void *context;
     int32_t *rows; /* by position; rising within a node that is yet to be shared out */

@@ -8,19 +8,26 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_TARGETS = 64, GRAIN = 8192 };
+enum { MOST_TARGETS = 64, MOST_PASSES = 8, GRAIN = 8192 };
 
 /* Starts zeroed, but for what it borrows. */
 typedef struct {
     const ts_tree *tree;
     const ts_topology *topology;
     const ts_reassign_options *options;
+    ts_topology free; /* the same, counting only the leaves whose items may still move */
+    ts_buffer free_leaves, free_starts;
     ts_matching matching;
     ts_buffer rows;                            /* as in ts_matching */
     ts_buffer sources, old_leaves, new_leaves; /* int32 by row; a source is a row of the queries, or -1 */
-    ts_buffer gains;                           /* double by row */
+    ts_buffer old_scores, new_scores;          /* double by row: of its path; NaN once a proposal is judged */
     ts_buffer weights;
 } learner;
+
+static bool is_free_leaf(const learner *self, int64_t node)
+{
+    return self->free.row[node] >= 0 && self->free.leaves[node] > 0;
+}
 
 typedef struct {
     const learner *self;
@@ -88,44 +95,41 @@ static int64_t choose_gap(const ts_tree *tree, int layer, int64_t gap)
     return gap;
 }
 
-static ts_status match(learner *self, ts_error *error)
+/* Proposes a leaf for each free item, among those that the free items have. */
+static ts_status propose(learner *self, ts_error *error)
 {
     const ts_tree *tree = self->tree;
-    const ts_topology *topology = self->topology;
-    int32_t *rows = self->rows.data, *old_leaves = self->old_leaves.data, *new_leaves = self->new_leaves.data;
-    ts_topology_leaves(topology, tree, old_leaves);
+    const int32_t *old_leaves = self->old_leaves.data, *first_leaf = self->free.first_leaf;
+    int32_t *rows = self->rows.data, *new_leaves = self->new_leaves.data;
     for (int32_t row = 0, position = 0; row < tree->items; row++)
-        if (old_leaves[row])
+        if (old_leaves[row] && self->free.leaves[old_leaves[row]])
             rows[position++] = row;
-    self->matching = (ts_matching){tree, topology, old_leaves, score_pairs, self, rows};
     for (int layer = 0, gap = 0; layer < tree->layers; layer += gap) {
         gap = (int)choose_gap(tree, layer, self->options->gap);
         if (ts_matching_step(&self->matching, layer, gap, error))
             return error->status;
     }
-    memset(new_leaves, 0, (size_t)self->new_leaves.size);
     for (int64_t node = 1; node <= tree->nodes; node++)
-        if (topology->row[node] >= 0)
-            new_leaves[rows[topology->first_leaf[node]]] = (int32_t)node;
+        if (is_free_leaf(self, node))
+            new_leaves[rows[first_leaf[node]]] = (int32_t)node;
     return TS_OK;
 }
 
-/* Takes the score of each item's old path from its gain, or adds that of its new path if it has `moved`. The items go
- * leaf by leaf, since neighbours share most of their paths. */
-static ts_status score_paths(learner *self, bool moved, ts_error *error)
+/* Scores the path of each free leaf for its old item, or for the one that is `proposed`, into `sums` by row. The items
+ * go leaf by leaf, since neighbours share most of their paths. */
+static ts_status score_paths(learner *self, bool proposed, double *sums, ts_error *error)
 {
-    const ts_topology *topology = self->topology;
+    const ts_topology *topology = &self->free;
     const int32_t *rows = self->rows.data;
     ts_matching *pairs = &self->matching;
     if (ts_matching_reserve(pairs, TS_PAIRS_IN_BLOCK + TS_MAX_LAYERS, error))
         return TS_FAILED;
     int64_t *pair_rows = pairs->pair_rows.data, *pair_nodes = pairs->pair_nodes.data;
-    double *gains = self->gains.data;
     for (int64_t first = 1, end = 1; first <= self->tree->nodes; first = end) {
         int64_t count = 0;
         for (; end <= self->tree->nodes && count < TS_PAIRS_IN_BLOCK; end++) {
-            for (int64_t node = end; topology->row[end] >= 0 && node > 0; node = topology->parent[node]) {
-                pair_rows[count] = moved ? rows[topology->first_leaf[end]] : topology->row[end];
+            for (int64_t node = is_free_leaf(self, end) ? end : 0; node > 0; node = topology->parent[node]) {
+                pair_rows[count] = proposed ? rows[topology->first_leaf[end]] : topology->row[end];
                 pair_nodes[count++] = node;
             }
         }
@@ -133,44 +137,62 @@ static ts_status score_paths(learner *self, bool moved, ts_error *error)
             return error->status;
         const float *scores = pairs->scores.data;
         for (int64_t leaf = first; leaf < end; leaf++) {
-            if (topology->row[leaf] < 0)
+            if (!is_free_leaf(self, leaf))
                 continue;
-            const int64_t row = moved ? rows[topology->first_leaf[leaf]] : topology->row[leaf];
-            double sum = 0;
+            const int64_t row = proposed ? rows[topology->first_leaf[leaf]] : topology->row[leaf];
+            sums[row] = 0;
             for (int64_t node = leaf; node > 0; node = topology->parent[node])
-                sum += *scores++;
-            if (!isfinite(sum))
+                sums[row] += *scores++;
+            if (!isfinite(sums[row]))
                 return ts_fail(error, "the score of item %" PRId64 " on the path to node %" PRId64 " is not finite",
                                ts_tree_item(self->tree, row), ts_node_id(self->tree, leaf));
-            gains[row] += moved ? sum : -sum;
         }
     }
     return TS_OK;
 }
 
-/* Sends back the items of each cycle that does not gain. Uses up the gains. */
-static void keep_gains(const learner *self, ts_reassignment *result)
+/* Moves a cycle of items if it gains. Otherwise it sends them back, and leaves free those that would have gained. */
+static void judge_cycle(const learner *self, int64_t start, ts_reassignment *result)
 {
     const int32_t *old_leaves = self->old_leaves.data, *owner = self->topology->row;
-    int32_t *new_leaves = self->new_leaves.data;
-    double *gains = self->gains.data;
-    for (int64_t start = 0; start < self->tree->items; start++) {
-        if (new_leaves[start] == old_leaves[start] || isnan(gains[start]))
-            continue;
-        double gain = 0;
-        int64_t length = 0;
-        for (int64_t row = start; !isnan(gains[row]); row = owner[new_leaves[row]], length++) {
-            gain += gains[row];
-            gains[row] = NAN;
-        }
-        result->after += gain > 0 ? gain : 0;
-        result->moved += gain > 0 ? length : 0;
-        for (int64_t row = start; gain <= 0 && length > 0; length--) {
-            const int64_t next = owner[new_leaves[row]];
-            new_leaves[row] = old_leaves[row];
-            row = next;
-        }
+    const double *old_scores = self->old_scores.data;
+    int32_t *new_leaves = self->new_leaves.data, *free_leaves = self->free_leaves.data;
+    double *new_scores = self->new_scores.data, gain = 0;
+    int64_t length = 0;
+    for (int64_t row = start; length == 0 || row != start; row = owner[new_leaves[row]], length++)
+        gain += new_scores[row] - old_scores[row];
+    const bool moves = gain > 0 && length > 1;
+    result->after += moves ? gain : 0;
+    result->moved += moves ? length : 0;
+    for (int64_t row = start, next = 0; length > 0; row = next, length--) {
+        next = owner[new_leaves[row]];
+        free_leaves[old_leaves[row]] = gain <= 0 && new_scores[row] > old_scores[row];
+        new_leaves[row] = moves ? new_leaves[row] : old_leaves[row];
+        new_scores[row] = NAN;
     }
+}
+
+static ts_status improve(learner *self, ts_reassignment *result, ts_error *error)
+{
+    const ts_tree *tree = self->tree;
+    const double *old_scores = memset(self->old_scores.data, 0, (size_t)self->old_scores.size);
+    const int32_t *rows = self->rows.data;
+    double *new_scores = self->new_scores.data;
+    if (score_paths(self, false, self->old_scores.data, error))
+        return error->status;
+    *result = (ts_reassignment){0};
+    for (int64_t row = 0; row < tree->items; row++)
+        result->before += old_scores[row];
+    result->after = result->before;
+    for (int pass = 0; pass < MOST_PASSES && self->free.leaves[0] > 1; pass++) {
+        if (propose(self, error) || score_paths(self, true, new_scores, error))
+            return error->status;
+        for (int64_t position = 0; position < self->free.leaves[0]; position++)
+            if (!isnan(new_scores[rows[position]]))
+                judge_cycle(self, rows[position], result);
+        ts_topology_count_leaves(self->topology, tree, self->free_leaves.data, self->free_starts.data);
+    }
+    return TS_OK;
 }
 
 static ts_status pack(ts_buffer *block, learner *self, ts_error *error)
@@ -192,24 +214,26 @@ static ts_status pack(ts_buffer *block, learner *self, ts_error *error)
 
 static ts_status reassign(ts_buffer *block, learner *self, ts_reassignment *result, ts_error *error)
 {
-    const int64_t items = self->tree->items;
+    const ts_tree *tree = self->tree;
+    const int64_t by_node = (1 + tree->nodes) * (int64_t)sizeof(int32_t);
     if ((self->options->queries && find_queries(self, error)) ||
-        ts_buffer_resize(&self->rows, items, sizeof(int32_t), error) ||
-        ts_buffer_resize(&self->old_leaves, items, sizeof(int32_t), error) ||
-        ts_buffer_resize(&self->new_leaves, items, sizeof(int32_t), error) ||
-        ts_buffer_resize(&self->gains, items, sizeof(double), error))
+        ts_buffer_append(&self->free_leaves, self->topology->leaves, by_node, error) ||
+        ts_buffer_append(&self->free_starts, self->topology->first_leaf, by_node, error) ||
+        ts_buffer_resize(&self->rows, tree->items, sizeof(int32_t), error) ||
+        ts_buffer_resize(&self->old_leaves, tree->items, sizeof(int32_t), error) ||
+        ts_buffer_resize(&self->new_leaves, tree->items, sizeof(int32_t), error) ||
+        ts_buffer_resize(&self->old_scores, tree->items, sizeof(double), error) ||
+        ts_buffer_resize(&self->new_scores, tree->items, sizeof(double), error))
         return TS_FAILED;
-    const double *gains = memset(self->gains.data, 0, (size_t)self->gains.size);
-    if (match(self, error) || score_paths(self, false, error))
-        return error->status;
-    *result = (ts_reassignment){0};
-    for (int64_t row = 0; row < items; row++)
-        result->before -= gains[row];
-    result->after = result->before;
-    if (score_paths(self, true, error))
+    ts_topology_leaves(self->topology, tree, self->old_leaves.data);
+    memcpy(self->new_leaves.data, self->old_leaves.data, (size_t)self->old_leaves.size);
+    self->free = *self->topology;
+    self->free.leaves = self->free_leaves.data;
+    self->free.first_leaf = self->free_starts.data;
+    self->matching = (ts_matching){tree, &self->free, self->old_leaves.data, score_pairs, self, self->rows.data};
+    if (improve(self, result, error))
         return error->status;
     ts_matching_free(&self->matching);
-    keep_gains(self, result);
     return pack(block, self, error);
 }
 
@@ -219,7 +243,8 @@ ts_status ts_tree_reassign(ts_buffer *block, ts_reassignment *result, const ts_t
     learner self = {tree, topology, options};
     const ts_status status = reassign(block, &self, result, error);
     ts_matching_free(&self.matching);
-    ts_buffer *owned[] = {&self.rows, &self.sources, &self.old_leaves, &self.new_leaves, &self.gains, &self.weights};
+    ts_buffer *owned[] = {&self.rows,       &self.sources,     &self.old_leaves,  &self.new_leaves, &self.old_scores,
+                          &self.new_scores, &self.free_leaves, &self.free_starts, &self.weights};
     for (int i = 0; i < TS_COUNT(owned); i++)
         ts_buffer_free(owned[i]);
     return status;

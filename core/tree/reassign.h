@@ -5,7 +5,8 @@
  * layers at a time, each item picks the node whose path scores highest, on a tie the one that it was under and then the
  * first. Then, most overfull first, a node with more items than leaves keeps those that were under it and then those
  * that score highest, and closes; the rest pick again among the open nodes. That is greedy and can lose, so a cycle of
- * items that take each other's leaves moves only if it gains. */
+ * items that take each other's leaves moves only if it gains. Those that would have gained in the other cycles then
+ * try again among their own leaves, in up to eight passes in all. */
 #pragma once
 
 #include "core/tree/item_table.h"

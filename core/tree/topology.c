@@ -40,21 +40,18 @@ static ts_status follow_path(const ts_tree *tree, int64_t row, int32_t *parents,
 }
 
 /* A parent's number is below its children's, so one pass goes up the tree and the other down. */
-static void number_leaves(const ts_buffer *block, const ts_tree *tree)
+void ts_topology_count_leaves(const ts_topology *topology, const ts_tree *tree, int32_t *leaves, int32_t *first_leaf)
 {
-    const ts_topology topology = ts_topology_view(block, tree);
-    int32_t *leaves = array_in(block, tree, LEAVES);
-    int32_t *first_leaf = array_in(block, tree, FIRST_LEAF);
-    for (int64_t node = tree->nodes; node >= 1; node--) {
-        leaves[node] += topology.row[node] >= 0;
-        if (topology.parent[node] >= 0)
-            leaves[topology.parent[node]] += leaves[node];
+    for (int64_t node = tree->nodes; node >= 0; node--) {
+        leaves[node] = topology->row[node] >= 0 ? leaves[node] : 0;
+        for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++)
+            leaves[node] += leaves[topology->children[at]];
     }
     for (int64_t node = 0; node <= tree->nodes; node++) {
         int32_t next = first_leaf[node];
-        for (int64_t at = topology.first[node]; at < topology.first[node + 1]; at++) {
-            first_leaf[topology.children[at]] = next;
-            next += leaves[topology.children[at]];
+        for (int64_t at = topology->first[node]; at < topology->first[node + 1]; at++) {
+            first_leaf[topology->children[at]] = next;
+            next += leaves[topology->children[at]];
         }
     }
 }
@@ -89,7 +86,11 @@ ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *erro
     for (int64_t node = tree->nodes; node >= 1; node--)
         if (parents[node] >= 0)
             children[--first[parents[node]]] = (int32_t)node;
-    number_leaves(block, tree);
+    int32_t *leaves = array_in(block, tree, LEAVES);
+    for (int64_t node = 1; node <= tree->nodes; node++)
+        leaves[node] = rows[node] >= 0;
+    const ts_topology topology = ts_topology_view(block, tree);
+    ts_topology_count_leaves(&topology, tree, leaves, array_in(block, tree, FIRST_LEAF));
     return TS_OK;
 }
 

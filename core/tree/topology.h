@@ -23,6 +23,9 @@ ts_status ts_topology_pack(ts_buffer *block, const ts_tree *tree, ts_error *erro
 
 ts_topology ts_topology_view(const ts_buffer *block, const ts_tree *tree);
 
+/* Fills in the rest of two such arrays, given the root's `first_leaf` and each leaf's `leaves`: 1, or 0 to omit it. */
+void ts_topology_count_leaves(const ts_topology *topology, const ts_tree *tree, int32_t *leaves, int32_t *first_leaf);
+
 static inline int64_t ts_topology_count(const ts_topology *topology, int64_t node)
 {
     return topology->first[node + 1] - topology->first[node];

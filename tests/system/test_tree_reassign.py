@@ -32,11 +32,11 @@ def share_out(rows, targets, weight, was_under, capacity):
         held[fullest], rows = ranked[: capacity[fullest]], ranked[capacity[fullest] :]
 
 
-def jtm(tree, score, gap):
-    """Each row's new path, before cycles that gain nothing are undone."""
+def jtm(tree, score, gap, free):
+    """A new path for each of the free rows, from among their own."""
     children, old = children_of(tree), paths_of(tree)
-    capacity = {node: sum(node in path for path in old) for node in children}
-    new, pending = {}, [([], range(len(old)))]
+    capacity = {node: sum(node in path for path in map(old.__getitem__, free)) for node in children}
+    new, pending = {}, [([], free)]
     while pending:
         above, rows = pending.pop()
         below, frontier = {}, [[child] for child in children[above[-1] if above else 0]]
@@ -47,21 +47,41 @@ def jtm(tree, score, gap):
             below |= {path[-1]: path for path in frontier if depth == gap or not children[path[-1]]}
             frontier = [[*path, child] for path in frontier for child in children[path[-1]]]
         weight = lambda row, target, below=below: sum(score[row][node] for node in below[target])  # noqa: E731
-        held = share_out(rows, list(below), weight, lambda row, target: target in old[row], capacity)
-        pending += [(above + below[target], held[target]) for target in below]
-    return [new[row] for row in range(len(old))]
+        held = share_out(
+            rows, [node for node in below if capacity[node]], weight, lambda row, target: target in old[row], capacity
+        )
+        pending += [(above + below[target], held[target]) for target in held]
+    return new
 
 
-def undo_losses(old, new, value):
+def keep_gains(tree, score, gap, value):
+    """Moves the cycles that gain, and lets the gainers of the others try again."""
+    old = paths_of(tree)
     owner = {path[-1]: row for row, path in enumerate(old)}
-    kept = list(new)
-    for start in range(len(old)):
-        cycle = [start]
-        while (row := owner[new[cycle[-1]][-1]]) != start:
-            cycle.append(row)
-        if sum(value(row, new[row]) - value(row, old[row]) for row in cycle) <= 0:
-            kept[start] = old[start]
+    kept, free = list(old), list(range(len(old)))
+    for _ in range(8):
+        new = jtm(tree, score, gap, free) if free else {}
+        gains = {row: value(row, new[row]) - value(row, old[row]) for row in free}
+        free = []
+        for start, gain in gains.items():
+            cycle = [start]
+            while (row := owner[new[cycle[-1]][-1]]) != start:
+                cycle.append(row)
+            if sum(gains[row] for row in cycle) > 0:
+                kept[start] = new[start]
+            elif gain > 0:
+                free.append(start)
     return kept
+
+
+def test_a_few_misplaced_items_move_although_moving_all_would_lose():
+    """Each item's query is its leaf's vector, which JTM's choice of the upper layers does not see."""
+    old, vectors = build_tree(2000, dim=24)
+    vectors[:200] = vectors[:200][::-1].copy()
+    write("queries.h5", sums=vectors, item_ids=old["item_ids"])
+    _, report = reassign()
+    assert report["moved"] > 150
+    assert report["objective_after"] > report["objective_before"]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +106,7 @@ def test_it_is_jtm_and_never_lowers_the_objective(items, branch, gap, shared_tas
         return sum(score[row][node] for node in path)
 
     before = paths_of(old)
-    after = undo_losses(before, jtm(old, score, gap), value)
+    after = keep_gains(old, score, gap, value)
     assert paths_of(tree) == after
     assert report["moved"] == sum(a != b for a, b in zip(before, after, strict=True))
     assert report["objective_before"] == sum(value(*each) for each in enumerate(before))
