@@ -71,8 +71,10 @@ def reassignment(bench: Bench) -> None:
         return
     write_embeddings("vectors.npy", items)
     build("vectors.npy", 2, "tree.h5")
-    # Queries that share a direction, as trained ones do, make many items want the same nodes.
-    np.save("sums.npy", np.load("vectors.npy") + np.float32(1))
+    # Half the items belong elsewhere. Queries that share a direction, as trained ones do, make many want one node.
+    sums = np.load("vectors.npy") + np.float32(1)
+    sums[::2] = np.random.default_rng(4).permutation(sums[::2])
+    np.save("sums.npy", sums)
     objectives = itemgetter("objective_before", "objective_after")
     learning = ["tree", "reassign", "sums.npy", "--tree", "tree.h5", "-o", "learned.h5"]
     [(timing, (before, after))] = bench.measure([Program(learning, output=None, threads=2, summary=objectives)], 1)
