@@ -1,7 +1,6 @@
 # Everything comes from the system or from CMAKE_PREFIX_PATH; the build downloads nothing.
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(Threads REQUIRED)
 set(HDF5_PREFER_PARALLEL ON)
 # h5pcc, which says where HDF5 is, fails in a build folder with a space in its path. This is where Debian keeps it.
 list(APPEND CMAKE_SYSTEM_PREFIX_PATH "/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/hdf5/openmpi")

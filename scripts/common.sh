@@ -13,7 +13,7 @@ BUILD_PACKAGES=(
     libdeflate-dev libisal-dev zlib1g-dev liblzf-dev libzstd-dev
     libjansson-dev libprotobuf-c-dev protobuf-c-compiler
 )
-TEST_PACKAGES=(libcunit1-dev librandom123-dev libsimde-dev hdf5-tools python3-venv strace time)
+TEST_PACKAGES=(libcunit1-dev librandom123-dev libsimde-dev hdf5-tools python3-venv python3-dev g++ strace time)
 CLANG_PACKAGES=(clang libomp-dev)
 
 say() {

@@ -9,7 +9,7 @@ status=0
 if (($#)); then
     files=("$@")
 else
-    mapfile -t files < <(find run .ci app core io partition examples packaging scripts slurm tests -type f | sort)
+    mapfile -t files < <(find run .ci app core include io partition python examples packaging scripts slurm tests -type f | sort)
     say "Layout of the sources"
     "$TOOLS/python" scripts/check_includes.py || status=1
 fi
@@ -26,15 +26,15 @@ check() {
 
 # shellcheck disable=SC2317 # called through check
 tidy() {
-    configure build-lint -DCMAKE_C_COMPILER=clang -DTREESLICE_TESTS=ON &&
+    configure build-lint -DCMAKE_C_COMPILER=clang -DTREESLICE_TESTS=ON -DTREESLICE_PYTHON=ON &&
         printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet 2>&1 |
         sed '/^[0-9]* warnings\? generated/d'
 }
 
 check '\.[ch]$' clang-format --dry-run --Werror
 check '(^|/)(run|treeslice-slurm)$|\.(sh|bash|sbatch)$' shellcheck --external-sources
-check '\.py$' "$TOOLS/ruff" format --check --quiet
-check '\.py$' "$TOOLS/ruff" check --quiet
-check '^(examples|scripts|tests/bench)/.*\.py$' "$TOOLS/mypy"
+check '\.pyi?$' "$TOOLS/ruff" format --check --quiet
+check '\.pyi?$' "$TOOLS/ruff" check --quiet
+check '^(examples|python|scripts|tests/bench)/.*\.pyi?$' "$TOOLS/mypy"
 check '\.c$' tidy
 exit "$status"

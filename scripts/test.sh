@@ -1,4 +1,4 @@
-# Runs the CUnit suites, then the real program under pytest. Arguments go to pytest.
+# Runs the CUnit suites, then the real program and the Python package under pytest. Arguments go to pytest.
 # shellcheck shell=bash source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
@@ -16,6 +16,10 @@ if [[ ${1-} == --sanitize ]]; then
     UBSAN_OPTIONS+=:exitcode=99
     # Open MPI leaks from plugins that it has unloaded, which no suppression can name. Plain runs keep the check.
     export OMPI_MCA_mca_base_env_list=LSAN_OPTIONS=detect_leaks=0
+    # A Python that was built without the sanitizers cannot load a module that has them.
+    set -- -o testpaths=tests/system "$@"
+else
+    options+=(-DTREESLICE_PYTHON=ON)
 fi
 
 need_packages "${TEST_PACKAGES[@]}"
@@ -27,5 +31,5 @@ use_local_mpi
 say "Unit tests"
 ctest --test-dir "$folder" --output-on-failure --no-tests=error --parallel "$(nproc)"
 
-say "System tests"
+say "System tests, and those of the Python package"
 TREESLICE=$ROOT/$folder/treeslice "$TOOLS/python" -m pytest --quiet --numprocesses auto --maxprocesses 4 "$@"

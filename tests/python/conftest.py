@@ -1,0 +1,8 @@
+"""Each test of the Python package starts in an empty folder of its own."""
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
