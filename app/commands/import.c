@@ -30,10 +30,16 @@ static const ts_option flags[] = {
     {"text", "user,item,category", TS_OPTION_TEXT, AT(text), "Read these ids as text, however they look"},
     {"counts", NULL, TS_OPTION_FLAG, AT(counts), "Write a user x item sparse tensor of counts instead of events"},
     {"bucket", "LENGTH", TS_OPTION_TEXT, AT(bucket), "Give the counts a third axis of time: 1d, 6h, 15m or seconds"},
+    {"sequences", NULL, TS_OPTION_FLAG, AT(job.log.sequences),
+     "A line is a user and then items, or the item field is a list"},
+    {"missing", "WORD,...", TS_OPTION_TEXT, AT(job.log.missing),
+     "The words that mean no value, in place of NA, NULL, None, \\N and the like"},
     {"skip-bad-lines", NULL, TS_OPTION_FLAG, AT(job.log.skip_bad_lines), "Skip and count bad lines instead of failing"},
     {"separator", "SEP", TS_OPTION_TEXT, AT(separator), "One character, ::, tab or space, if it is not found out"},
     {"header", "auto|yes|no", TS_OPTION_CHOICE, AT(job.log.header), "Whether the first row names the columns", "auto"},
-    {"time-unit", TS_TIME_UNITS, TS_OPTION_CHOICE, AT(job.log.time_unit),
+    {"quotes", "auto|yes|no", TS_OPTION_CHOICE, AT(job.log.dialect.quotes), "Whether double quotes enclose fields",
+     "auto"},
+    {"time-unit", TS_TIME_CHOICES, TS_OPTION_CHOICE, AT(job.log.time_unit),
      "The unit of times that are numbers, if their size does not tell", .optional = true},
     {"time-format", "FORMAT", TS_OPTION_TEXT, AT(job.log.time_format), "How dates are written, as for strptime"},
     {0},
@@ -57,7 +63,7 @@ static ts_status parse_text_roles(const char *list, bool text[TS_TIME], ts_error
 static ts_status check_flags(import_flags *given, ts_error *error)
 {
     ts_import_options *job = &given->job;
-    if (given->separator && !ts_separator_parse(given->separator, &job->log.separator))
+    if (given->separator && !ts_separator_parse(given->separator, &job->log.dialect))
         return ts_invalid(error, "--separator %s: is not one character, ::, tab or space", given->separator);
     if (given->bucket && !ts_duration_parse(given->bucket, &job->bucket_seconds))
         return ts_invalid(error, "--bucket %s: is not a length of time such as 1d, 6h, 15m or 90", given->bucket);
@@ -87,7 +93,7 @@ static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 const ts_command ts_import_command = {
     .name = "import",
     .arguments = "LOG... -o OUT",
-    .summary = "Turn delimited logs into each user's events in time order",
+    .summary = "Turn logs in CSV or JSON Lines into each user's events in time order",
     .example = "treeslice import UserBehavior.csv --user 1 --item 2 --category 3 --time 5 -o events.h5\n"
                "treeslice import ratings.csv --where 'rating>=4' --categories movies.csv -o events.h5",
     .min_inputs = 1,

@@ -1,11 +1,5 @@
 #include "io/log/log.h"
 
-const char *ts_role_name(ts_role role)
-{
-    static const char *const names[] = {"user", "item", "category", "time"};
-    return names[role];
-}
-
 ts_status ts_log_ids_make_text(ts_log_ids *ids, ts_error *error)
 {
     if (ids->kind == TS_IDS_TEXT)

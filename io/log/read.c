@@ -2,7 +2,8 @@
  * rows and errors come in file order, and a thread that is held up stalls the others only once the ring is full. */
 #include "io/log/read.h"
 
-#include "io/log/columns.h"
+#include "io/log/parse.h"
+#include "io/text/source.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -22,8 +23,9 @@ typedef struct {
 typedef struct {
     ts_log *log;
     ts_log_rows *rows;
-    ts_delimited file;
-    ts_log_columns columns;
+    ts_source file;
+    ts_log_format format;
+    ts_log_parser parser;
     int64_t line;                    /* of the next block that is merged */
     int64_t bytes_before, all_bytes; /* as stored, of the files before this one and of all */
 } log_reader;
@@ -63,12 +65,12 @@ static ts_status merge_block(log_reader *reader, const ts_log_block *block, int6
     if (block->bad > 0 && log->skipped == 0) {
         log->first_skipped = block->cause;
         ts_error_at(&log->first_skipped, "%s: line %" PRId64, reader->file.name, reader->line + block->first_bad);
-        if (!reader->columns.options->skip_bad_lines)
+        if (!reader->parser.options->skip_bad_lines)
             return ts_fail(error, "%s (" TS_PARAM(skip_bad_lines) " skips such lines)", log->first_skipped.message);
     }
     reader->line += block->lines;
     log->skipped += block->bad;
-    log->filtered += reader->columns.is_category_file ? 0 : block->filtered;
+    log->filtered += reader->parser.options->categories_only ? 0 : block->filtered;
     log->unit = block->unit > log->unit ? block->unit : log->unit;
     reader->rows->count += block->rows.count;
     const double growth =
@@ -87,9 +89,10 @@ static slot *take_block(log_reader *reader, ring *blocks)
         return NULL;
     slot *next = &blocks->slots[blocks->taken++ % blocks->size];
     blocks->ended =
-        ts_delimited_read(&reader->file, reader->columns.options->block_bytes, &next->block.text, &next->failure) ||
+        ts_source_read(&reader->file, reader->parser.options->block_bytes,
+                       reader->format.json ? NULL : &reader->format.dialect, &next->block.text, &next->failure) ||
         next->block.text.size == 0;
-    next->position = ts_delimited_position(&reader->file);
+    next->position = reader->file.position;
     return next;
 }
 
@@ -113,14 +116,14 @@ static ts_status read_blocks(log_reader *reader, ts_error *error)
     blocks.slots = ts_allocate(blocks.size, sizeof(slot), error);
     if (!blocks.slots)
         return TS_FAILED;
-    reader->line = reader->file.first_line;
+    reader->line = reader->format.first_line;
 #pragma omp parallel
     {
         pthread_mutex_lock(&blocks.lock);
         for (slot *own; (own = take_block(reader, &blocks));) {
             pthread_mutex_unlock(&blocks.lock);
-            if (own->failure.status == TS_OK)
-                ts_log_parse(&reader->columns, &own->block, &own->failure);
+            if (own->failure.status == TS_OK && ts_log_parse(&reader->parser, &own->block, &own->failure) == TS_OK)
+                ts_log_enter_names(&reader->parser, &own->block, reader->log->ids, &own->failure);
             pthread_mutex_lock(&blocks.lock);
             own->parsed = true;
             merge_parsed(reader, &blocks);
@@ -134,19 +137,53 @@ static ts_status read_blocks(log_reader *reader, ts_error *error)
     return error->status;
 }
 
-static ts_status read_file(log_reader *reader, ts_inputs *inputs, const char *name, const ts_log_options *options,
-                           bool is_category_file, ts_error *error)
+/* Settles the format of a file that has rows, and what it adds to the log's schema. */
+static ts_status choose_columns(log_reader *reader, ts_log_sample rows, const ts_log_options *options, ts_error *error)
 {
-    const ts_dialect_hints hints = {options->separator, options->header, ts_is_column_name, options};
-    reader->columns = (ts_log_columns){.file = &reader->file, .options = options, .is_category_file = is_category_file};
-    ts_status status = ts_delimited_open(&reader->file, inputs, name, &hints, error);
-    if (status == TS_OK && !ts_delimited_is_empty(&reader->file)) {
-        if (ts_log_columns_find(&reader->columns, reader->log, error) || read_blocks(reader, error))
-            status = error->status;
-        reader->log->files++;
+    ts_log *log = reader->log;
+    ts_log_schema *schema = &reader->format.schema;
+    *schema = (ts_log_schema){.files = log->files, .tick = log->tick};
+    memcpy(schema->has, log->has, sizeof log->has);
+    for (ts_role role = 0; role < TS_TIME; role++)
+        schema->kind[role] = log->ids[role].kind;
+    if (ts_log_choose_columns(&reader->format, rows, options, error))
+        return error->status;
+    for (ts_role role = 0; role < TS_TIME; role++) {
+        if (schema->kind[role] == TS_IDS_TEXT && ts_log_ids_make_text(&log->ids[role], error))
+            return TS_FAILED;
+        log->ids[role].kind = schema->kind[role];
     }
-    ts_delimited_close(&reader->file);
-    return status;
+    memcpy(log->has, schema->has, sizeof log->has);
+    log->files = schema->files;
+    log->tick = schema->tick;
+    log->undated |= reader->format.time.undated;
+    return ts_log_parser_init(&reader->parser, &reader->format, options, &log->ids[TS_ITEM], error);
+}
+
+static ts_status read_source(log_reader *reader, const ts_log_options *options, ts_error *error)
+{
+    ts_source *file = &reader->file;
+    ts_log_sample rows = {file->head, file->head_end};
+    ts_record record;
+    memset(&reader->format, 0, sizeof reader->format);
+    if (ts_log_choose_layout(&reader->format, &rows, options, error))
+        return ts_error_at(error, "%s", file->name);
+    if (file->head_is_all && !ts_log_sample_next(&(ts_log_sample){rows.at, rows.end}, &reader->format, &record))
+        return TS_OK;
+    if (choose_columns(reader, rows, options, error))
+        return ts_error_at(error, "%s", file->name);
+    if (reader->log->on_format)
+        reader->log->on_format(reader->log->context, file->name, &reader->format);
+    ts_source_skip_to(file, rows.at);
+    return read_blocks(reader, error);
+}
+
+static ts_status read_file(log_reader *reader, ts_inputs *inputs, const char *name, const ts_log_options *options,
+                           ts_error *error)
+{
+    const bool failed = ts_source_open(&reader->file, inputs, name, error) || read_source(reader, options, error);
+    ts_source_close(&reader->file);
+    return failed ? error->status : TS_OK;
 }
 
 ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, int count,
@@ -154,12 +191,12 @@ ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, 
 {
     log_reader reader = {.log = log, .rows = &log->rows};
     for (int i = 0; i < count; i++) {
-        if (ts_inputs_add(inputs, files[i], error))
+        if (strcmp(files[i], "-") != 0 && ts_inputs_add(inputs, files[i], error))
             return TS_FAILED;
         reader.all_bytes += file_bytes(files[i]);
     }
     for (int i = 0; i < count; reader.bytes_before += file_bytes(files[i++]))
-        if (read_file(&reader, inputs, files[i], options, false, error))
+        if (read_file(&reader, inputs, files[i], options, error))
             return error->status;
     return TS_OK;
 }
@@ -168,5 +205,5 @@ ts_status ts_log_read_categories(ts_log *log, ts_inputs *inputs, const char *fil
                                  ts_log_rows *rows, ts_error *error)
 {
     log_reader reader = {.log = log, .rows = rows, .all_bytes = file_bytes(file)};
-    return read_file(&reader, inputs, file, options, true, error);
+    return read_file(&reader, inputs, file, options, error);
 }

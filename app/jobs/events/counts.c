@@ -53,17 +53,6 @@ static ts_status measure_buckets(counts_state *self, const ts_count *entries, ts
     return TS_OK;
 }
 
-/* Dates such as 20171125, and a spreadsheet's days, put events in the right order but in the wrong buckets. */
-static void doubt_early_times(const counts_state *self, const ts_run *run)
-{
-    const int64_t end_of_1972 = 94694400;
-    const int64_t last = self->plan.first_bucket + self->plan.target.spec.shape[TS_COUNTS_TIME_AXIS] - 1;
-    if (self->options->bucket_seconds && self->options->log.time_unit < 0 && !self->options->log.time_format &&
-        last < end_of_1972 / self->options->bucket_seconds)
-        ts_report_note(run->report, "all times are before 1973; if they are not seconds, give " TS_PARAM(
-                                        time_unit) " or " TS_PARAM(time_format));
-}
-
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     counts_state *self = state;
@@ -81,7 +70,6 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
     spec->nnz = self->entries.size / (int64_t)sizeof(ts_count);
     if (measure_buckets(self, self->entries.data, error))
         return ts_error_at(error, "%s", self->options->inputs[0]);
-    doubt_early_times(self, run);
     spec->format = TS_COO;
     spec->rank = spec->sparse_dim = self->options->bucket_seconds ? 3 : 2;
     spec->value_type = TS_INT64;

@@ -1,5 +1,7 @@
 #include "app/jobs/events/import.h"
 
+#include "app/jobs/events/choices.h"
+
 #include <inttypes.h>
 
 #define USUAL_BLOCK (256 * TS_KIB) /* a block and its rows stay in a core's own cache */
@@ -7,6 +9,8 @@
 static ts_status read_files(ts_import *import, const ts_import_options *options, const ts_run *run, ts_error *error)
 {
     ts_log_options logs = options->log;
+    import->log.on_format = ts_report_log_format;
+    import->log.context = run->report;
     logs.block_bytes = logs.block_bytes ? logs.block_bytes : USUAL_BLOCK;
     if (import->earlier_has_categories && (options->categories || logs.column[TS_CATEGORY]))
         ts_report_note(run->report, "the items keep the categories that they have in %s", options->ids_from);
@@ -19,6 +23,9 @@ static ts_status read_files(ts_import *import, const ts_import_options *options,
         return TS_OK;
     const ts_log_options categories = {
         .column = {[TS_ITEM] = options->categories_item, [TS_CATEGORY] = options->log.column[TS_CATEGORY]},
+        .categories_only = true,
+        .missing = logs.missing,
+        .dialect.quotes = logs.dialect.quotes,
         .skip_bad_lines = logs.skip_bad_lines,
         .block_bytes = logs.block_bytes};
     return ts_log_read_categories(&import->log, run->inputs, options->categories, &categories, &import->category_rows,
@@ -52,6 +59,28 @@ static ts_status check_categories(const ts_import *import, const ts_import_optio
     if (without > 0 && import->log.has[TS_CATEGORY])
         ts_report_note(run->report, "%" PRId64 " of %" PRId64 " items have no category, and get -1", without,
                        items->count);
+    return TS_OK;
+}
+
+/* Day numbers, and dates such as 171125, put events in the right order but in the wrong buckets. Small numbers count as
+ * seconds only if they start near 0, as those do not, and outlast a bucket, as days from 0 would not. */
+static ts_status check_times(const ts_import *import, const ts_import_options *options, ts_run *run, ts_error *error)
+{
+    const int64_t *times = import->sequences.times.data;
+    const int64_t *offsets = import->sequences.offsets.data;
+    int64_t first = INT64_MAX;
+    int64_t last = INT64_MIN;
+    for (int64_t user = 0; user < import->sequences.users; user++) {
+        first = ts_min(first, times[offsets[user]]);
+        last = ts_max(last, times[offsets[user + 1] - 1]);
+    }
+    const int64_t second = ts_time_ratio(TS_SECONDS, import->log.unit);
+    if (options->bucket_seconds && import->log.undated &&
+        (first / second >= 10000 || last / second < options->bucket_seconds)) {
+        ts_time_refuse_undated(error);
+        return ts_error_at(error, "%s: " TS_PARAM(bucket), options->inputs[0]);
+    }
+    ts_report_times(run->report, first, last, import->log.unit);
     return TS_OK;
 }
 
@@ -89,7 +118,8 @@ ts_status ts_import_load(ts_import *import, const ts_import_options *options, bo
         return ts_invalid(error, TS_PARAM(bucket) " needs a " TS_PARAM(time) " column");
     if (ts_import_group(import, options->min_events, options->max_events ? options->max_events : INT64_MAX, error))
         return ts_error_at(error, "%s", options->inputs[0]);
-    if (check_categories(import, options, run, error))
+    if (check_categories(import, options, run, error) ||
+        (import->log.has[TS_TIME] && check_times(import, options, run, error)))
         return TS_FAILED;
     if (ordered && !import->log.has[TS_TIME] && !options->log.column[TS_TIME])
         ts_report_note(run->report, "no " TS_PARAM(time) " column, so each user's events keep their order in the file");

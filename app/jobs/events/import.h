@@ -1,4 +1,4 @@
-/* Turning delimited logs into events, or into a tensor of counts. */
+/* Turning logs into events, or into a tensor of counts. */
 #pragma once
 
 #include "app/jobs/job.h"
