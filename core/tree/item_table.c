@@ -13,6 +13,7 @@ void ts_item_table_free(ts_item_table *table)
     ts_buffer_free(&table->categories);
     ts_buffer_free(&table->counts);
     ts_buffer_free(&table->vectors);
+    ts_names_free(&table->names);
 }
 
 static ts_status index_ids(const ts_item_table *table, ts_id_map *map, ts_buffer *slots, ts_error *error)

@@ -1,6 +1,7 @@
 /* What is known of the items that a tree is built of. */
 #pragma once
 
+#include "core/algo/names.h"
 #include "core/tree/shape.h"
 
 /* Starts zeroed. Each buffer has a row for every item, or no data. */
@@ -11,6 +12,10 @@ typedef struct {
     ts_buffer categories; /* int64 */
     ts_buffer counts;     /* float64; without them each item counts once */
     ts_buffer vectors;    /* float32 [items, dim] */
+
+    /* Of ids that were read from text. */
+    ts_names names; /* if they are not whole numbers; `ids` then holds numbers of this table's own */
+    bool from_text, quoted;
 } ts_item_table;
 
 void ts_item_table_free(ts_item_table *table);

@@ -3,7 +3,7 @@
 #include "io/array/npy.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"
-#include "io/text/numbers.h"
+#include "io/text/items.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -63,51 +63,89 @@ static ts_status open_npy(ts_list *list, ts_inputs *inputs, const char *file, ts
     return status;
 }
 
-static ts_status append_bools(const ts_text *text, ts_buffer *to, ts_error *error)
+static ts_status append_bools(const ts_lines *lines, int64_t first, ts_buffer *to, ts_error *error)
 {
-    for (int64_t field = 0; field < text->count; field++) {
-        const int value = ts_text_bool(text, field);
+    for (int64_t i = first; i < lines->count; i++) {
+        const int value = ts_field_bool(lines->value[i]);
         if (value < 0)
-            return ts_fail(error, "%s: line %" PRId64 ", field %" PRId64 ": '%.40s' is neither true nor false",
-                           text->name, text->line, field + 1, ts_text_field(text, field));
+            return ts_lines_refuse(lines, i, "is neither true nor false", error);
         if (ts_buffer_append(to, &(uint8_t){(uint8_t)value}, 1, error))
             return TS_FAILED;
     }
     return TS_OK;
 }
 
-static ts_status read_lines(ts_list *list, ts_text *text, ts_error *error)
+static ts_status read_values(ts_list *list, ts_lines *lines, ts_list_shape *shape, ts_error *error)
 {
-    const int64_t columns = text->count;
-    const bool mask = columns > 0 && ts_text_bool(text, 0) >= 0;
-    memcpy(list->name, text->name, sizeof list->name);
-    list->type = mask ? (ts_type){TS_BOOL, 1, false} : TS_INT64;
-    while (text->count > 0) {
-        if (text->count != columns && !list->uneven_line)
-            list->uneven_line = text->line;
-        if ((mask ? append_bools : ts_text_integers)(text, &list->in_memory, error) || ts_text_next(text, error))
+    ts_status status = ts_lines_skip_headings(lines, error);
+    const int64_t first = lines->header_unnamed && lines->count > 1; /* past the row labels */
+    if (!status && lines->count > 0 && ts_field_bool(lines->value[first]) >= 0)
+        list->type = (ts_type){TS_BOOL, 1, false};
+    for (; !status && lines->count > 0; status = ts_lines_next(lines, error)) {
+        if (lines->count == first)
+            return ts_lines_refuse(lines, 0, "is a row's label, and no value follows it", error);
+        ts_list_shape_add(shape, lines->line, lines->count - first);
+        if (list->type.kind == TS_BOOL ? append_bools(lines, first, &list->in_memory, error)
+                                       : ts_lines_integers(lines, first, false, &list->in_memory, error))
             return TS_FAILED;
     }
+    return status;
+}
+
+/* Without a header, only two columns and three rows or more are evidence enough. */
+static bool numbers_rows(const ts_list *list, const ts_lines *lines, int64_t columns)
+{
+    const int64_t *values = list->in_memory.data;
+    if (list->type.kind == TS_BOOL || list->uneven_line || columns < 2 || lines->header_unnamed ||
+        (uint64_t)values[0] > 1)
+        return false;
+    for (int64_t row = 1; row < list->count / columns; row++)
+        if (values[row * columns] != values[0] + row)
+            return false;
+    return lines->header_count > 0 ? list->rank == 2 || lines->header_count == 2 : columns == 2 && list->count >= 6;
+}
+
+static ts_status read_text(ts_list *list, ts_lines *lines, const ts_names *names, ts_error *error)
+{
+    ts_list_shape shape = {0};
+    memcpy(list->name, lines->source.name, sizeof list->name);
+    list->type = TS_INT64;
+    if (names && ts_lines_read_names(lines, names, &list->in_memory, &shape, error))
+        return TS_FAILED;
+    const bool named = list->in_memory.size > 0;
+    if (!named) {
+        shape = (ts_list_shape){0};
+        ts_lines_rewind(lines);
+        if (read_values(list, lines, &shape, error))
+            return TS_FAILED;
+    }
+    list->uneven_line = shape.uneven_line;
     list->count = list->in_memory.size / list->type.width;
-    list->rank = columns > 1 && list->count > columns && !list->uneven_line ? 2 : 1;
-    list->shape[0] = list->rank == 2 ? list->count / columns : list->count;
-    list->shape[1] = list->rank == 2 ? columns : 0;
+    list->rank = shape.columns > 1 && list->count > shape.columns && !list->uneven_line ? 2 : 1;
+    list->shape[0] = list->rank == 2 ? list->count / shape.columns : list->count;
+    list->shape[1] = list->rank == 2 ? shape.columns : 0;
+    list->numbers_rows = !named && numbers_rows(list, lines, shape.columns);
     return TS_OK;
 }
 
-static ts_status open_text(ts_list *list, ts_inputs *inputs, const char *file, ts_error *error)
+ts_status ts_list_open_items(ts_list *list, ts_inputs *inputs, const char *input, ts_ids *ids, ts_error *error)
 {
-    ts_text text = {0};
-    const bool failed = ts_text_open(&text, inputs, file, error) || read_lines(list, &text, error);
-    ts_text_close(&text);
-    return failed ? TS_FAILED : TS_OK;
+    if (ts_input_means_hdf5(input))
+        return open_hdf5(list, inputs, input, error);
+    if (ts_is_npy(input))
+        return open_npy(list, inputs, input, error);
+    if (ids && ts_ids_load(ids, error))
+        return TS_FAILED;
+    ts_lines lines = {.whole = ids && ids->names.count > 0};
+    const bool failed =
+        ts_lines_open(&lines, inputs, input, error) || read_text(list, &lines, lines.whole ? &ids->names : NULL, error);
+    ts_lines_close(&lines);
+    return failed ? error->status : TS_OK;
 }
 
 ts_status ts_list_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
-    if (ts_input_means_hdf5(input))
-        return open_hdf5(list, inputs, input, error);
-    return ts_is_npy(input) ? open_npy(list, inputs, input, error) : open_text(list, inputs, input, error);
+    return ts_list_open_items(list, inputs, input, NULL, error);
 }
 
 void ts_list_close(ts_list *list)

@@ -2,6 +2,7 @@
  * row-major order. Text and column-major .npy files are held in memory; the others stream. */
 #pragma once
 
+#include "io/array/ids.h"
 #include "io/array/read.h"
 
 /* Starts zeroed. */
@@ -12,6 +13,7 @@ typedef struct {
     int64_t shape[TS_MAX_RANK];
     int64_t count;
     int64_t uneven_line; /* in text, the first line with more or fewer fields than the first; 0 if there is none */
+    bool numbers_rows;   /* text whose first column seems to count its rows */
     ts_array array;      /* open if the list streams */
     ts_buffer in_memory;
 } ts_list;
@@ -21,6 +23,9 @@ bool ts_is_list(const ts_node *node);
 
 /* Opens "FILE" or "FILE:/path". The file's contents tell its format. */
 ts_status ts_list_open(ts_list *list, ts_inputs *inputs, const char *input, ts_error *error);
+
+/* The same for a list of items, which in text may be the names that `ids` has. It loads those only then. */
+ts_status ts_list_open_items(ts_list *list, ts_inputs *inputs, const char *input, ts_ids *ids, ts_error *error);
 
 /* Opens the dataset at `path` below `parent`, or `parent` itself if `path` is NULL. */
 ts_status ts_list_open_node(ts_list *list, const ts_node *parent, const char *path, ts_error *error);

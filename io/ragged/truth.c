@@ -41,10 +41,11 @@ static ts_status open_hdf5(ts_truth *truth, ts_inputs *inputs, const char *input
     return failed ? TS_FAILED : TS_OK;
 }
 
-ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_error *error)
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_ids *known,
+                        ts_error *error)
 {
     if (ts_input_means_hdf5(input) ? open_hdf5(truth, inputs, input, group, error)
-                                   : ts_list_open(&truth->list, inputs, input, error))
+                                   : ts_list_open_items(&truth->list, inputs, input, known, error))
         return TS_FAILED;
     if (truth->ragged.depth > 0) {
         truth->name = truth->ragged.name;

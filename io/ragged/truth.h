@@ -15,8 +15,10 @@ typedef struct {
     ts_ids ids;
 } ts_truth;
 
-/* Opens "FILE" or "FILE:/path". In a file of test users, that is the `group`: "truth" or "seen". */
-ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_error *error);
+/* Opens "FILE" or "FILE:/path". In a file of test users, that is the `group`: "truth" or "seen".
+ * A text list may use the names of `known`. */
+ts_status ts_truth_open(ts_truth *truth, ts_inputs *inputs, const char *input, const char *group, ts_ids *known,
+                        ts_error *error);
 
 void ts_truth_close(ts_truth *truth);
 

@@ -1,6 +1,6 @@
 #include "core/algo/radix_sort.h"
 #include "core/tree/repack.h"
-#include "io/text/numbers.h"
+#include "io/text/lines.h"
 #include "io/tree/easyrec.h"
 
 #include <inttypes.h>
@@ -33,24 +33,26 @@ bool ts_is_easyrec_folder(const char *folder)
     return name_table(file, folder) && access(file, F_OK) == 0;
 }
 
-static ts_status read_edge(table_reader *reader, const ts_text *text, ts_error *error)
+static ts_status read_edge(table_reader *reader, const ts_lines *text, ts_error *error)
 {
     ts_pair edge;
     if (text->count != 3)
         return ts_fail(error, "%s: line %" PRId64 " must have a parent, a child and a weight", reader->file,
                        text->line);
-    if (ts_text_integer(text, 0, &edge.key, error) || ts_text_integer(text, 1, &edge.value, error))
-        return TS_FAILED;
+    for (int i = 0; i < 2; i++)
+        if (!ts_field_whole(text->value[i], i == 0 ? &edge.key : &edge.value))
+            return ts_lines_refuse(text, i, "is not a whole number", error);
     return edge.key == TS_EASYREC_ENTRY ? TS_OK : ts_buffer_append(&reader->edges, &edge, sizeof edge, error);
 }
 
 static ts_status read_edges(table_reader *reader, ts_inputs *inputs, ts_error *error)
 {
-    ts_text text = {0};
-    ts_status status = ts_text_open(&text, inputs, reader->file, error);
+    ts_lines text = {0};
+    ts_status status =
+        ts_lines_open(&text, inputs, reader->file, error) ? TS_FAILED : ts_lines_skip_headings(&text, error);
     while (status == TS_OK && text.count > 0)
-        status = read_edge(reader, &text, error) ? TS_FAILED : ts_text_next(&text, error);
-    ts_text_close(&text);
+        status = read_edge(reader, &text, error) ? TS_FAILED : ts_lines_next(&text, error);
+    ts_lines_close(&text);
     reader->count = reader->edges.size / (int64_t)sizeof(ts_pair);
     if (status == TS_OK && (reader->count == 0 || reader->count >= INT32_MAX))
         return ts_fail(error, "%s: has %" PRId64 " edges, but a tree has 1..%d", reader->file, reader->count,

@@ -1,17 +1,19 @@
 #include "io/tree/item_table.h"
 
-#include "core/algo/vector.h"
+#include "core/text/id_column.h"
 #include "core/tree/queries.h"
 #include "io/array/matrix.h"
 #include "io/array/npy.h"
 #include "io/ragged/events.h"
-#include "io/text/numbers.h"
+#include "io/text/names.h"
+#include "io/text/vectors.h"
 #include "io/tree/hdf5.h"
 #include "io/tree/tree_file.h"
 
 #include <inttypes.h>
-#include <math.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static ts_status load_if_present(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error)
 {
@@ -40,87 +42,53 @@ static ts_status load_ids(ts_item_table *table, const ts_list *list, ts_error *e
     return ts_list_load_ids(list, &table->ids, error);
 }
 
-static ts_status add_line(ts_item_table *table, const ts_text *text, ts_error *error)
+static ts_status read_text(ts_item_table *table, ts_inputs *inputs, const char *file, ts_error *error)
 {
-    if (text->count < 2)
-        return ts_fail(error, "%s: line %" PRId64 " has one field, but needs an id and then a vector", text->name,
-                       text->line);
-    if (table->items == 0)
-        table->dim = text->count - 1;
-    const int64_t dim = table->dim;
-    if (text->count - 1 != dim)
-        return ts_fail(
-            error, "%s: line %" PRId64 " has %" PRId64 " values after its id, but the lines before have %" PRId64 "%s",
-            text->name, text->line, text->count - 1, dim, text->count - 1 < dim ? "; an empty field is no value" : "");
-    int64_t id;
-    if (ts_text_integer(text, 0, &id, error) || ts_buffer_append(&table->ids, &id, sizeof id, error) ||
-        ts_buffer_resize(&table->vectors, (table->items + 1) * dim, sizeof(float), error))
-        return TS_FAILED;
-    float *vector = (float *)table->vectors.data + table->items++ * dim;
-    for (int64_t i = 0; i < dim; i++) {
-        double value;
-        if (ts_text_real(text, i + 1, &value, error))
-            return TS_FAILED;
-        vector[i] = (float)value;
-        if (!isfinite(vector[i]))
-            return ts_fail(error, "%s: line %" PRId64 " has %s in field %" PRId64, text->name, text->line,
-                           ts_not_finite_name(vector[i]), i + 2);
-    }
+    ts_text_vectors read = {0};
+    const ts_status status = ts_text_vectors_read(&read, inputs, file, error);
+    table->items = read.count;
+    table->dim = read.dim;
+    table->ids = read.ids;
+    table->vectors = read.values;
+    table->names = read.names;
+    table->from_text = true;
+    table->quoted = read.quoted;
+    return status;
+}
+
+/* Takes a name for each row, and sets `taken`, if the file has just so many and they are text. */
+static ts_status take_names(ts_item_table *table, const ts_name_list *list, bool *taken, ts_error *error)
+{
+    const bool heading = list->has_heading && list->count == table->items + 1;
+    const char *texts = (const char *)list->text.data + (heading ? strlen(list->text.data) + 1 : 0);
+    ts_id_census census = {0};
+    const char *text = texts;
+    for (int64_t i = heading; i < ts_min(list->count, INT32_MAX); i++, text += strlen(text) + 1)
+        ts_id_census_add(&census, ts_field_of(text));
+    *taken = ts_id_census_is_text(&census) && list->count - heading == table->items && list->has_heading == heading;
+    if (!*taken)
+        return TS_OK;
+    if (ts_buffer_resize(&table->ids, table->items, sizeof(int64_t), error) ||
+        ts_number_texts(&table->names, texts, table->items, table->ids.data, error))
+        return ts_error_at(error, "%s", list->file);
     return TS_OK;
 }
 
-/* Whether the one line read so far is a header of numbers, judging by the line below it: word2vec's count and length of
- * the vectors, or the 0,1,2,... that pandas gives to columns without names. */
-static bool follows_numeric_header(const ts_item_table *table, const ts_text *text)
+/* A list of numbers or, failing that, a file of names. */
+static ts_status read_ids(ts_item_table *table, ts_inputs *inputs, const char *input, ts_error *error)
 {
-    const float *first = table->vectors.data;
-    const int64_t dim = text->count - 1;
-    if (table->dim == 1 && dim > 1 && first[0] == (float)dim)
-        return true;
-    bool numbered = *(const int64_t *)table->ids.data == 0;
-    for (int64_t i = 0; i < table->dim; i++)
-        numbered &= first[i] == (float)(i + 1);
-    if (dim == table->dim + 1)
-        return numbered;
-    /* As long as a line of data, it could be item 0, unless the data is spelled with decimals. */
-    for (int64_t i = 1; i <= dim; i++)
-        numbered &= strpbrk(ts_text_field(text, i), ".,eE") != NULL;
-    return numbered && dim == table->dim && dim > 1;
-}
-
-/* Whether the ids count from 0 and every vector starts with a changing whole number, unlike what follows it. */
-static bool has_row_numbers(const ts_item_table *table)
-{
-    const int64_t *ids = table->ids.data;
-    const float *vector = table->vectors.data;
-    bool fractions = false;
-    for (int64_t row = 0; row < table->items; row++, vector += table->dim) {
-        if (ids[row] != row || vector[0] != floorf(vector[0]) || (row > 0 && vector[0] == vector[-table->dim]))
-            return false;
-        for (int64_t i = 1; i < table->dim; i++)
-            fractions |= vector[i] != floorf(vector[i]);
-    }
-    return fractions && table->items > 1;
-}
-
-static ts_status read_text(ts_item_table *table, ts_inputs *inputs, const char *file, ts_error *error)
-{
-    ts_text text = {0};
-    ts_status status = ts_text_open(&text, inputs, file, error);
-    bool has_header = text.headings > 0;
-    for (int64_t line = 0; status == TS_OK && text.count > 0; line++) {
-        if (line == 1 && follows_numeric_header(table, &text)) {
-            has_header = true;
-            table->items = table->ids.size = 0;
-        }
-        status = add_line(table, &text, error) ? TS_FAILED : ts_text_next(&text, error);
-    }
-    ts_text_close(&text);
-    if (status == TS_OK && has_header && has_row_numbers(table))
-        return ts_fail(error,
-                       "%s: its first column seems to number the rows, and its second to hold the ids; remove the "
-                       "first, or remove the header if it does hold the ids",
-                       file);
+    ts_list list = {0};
+    ts_name_list names = {0};
+    ts_error ignored;
+    struct stat found;
+    ts_status status = ts_list_open(&list, inputs, input, error) ? error->status : load_ids(table, &list, error);
+    bool taken = false;
+    if (status && stat(input, &found) == 0 && S_ISREG(found.st_mode) &&
+        !ts_name_list_read(&names, inputs, input, &ignored) && names.count > 0 &&
+        take_names(table, &names, &taken, error) == TS_OK && taken)
+        status = TS_OK;
+    ts_name_list_free(&names);
+    ts_list_close(&list);
     return status;
 }
 
@@ -135,13 +103,11 @@ static ts_status read_matrix(ts_item_table *table, ts_inputs *inputs, const char
                              ts_error *error)
 {
     ts_matrix matrix = {0};
-    ts_list list = {0};
     bool failed = ts_matrix_open(&matrix, inputs, input, error) || load_matrix(&matrix, &table->vectors, error);
     table->items = matrix.rows;
     table->dim = matrix.columns;
     if (!failed && ids)
-        failed = ts_list_open(&list, inputs, ids, error) || load_ids(table, &list, error);
-    ts_list_close(&list);
+        failed = read_ids(table, inputs, ids, error);
     ts_matrix_close(&matrix);
     return failed ? TS_FAILED : TS_OK;
 }

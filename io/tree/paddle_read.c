@@ -1,15 +1,16 @@
 #include "io/tree/paddle_read.h"
 
 #include "io/array/npy.h"
-#include "io/text/numbers.h"
+#include "io/text/lines.h"
 
 #include <inttypes.h>
 #include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 typedef struct {
-    ts_text text;
+    ts_lines lines;
     ts_buffer layer, offsets;
     ts_list travel, item_ids;
     ts_array table;
@@ -19,12 +20,14 @@ typedef struct {
 static ts_status read_layers(paddle_tree *tree, ts_inputs *inputs, const char *file, ts_error *error)
 {
     int64_t nodes = 0;
-    if (ts_text_open(&tree->text, inputs, file, error) || ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error))
+    if (ts_lines_open(&tree->lines, inputs, file, error) || ts_lines_skip_headings(&tree->lines, error) ||
+        ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error))
         return TS_FAILED;
-    while (tree->text.count > 0) {
-        nodes += tree->text.count;
-        if (ts_text_integers(&tree->text, &tree->layer, error) ||
-            ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error) || ts_text_next(&tree->text, error))
+    while (tree->lines.count > 0) {
+        if (ts_lines_integers(&tree->lines, 0, true, &tree->layer, error))
+            return TS_FAILED;
+        nodes = tree->layer.size / (int64_t)sizeof(int64_t);
+        if (ts_buffer_append(&tree->offsets, &nodes, sizeof nodes, error) || ts_lines_next(&tree->lines, error))
             return TS_FAILED;
     }
     return TS_OK;
@@ -80,7 +83,7 @@ ts_status ts_tree_read_paddle(ts_buffer *block, ts_inputs *inputs, const ts_padd
 {
     paddle_tree tree = {0};
     const ts_status status = read_tree(&tree, block, inputs, files, error);
-    ts_text_close(&tree.text);
+    ts_lines_close(&tree.lines);
     ts_buffer_free(&tree.layer);
     ts_buffer_free(&tree.offsets);
     ts_list_close(&tree.travel);

@@ -4,6 +4,8 @@ DuckDB only parses the log and orders it into a table in memory, with ties in an
 file order, lists the items with their counts and categories, and writes and syncs a file.
 """
 
+import csv
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -41,6 +43,33 @@ def duckdb_order(log: str, id_type: str) -> Work:
     return work
 
 
+def write_reviews(log: str, path: str) -> None:
+    """The rows of a log in the form of Amazon's reviews."""
+    with Path(log).open() as rows, Path(path).open("w") as file:
+        for user, item, _, _, time in csv.reader(rows):
+            text = 'Does what it \\"says\\", and came on time. ' * (1 + int(time) % 7)
+            file.write(
+                f'{{"rating": 5.0, "title": "Good", "text": "{text}", "images": [], "parent_asin": "B{item:0>9}", '
+                f'"user_id": "AE{user:0>26}", "timestamp": {time}000, "helpful_vote": 0, "verified_purchase": true}}\n'
+            )
+
+
+def duckdb_order_json(log: str) -> Work:
+    import duckdb
+
+    columns = {"user_id": "VARCHAR", "parent_asin": "VARCHAR", "timestamp": "BIGINT"}
+
+    def work() -> Any:
+        database = duckdb.connect(config={"threads": 2})
+        return database.execute(
+            "CREATE TABLE events AS SELECT user_id AS user, parent_asin AS item, timestamp AS time "
+            "FROM read_json($log, format = 'newline_delimited', columns = $columns) ORDER BY user, time",
+            {"log": log, "columns": columns},
+        )
+
+    return work
+
+
 def duckdb_numbers(database: Any) -> tuple[int, int]:
     return fingerprint(*database.execute("SELECT user, time, item FROM events").fetchnumpy().values())
 
@@ -64,5 +93,13 @@ def races(bench: Bench) -> None:
         work = f"`import`, {rows // 10**6} M rows with {ids} ids, two cores"
         ours = Program(["import", "log.csv", *COLUMNS, *options], threads=2, summary=our_events)
         peer = Peer("DuckDB", duckdb_order, ["log.csv", id_type], threads=2, summary=summary)
-        for row in bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2), published=True):
+        for row in bench.race(work, ours, [peer], AtLeast(3), repeats=bench.size(5, quick=2), published=True):
             bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", memory)
+
+    rows = bench.size(2_000_000, quick=500_000)
+    treeslice("generate", "log", "--rows", rows, "-o", "rows.csv")
+    write_reviews("rows.csv", "reviews.jsonl")
+    ours = Program(["import", "reviews.jsonl"], threads=2, summary=our_events)
+    peer = Peer("DuckDB", duckdb_order_json, ["reviews.jsonl"], threads=2, summary=duckdb_text)
+    work = f"`import`, {rows / 10**6:g} M reviews in JSON Lines, two cores"
+    bench.race(work, ours, [peer], AtLeast(1), repeats=bench.size(5, quick=2), published=True)

@@ -13,7 +13,10 @@ static int64_t count_rows(const char *file, uint8_t choices, int64_t block_bytes
         .filters = filter,
         .filter_count = (choices & 2) != 0,
         .skip_bad_lines = choices & 4,
-        .time_unit = -1,
+        .sequences = choices & 8,
+        .time_unit = choices & 16 ? TS_DAYS : TS_UNIT_UNSAID,
+        .time_format = choices & 32 ? "%d/%m/%Y %I:%M:%S.%f %p %Z" : NULL,
+        .dialect.quotes = choices & 128 ? TS_NO : TS_AUTO,
         .block_bytes = block_bytes};
     ts_error error = {0};
     ts_log log = {0};

@@ -278,7 +278,7 @@ def test_counts():
 def test_buckets_of_dates_that_look_like_numbers():
     counts = ["--counts", "--bucket", "1d"]
     assert imported(save("user,item,date\n1,1,20171130\n1,1,20171201\n"), *counts)["indices"][2] == [0, 1]
-    assert "before 1973" in run("import", save("user,item,date\n1,1,43064\n"), *counts, "-o", "out.h5").stderr
+    assert "--time-unit days" in refused("import", save("user,item,date\n1,1,43064\n"), *counts, "-o", "out.h5")
 
 
 def test_an_absent_category_may_be_a_word():
@@ -338,7 +338,7 @@ def test_bad_lines_are_skipped_and_counted():
         ("user,item,ts,type\n1,2,1500000000,pv\n1,3,15000", [], 1, "line 3: has 3 fields, but the file has 4"),
         ("user,item,ts\n1,2,1500000000000\n1,3,1500000000\n", [], 1, "line 3: the time 1500000000 is too small"),
         ("user,item,date,time\n1,2,20171125,830\n", [], 1, "dates in column 3 and times of day in column 4"),
-        ('{"user": 1, "item": 2}\n', [], 1, "is JSON"),
+        ('[{"user": 1, "item": 2}]\n', [], 1, "is not JSON Lines"),
         ("user,item\n1,2\n".encode("utf-16"), [], 1, "is UTF-16"),
         (SPELLINGS["gzip"][:-30], [], 1, "the gzip data is cut short"),
         (gzip.compress(b"user,item\n1,2\n" + b"9" * (17 << 20), 1), [], 1, "a line longer than the limit"),

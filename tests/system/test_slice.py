@@ -187,7 +187,7 @@ def test_lists_from_text_and_hdf5(matrix, tmp_path):
     np.testing.assert_array_equal(found.toarray(), matrix.toarray()[np.ix_([59, 0, 3, 3], [9, 8, 2])])
 
 
-@pytest.mark.parametrize("text", [",0\n0,3\n1,5\n", ",row\n0,3\n1,5\n"])
+@pytest.mark.parametrize("text", ["0,3\n1,5\n", "index,row\n0,3\n1,5\n"])
 def test_a_table_is_not_flattened_into_a_list(matrix, tmp_path, text):
     (tmp_path / "rows.csv").write_text(text)
     assert "one row or column" in refused("slice", "in.h5", "--take", "0=rows.csv", "-o", "out.h5")

@@ -117,11 +117,11 @@ def test_counts_and_embeddings_are_matched_by_id():
         ("1,2,3\n2,4\n", "line 2 has 1 values after its id"),
         ("1,2,3\n2,nan,1\n", "line 2 has NaN in field 2"),
         ("1,2,3\n2,1,1e39\n", "line 2 has an infinite value"),
-        ("1,2,5,3\n2,1,,4\n", "line 2 has 2 values after its id"),
+        ("1,2,5,3\n2,1,,4\n", "line 2, field 3 is empty"),
         ("1,2\n1,3\n", "item 1 twice"),
         ("1\n2\n", "needs an id and then a vector"),
         ("0.5,2\n", "line 1"),
-        ("B001,0.5,0.25\n345,0.5,1\n", "line 1, field 1: 'B001' is not a whole number"),
+        ("B001,0.5,0.25\nB001,0.5,1\n", "item 'B001' twice"),
         (",id,x\n0,17,0.5\n1,12,0.25\n", "its first column seems to number the rows"),
     ],
 )

@@ -1,6 +1,7 @@
 #include "app/jobs/input/items.h"
 
 #include "io/tensor/item_axis.h"
+#include "io/tree/tree_file.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -125,6 +126,25 @@ static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *
     return ts_list_open_node(&items->list, node, NULL, error) ? TS_FAILED : plan_list(items, plan, request, run, error);
 }
 
+/* Each rank that reads takes the tree's names itself. */
+static ts_status open_list(ts_items *items, const ts_items_request *request, ts_inputs *inputs, ts_error *error)
+{
+    ts_ids known = {0};
+    const bool failed = (request->tree && ts_tree_ids_open(&known, inputs, request->tree, error)) ||
+                        ts_list_open_items(&items->list, inputs, request->input, &known, error);
+    ts_ids_close(&known);
+    if (failed)
+        return error->status;
+    const ts_selection_options *selection = request->selection;
+    if (items->list.numbers_rows &&
+        !(selection && (selection->select || selection->axes.count + selection->take.count > 0)))
+        return ts_fail(
+            error,
+            "%s: its first column seems to number the rows; remove it, or if it holds items too, put all on one line",
+            items->list.name);
+    return TS_OK;
+}
+
 ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_request *request, ts_run *run,
                         ts_error *error)
 {
@@ -135,7 +155,7 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
         ts_input_means_hdf5(input)
             ? ts_node_find(&node, run->inputs, input, holds_items, ITEMS_KIND, error) ||
                   open_node(items, plan, &node, request, run, error)
-            : ts_list_open(&items->list, run->inputs, input, error) || plan_list(items, plan, request, run, error);
+            : open_list(items, request, run->inputs, error) || plan_list(items, plan, request, run, error);
     ts_node_close(&node);
     if (failed)
         return error->status;

@@ -24,6 +24,7 @@ typedef struct {
     const char *input;
     const ts_selection_options *selection; /* NULL for everything */
     const int64_t *item_axis;              /* NULL for the one that the file names, or else the last */
+    const char *tree;                      /* whose names a text list may use; may be NULL */
     ts_ids *tree_ids;                      /* that the input's must match; NULL if it holds something else than items */
     ts_format assumed;                     /* as for ts_tensor */
     int64_t cost;                          /* bytes that the job writes for each item */

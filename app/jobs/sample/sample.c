@@ -140,6 +140,7 @@ static ts_status open_items(void *state, ts_run *run, ts_error *error)
         .input = self->options->input,
         .selection = &self->options->selection,
         .item_axis = self->options->item_axis == TS_UNSET ? NULL : &self->options->item_axis,
+        .tree = self->options->tree.tree,
         .tree_ids = &self->tree_ids,
         .assumed = self->options->assumed,
         .cost = width * (id_type(self).width + (self->options->compact ? 0 : 2 * flag_type(self).width)),

@@ -3,6 +3,7 @@
 #include "io/array/matrix.h"
 #include "io/ragged/events.h"
 #include "io/tree/hdf5.h"
+#include "io/tree/item_names.h"
 
 ts_tree_method ts_item_source_method(const ts_item_source *source, ts_inputs *inputs)
 {
@@ -49,13 +50,15 @@ ts_status ts_item_source_read(const ts_item_source *source, ts_tree_method metho
                   join_ids(ids, inputs, source->input, method == TS_BY_KMEANS ? holds_vectors : ts_lists_items, error);
     if (!failed && source->embeddings)
         failed = ts_item_table_read_vectors(&vectors, inputs, source->embeddings, source->ids, error) ||
-                 join_ids(ids, inputs, source->embeddings, holds_vectors, error) ||
-                 ts_item_table_take_vectors(items, &vectors, error);
+                 join_ids(ids, inputs, source->embeddings, holds_vectors, error);
     if (!failed && source->counts)
         failed = ts_item_table_read_events(&events, inputs, source->counts, error) ||
-                 join_ids(ids, inputs, source->counts, ts_lists_items, error) ||
-                 ts_item_table_take_counts(items, &events, error);
-    failed = failed || join_ids(ids, inputs, source->ids, ts_is_list, error);
+                 join_ids(ids, inputs, source->counts, ts_lists_items, error);
+    failed = failed || join_ids(ids, inputs, source->ids, ts_is_list, error) ||
+             ts_item_table_renumber(items, ids, true, error) ||
+             (source->embeddings && (ts_item_table_renumber(&vectors, ids, false, error) ||
+                                     ts_item_table_take_vectors(items, &vectors, error))) ||
+             (source->counts && ts_item_table_take_counts(items, &events, error));
     ts_item_table_free(&vectors);
     ts_item_table_free(&events);
     return failed ? error->status : TS_OK;

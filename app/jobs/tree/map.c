@@ -67,6 +67,7 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
     const ts_items_request request = {.input = self->options->input,
                                       .item_axis =
                                           self->options->item_axis == TS_UNSET ? NULL : &self->options->item_axis,
+                                      .tree = self->options->tree.tree,
                                       .tree_ids = &self->tree_ids,
                                       .assumed = self->options->assumed,
                                       .cost = width_of(self, &tree) * TS_INT64.width};

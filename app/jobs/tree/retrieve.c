@@ -103,7 +103,8 @@ static ts_status open_lists(retrieve_state *self, ts_truth *lists, const char *i
 {
     if (!input)
         return TS_OK;
-    if (ts_truth_open(lists, run->inputs, input, group, error) || ts_ids_match(&self->item_ids, &lists->ids, error))
+    if (ts_truth_open(lists, run->inputs, input, group, &self->item_ids, error) ||
+        ts_ids_match(&self->item_ids, &lists->ids, error))
         return TS_FAILED;
     if (lists->queries != self->queries.rows)
         return ts_fail(error, "%s: has the items of %" PRId64 " queries, but %s has %" PRId64, lists->name,

@@ -113,3 +113,24 @@ TS_TEST(csv, numbers_are_exact_or_refused)
     for (int i = 0; i < TS_COUNT(no_ids); i++)
         CU_ASSERT_FALSE(ts_field_id(ts_field_of(no_ids[i]), &id));
 }
+
+TS_TEST(csv, reals_agree_with_strtod)
+{
+    for (int round = 0; round < 20000; round++) {
+        ts_random random = ts_random_at(3, 0, (uint64_t)round);
+        const double number = (double)(ts_random_below(&random, 2000000001) - 1000000000) /
+                              (double)(1 + ts_random_below(&random, (int64_t)1 << round % 60));
+        char text[64];
+        snprintf(text, sizeof text, round % 2 ? "%.*f" : "%.*e", round / 2 % 20, number);
+        double value = 0;
+        CU_ASSERT_FATAL(ts_field_real(ts_field_of(text), '.', &value) && value == strtod(text, NULL));
+    }
+}
+
+TS_TEST(csv, text_is_strict_utf8)
+{
+    CU_ASSERT(ts_field_is_utf8(ts_field_of("a\xc3\xa9\xe2\x82\xac\xf4\x8f\xbf\xbf")));
+    static const char *const wrong[] = {"\x80", "\xc3", "\xc1\xbf", "\xe0\x9f\xbf", "\xed\xa0\x80", "\xf4\x90\x80\x80"};
+    for (int i = 0; i < TS_COUNT(wrong); i++)
+        CU_ASSERT_FALSE(ts_field_is_utf8(ts_field_of(wrong[i])));
+}
