@@ -141,7 +141,8 @@ static ts_status measure_rows(const survey *of, ts_error *error)
     ts_record record;
     for (ts_log_sample rest = of->rows; rows < TS_CENSUS_VALUES && ts_log_sample_next(&rest, format, &record); rows++) {
         const int count = format->dialect.separator == ' ' ? record.filled : record.count;
-        uneven += record.filled != format->width && count != format->width - (record.count > count);
+        uneven +=
+            record.filled > 1 && record.filled != format->width && count != format->width - (record.count > count);
         fullest = (int)ts_max(fullest, record.filled);
         next_fewest = (int)ts_clamp(count, fewest, next_fewest);
         fewest = (int)ts_min(fewest, count);
@@ -152,7 +153,8 @@ static ts_status measure_rows(const survey *of, ts_error *error)
         const bool fields = item_is_last && fullest > item + 1 && format->names.count <= item + 1;
         format->items = fields ? TS_ITEM_FIELDS : TS_ITEM_LIST;
         format->blanks_in_lists = !marks;
-    } else if (item_is_last && !format->header_line && !of->options->column[TS_TIME] && 10 * uneven >= rows) {
+    } else if (item_is_last && !format->header_line && !of->options->column[TS_TIME] && 10 * uneven >= rows &&
+               uneven > of->options->skip_bad_lines) {
         return ts_fail(
             error, "its lines differ in length; give %s if each holds a user's items, or %s none if each is one event",
             TS_PARAM(sequences), TS_PARAM(time));
