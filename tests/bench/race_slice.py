@@ -24,6 +24,11 @@ def key_for(rows: str | None) -> Any:
     return np.load(rows) if rows else np.s_[:, : COLUMNS // 2]
 
 
+def storage(compression: str | None) -> dict[str, Any]:
+    """As `--compress` writes, which is also gzip at its fastest."""
+    return {"compression": compression, "compression_opts": 1, "shuffle": True} if compression else {}
+
+
 def scipy_slice(source: str, rows: str | None = None, compression: str | None = None) -> Work:
     import scipy.sparse
 
@@ -35,7 +40,7 @@ def scipy_slice(source: str, rows: str | None = None, compression: str | None = 
             kept = scipy.sparse.csr_array(tuple(file[name][()] for name in names), shape=shape)[key_for(rows)]
         with h5py.File("scipy.h5", "w") as file:
             for name, array in zip(names, [kept.data, kept.indices, kept.indptr], strict=True):
-                file.create_dataset(name, data=array, compression=compression)
+                file.create_dataset(name, data=array, **storage(compression))
 
     return work
 
@@ -47,7 +52,7 @@ def anndata_slice(source: str, rows: str | None, compression: str | None) -> Wor
         with h5py.File(source) as file:
             kept = anndata.io.sparse_dataset(file["X"])[key_for(rows)]
         with h5py.File("anndata.h5", "w") as file:
-            anndata.io.write_elem(file, "X", kept, dataset_kwargs={"compression": compression})
+            anndata.io.write_elem(file, "X", kept, dataset_kwargs=storage(compression))
 
     return work
 
@@ -113,7 +118,7 @@ def race_gzip(bench: Bench, millions: int) -> None:
     np.save("shuffled.npy", tenth)
     np.save("sorted.npy", np.sort(tenth))
     cases = [
-        ("gzip in and out, half the columns", None, "gzip", 4),
+        ("gzip in and out, half the columns", None, "gzip", 6),
         ("gzip in, a random tenth of the rows", "sorted.npy", None, 3),
         ("gzip in, a random tenth of the rows, shuffled", "shuffled.npy", None, 3),
     ]
