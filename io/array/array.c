@@ -198,7 +198,7 @@ static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache,
         (array->band_bytes <= LARGEST_BAND && band <= MOST_CHUNKS_IN_BAND) || array->count == 0)
         return TS_OK;
     *cache = 0;
-    storage->tiles = ts_tiles_new(array, error);
+    storage->tiles = ts_tiles_new(array->rank, array->shape, storage->chunk, bytes, error);
     return storage->tiles ? TS_OK : TS_FAILED;
 }
 

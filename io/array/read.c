@@ -3,6 +3,7 @@
 
 #include "io/array/chunks.h"
 #include "io/array/storage.h"
+#include "io/array/tiles.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/batch/codec.h"
-#include "io/array/tiles.h"
+#include "io/array/tiling.h"
 #include "io/hdf5/h5.h"
 #include "io/hdf5/ledger.h"
 

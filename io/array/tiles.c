@@ -1,33 +1,12 @@
-/* A band is the rows that one row of chunks holds, and so one span of the array. It is cut across into tiles. */
 #include "io/array/tiles.h"
 
 #include "io/array/chunks.h"
 #include "io/array/storage.h"
 #include "io/fs/scratch.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#define TILE_BYTES (8 * TS_MIB)
-#define LEAST_KEPT TS_GIB /* the file holds this much, or two bands; later tiles replace earlier ones */
 #define READ_AHEAD (256 * TS_KIB)
-
-typedef struct {
-    pthread_mutex_t lock;
-    int64_t tile; /* the one that this part of the file holds, counted from 1 */
-} slot;
-
-struct ts_tiles {
-    int64_t shape[TS_MAX_RANK]; /* of a tile */
-    int64_t bytes;              /* likewise */
-    int axis;                   /* the first along which a chunk is longer than 1 */
-    int64_t across;             /* tiles in a band */
-    int64_t slot_count;
-    slot *slots;
-    pthread_mutex_t lock; /* for making the file */
-    int descriptor;
-};
 
 typedef struct {
     int64_t start[TS_MAX_RANK], size[TS_MAX_RANK];
@@ -43,42 +22,6 @@ typedef struct {
     const ts_array *array;
     ts_buffer pieces, waiting, window, work, compressed;
 } reader;
-
-ts_tiles *ts_tiles_new(const ts_array *array, ts_error *error)
-{
-    const int64_t *chunk = array->storage->chunk;
-    ts_tiles made = {.bytes = array->chunk_bytes, .across = 1, .descriptor = -1};
-    while (chunk[made.axis] == 1)
-        made.axis++;
-    int64_t total = 1;
-    for (int axis = array->rank - 1; axis >= 0; axis--) {
-        const int64_t chunks = ts_divide_up(array->shape[axis], chunk[axis]);
-        const int64_t joined = axis > made.axis ? ts_clamp(TILE_BYTES / made.bytes, 1, chunks) : 1;
-        made.shape[axis] = joined * chunk[axis];
-        made.bytes *= joined;
-        total *= ts_divide_up(chunks, joined);
-        made.across = axis > made.axis ? total : made.across;
-    }
-    made.slot_count = ts_min(total, ts_max(2 * made.across, LEAST_KEPT / made.bytes));
-    ts_tiles *tiles = ts_allocate(1, sizeof *tiles, error);
-    if (tiles)
-        *tiles = made;
-    if (tiles && !(tiles->slots = ts_allocate(made.slot_count, sizeof(slot), error))) {
-        free(tiles);
-        return NULL;
-    }
-    return tiles;
-}
-
-void ts_tiles_free(ts_tiles *tiles)
-{
-    if (!tiles)
-        return;
-    if (tiles->descriptor >= 0)
-        close(tiles->descriptor);
-    free(tiles->slots);
-    free(tiles);
-}
 
 /* Box number `index`, in row-major order, of a grid with cells of `cell` that covers `whole`. It is not clipped. */
 static box grid_box(int rank, const box *whole, const int64_t *cell, int64_t index)
@@ -269,7 +212,7 @@ static ts_status read_band(reader *self, int64_t band, ts_error *error)
     for (int64_t i = 0; i < tiles->across + self->waiting.size / (int64_t)sizeof i; i++) {
         const bool put_off = i >= tiles->across;
         const int64_t index = put_off ? ((int64_t *)self->waiting.data)[i - tiles->across] : band * tiles->across + i;
-        slot *place = tiles->slots + index % tiles->slot_count;
+        ts_tile_slot *place = tiles->slots + index % tiles->slot_count;
         if ((put_off ? pthread_mutex_lock(&place->lock) : pthread_mutex_trylock(&place->lock)) != 0) {
             if (ts_buffer_append(&self->waiting, &index, sizeof index, error))
                 return TS_FAILED;

@@ -5,12 +5,5 @@
 
 #include "io/array/array.h"
 
-typedef struct ts_tiles ts_tiles;
-
-/* Touches no file. NULL on failure. */
-ts_tiles *ts_tiles_new(const ts_array *array, ts_error *error);
-
-void ts_tiles_free(ts_tiles *tiles);
-
 /* Writes the elements of valid spans, as stored and back to back. Many threads may call it at once. */
 ts_status ts_tiles_read(const ts_array *array, const ts_span *spans, int64_t count, char *to, ts_error *error);

@@ -89,7 +89,7 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
         return ts_fail(error, "%s: no such dataset or group", node->name);
     node->id = H5Oopen(from, path, H5P_DEFAULT);
     if (node->id >= 0)
-        return ts_text_crc_check(node, error);
+        return ts_text_crc_check(node->id, node->name, node->path_at, error);
     ts_h5_explain(error, node->name, "open it");
     if (strstr(error->message, "version"))
         ts_error_append(error,

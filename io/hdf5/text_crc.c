@@ -104,25 +104,25 @@ static herr_t check_attribute(hid_t object, const char *name, const H5A_info_t *
     return 0;
 }
 
-ts_status ts_text_crc_check(const ts_node *node, ts_error *error)
+ts_status ts_text_crc_check(hid_t object, const char *name, int path_at, ts_error *error)
 {
-    TS_H5_READ_SCOPE(node->name);
+    TS_H5_READ_SCOPE(name);
     /* Whoever asks for an attribute later would take a failure for its absence. */
-    const htri_t exists = H5Aexists(node->id, ATTRIBUTE);
+    const htri_t exists = H5Aexists(object, ATTRIBUTE);
     if (exists <= 0)
-        return exists < 0 ? ts_h5_fail(error, node->name, "read its attributes") : TS_OK;
-    listing list = {node->name, .error = error};
-    hid_t attribute = H5Aopen(node->id, ATTRIBUTE, H5P_DEFAULT);
+        return exists < 0 ? ts_h5_fail(error, name, "read its attributes") : TS_OK;
+    listing list = {name, .error = error};
+    hid_t attribute = H5Aopen(object, ATTRIBUTE, H5P_DEFAULT);
     hid_t space = H5Aget_space(attribute);
     ts_status status = ts_buffer_resize(&list.crcs, ts_max(0, H5Sget_simple_extent_npoints(space)), 4, error);
     if (status == TS_OK) {
         const herr_t result = H5Aread(attribute, H5T_NATIVE_UINT32, list.crcs.data) < 0
                                   ? -1
-                                  : H5Aiterate2(node->id, H5_INDEX_NAME, H5_ITER_INC, NULL, check_attribute, &list);
+                                  : H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, check_attribute, &list);
         if (result < 0)
-            ts_h5_explain(error, node->name, "read its attributes");
+            ts_h5_explain(error, name, "read its attributes");
         else if (result > 0)
-            ts_h5_advise_deleting(error, node->name, node->path_at, ATTRIBUTE);
+            ts_h5_advise_deleting(error, name, path_at, ATTRIBUTE);
         status = result ? TS_FAILED : TS_OK;
     }
     ts_buffer_free(&list.crcs);

@@ -4,10 +4,9 @@
 #pragma once
 
 #include "io/hdf5/h5.h"
-#include "io/hdf5/node.h"
 
 /* Under the lock: gives that attribute to each object of a file that has string attributes. */
 ts_status ts_text_crc_write(hid_t file, const char *name, ts_error *error);
 
-/* Fails if a listed attribute has another text. ts_node_open calls it. */
-ts_status ts_text_crc_check(const ts_node *node, ts_error *error);
+/* Fails if a listed attribute has another text. The arguments are those of a ts_node. */
+ts_status ts_text_crc_check(hid_t object, const char *name, int path_at, ts_error *error);

@@ -37,7 +37,10 @@ def outcome(path, words, position, mask, expected):
     done = launch(*command_line(*words, "--threads", 1, "-o", "out.h5"))
     Path(path).write_bytes(whole)
     if done.returncode == 0:
-        found = contents("out.h5")
+        try:
+            found = contents("out.h5")
+        except (KeyError, OSError, TypeError, ValueError):  # h5py cannot read a type that the flip made
+            found = None
         Path("out.h5").unlink()
         return "same" if found == expected else "changed"
     if done.returncode != 1 or "treeslice: error: " not in done.stderr:
