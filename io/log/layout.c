@@ -236,7 +236,10 @@ ts_status ts_log_choose_layout(ts_log_format *format, ts_log_sample *head, const
     const char *start = head->at;
     format->first_line = 1;
     format->dialect = options->dialect;
-    if (!options->dialect.separator && ts_json_starts(head->at, head->end))
+    const char *first = start;
+    while (first < head->end && *first == '#')
+        first = ts_past_line_end(ts_line_end(first), head->end);
+    if (!options->dialect.separator && ts_json_starts(first, head->end))
         return find_keys(format, *head, error);
     if (!options->dialect.separator)
         choose_separator(format, *head, options->sequences);

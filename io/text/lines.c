@@ -60,6 +60,13 @@ static bool is_grouped(ts_field field)
     return true;
 }
 
+/* As (0.75), which is how a spreadsheet may write -0.75. */
+static bool may_be_negative(ts_field field)
+{
+    return field.length > 2 && field.at[0] == '(' && field.at[field.length - 1] == ')' &&
+           ts_field_is_number((ts_field){field.at + 1, field.length - 2, TS_BARE});
+}
+
 /* Whether a first field holds the vector's first value too, as in "17 0.5,0.25". */
 static bool runs_into_vector(ts_field field)
 {
@@ -77,7 +84,7 @@ static ts_status add_field(ts_lines *lines, ts_field field, bool decimal_commas,
     const bool one = lines->keyed && lines->count == 0 ? lines->separator || !runs_into_vector(field)
                                                        : (decimal_commas || field.quoting == TS_QUOTED) &&
                                                              (ts_field_is_number(field) || is_grouped(field));
-    if (one || field.length == 0)
+    if (one || field.length == 0 || may_be_negative(field))
         return add_value(lines, field, error);
     const ts_quoting quoting = field.quoting;
     for (ts_field value; ts_list_next(&field, true, &value);) {
@@ -104,8 +111,10 @@ static ts_status split(ts_lines *lines, const char *end, ts_error *error)
         lines->mixed |=
             lines->split_by == ',' && field.quoting == TS_BARE && fields > 0 && more && lines->count > before + 1;
         /* "" alone is how a missing value is written in a file of one column. */
-        if ((field.length > 0 && lines->count > before) || (field.quoting == TS_QUOTED && fields == 0 && !more))
+        if ((field.length > 0 && lines->count > before) || (field.quoting == TS_QUOTED && fields == 0 && !more)) {
             filled = lines->count;
+            lines->fields = fields + 1;
+        }
     }
     lines->count = filled;
     return TS_OK;
@@ -117,6 +126,8 @@ static ts_status split_before_comment(ts_lines *lines, ts_error *error)
     if (ts_field_digits(lines->text, &number) ||
         (lines->known && ts_names_number(lines->known, lines->text.at, lines->text.length) >= 0))
         return add_value(lines, lines->text, error);
+    if (lines->line == 1 && lines->text.length == 5 && memcmp(lines->text.at, "sep=", 4) == 0) /* Excel's hint */
+        return TS_OK;
     char *comment = find_comment(lines);
     if (!comment)
         return split(lines, lines->at, error);
@@ -157,6 +168,7 @@ ts_status ts_lines_next(ts_lines *lines, ts_error *error)
         lines->at = ts_past_line_end(stop, lines->end);
         lines->line++;
         lines->mixed = false;
+        lines->fields = 1;
         lines->split_by = ' ';
         if (split_before_comment(lines, error))
             return TS_FAILED;
@@ -250,6 +262,7 @@ typedef struct {
     char split_by;
     int run; /* headings with no empty line between them, up to this one */
     bool numbered;
+    int64_t fields;
 } heading;
 
 /* A title is unlike the line below it. Lines that are alike are data of the wrong kind, such as names. */
@@ -268,14 +281,23 @@ ts_status ts_lines_skip_headings(ts_lines *lines, ts_error *error)
     for (int headings = 0;; headings++) {
         if (ts_lines_next(lines, error))
             return TS_FAILED;
-        if (lines->count == 0 || !is_heading(lines))
+        /* "" is an empty line below a title, but a missing value below a header. */
+        const int64_t gap = headings > 0 && lines->count == 1 && lines->value[0].length == 0 ? lines->line : 0;
+        if (gap && ts_lines_next(lines, error))
+            return TS_FAILED;
+        const bool is_row = lines->count == 0 || !is_heading(lines);
+        if (is_row && gap)
+            return ts_fail(error, "%s: line %" PRId64 ", field 1 is empty", lines->source.name, gap);
+        if (is_row)
             break;
+        lines->after_gap |= gap > 0;
         const heading next = {lines->line,
                               lines->count,
                               count_leading_empties(lines),
                               lines->split_by,
                               lines->after_gap ? 1 : last.run + 1,
-                              ts_lines_number_columns(lines)};
+                              ts_lines_number_columns(lines),
+                              lines->fields};
         if (headings == MOST_HEADINGS || (headings > 0 && are_alike(last, next)))
             return ts_lines_refuse(lines, next.empties,
                                    "is not a number, and the line above is no title; start a remark with #", error);
@@ -290,7 +312,8 @@ ts_status ts_lines_skip_headings(ts_lines *lines, ts_error *error)
     if (last.numbered && last.empties > 0 && lines->margin > 0)
         return ts_fail(error, "%s: line %" PRId64 " may be a header or a row; remove the empty column",
                        lines->source.name, last.line);
-    lines->header_count = ts_max(last.count - lines->margin, 0);
+    lines->header_count = ts_max(last.fields - lines->margin, 0);
+    lines->header_aligned = last.split_by == lines->split_by && last.split_by != ' ';
     lines->header_unnamed = last.empties == lines->margin + 1;
     return drop_margin(lines, error);
 }

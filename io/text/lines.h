@@ -21,7 +21,8 @@ typedef struct {
     const ts_field *value; /* an empty field is an empty value */
 
     /* After ts_lines_skip_headings. */
-    int64_t header_count; /* values in the header; 0 if there is none */
+    int64_t header_count; /* fields in the header; 0 if there is none */
+    bool header_aligned;  /* the rows have its separator, and that is no blank */
     bool header_unnamed;  /* its first field is empty, as above the row labels of pandas and R */
 
     ts_source source;
@@ -31,6 +32,7 @@ typedef struct {
     bool after_gap; /* an empty line stands before it */
     bool mixed;     /* blanks split several of its fields, as if its commas were decimal marks */
     int64_t margin; /* empty columns to the left of all rows */
+    int64_t fields; /* of the current line, up to the last that has a value */
     int64_t skipped_line;
 } ts_lines;
 

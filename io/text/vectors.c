@@ -11,9 +11,10 @@
 typedef struct {
     ts_text_vectors *vectors;
     ts_lines lines;
-    ts_buffer texts;   /* each id as it is written, with a NUL after it */
-    bool text;         /* some id is no whole number */
-    int64_t announced; /* vectors, by word2vec's header; or -1 */
+    ts_buffer texts;      /* each id as it is written, with a NUL after it */
+    bool text;            /* some id is no whole number */
+    int64_t words, stray; /* how many, and the line of the last if it has neither digits nor quotes */
+    int64_t announced;    /* vectors, by word2vec's header; or -1 */
 
     /* Evidence that the first column numbers the rows, and the second holds the ids. */
     int64_t counted;  /* rows whose id is one more than the last, from 0 or 1 */
@@ -35,6 +36,8 @@ static ts_status add_id(reader *in, ts_error *error)
     if (!ts_field_id(field, &id)) {
         const bool number = ts_field_is_number(field) && ts_field_has(field, ".,+");
         in->text |= !number;
+        in->words += !number;
+        in->stray = field.quoting == TS_BARE && !ts_field_has(field, "0123456789") ? lines->line : 0;
         in->misread = number && !in->misread ? lines->line : in->misread;
     }
     in->counted += vectors->count == 0 ? id == 0 || id == 1
@@ -114,6 +117,7 @@ static ts_status read_first_lines(reader *in, ts_error *error)
     lines->header_count = in->announced < 0 ? in->vectors->dim + 1 : 0;
     in->vectors->count = in->vectors->ids.size = in->texts.size = in->counted = in->whole = in->decimals = 0;
     in->text = false;
+    in->words = 0;
     /* The end of a sentence, which word2vec lists first, is no item. */
     if (in->announced < 0 || !ts_field_equals(lines->value[0], ts_field_of("</s>")))
         return TS_OK;
@@ -130,6 +134,11 @@ static ts_status check_columns(const reader *in, ts_error *error)
                        "%s: line %" PRId64
                        " starts with a number that is not exactly whole, but needs an id and then a vector",
                        name, in->misread);
+    if (in->words == 1 && in->stray && count > 2 && in->announced < 0)
+        return ts_fail(error,
+                       "%s: line %" PRId64
+                       " has the only id that is a word; remove it, or put it in quotes if all ids are text",
+                       name, in->stray);
     /* One fewer is a file whose </s> was taken out. */
     if (in->announced >= 0 && count != in->announced && count != in->announced - 1)
         return ts_fail(error, "%s: has %" PRId64 " vectors, but its first line announces %" PRId64, name, count,
@@ -140,7 +149,7 @@ static ts_status check_columns(const reader *in, ts_error *error)
                        "%s: its first column seems to number the rows, and its second to hold the ids; remove the "
                        "first, or write the second with decimal points if it is part of the vectors",
                        name);
-    if (count > 0 && in->lines.header_count > dim + 1 && in->lines.header_unnamed)
+    if (count > 0 && in->lines.header_count > dim + 1 && in->lines.header_aligned)
         return ts_fail(error, "%s: its header has %" PRId64 " columns, but its rows have %" PRId64, name,
                        in->lines.header_count, dim + 1);
     return TS_OK;

@@ -37,7 +37,7 @@ def random_selection(random, shape):
             slice(start, stop),
             slice(start, stop + 9, step),
             random.integers(-length, max(1, length), 2 * length),
-            random.permutation(length)[: length // 2 + 1],
+            random.permutation(length)[: length // 2 + 1] - length * (length < 3),  # or it may be a mask
             random.random(length) < 0.6,
         ][random.integers(6)]
         if isinstance(key, slice):

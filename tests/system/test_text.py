@@ -154,6 +154,7 @@ def rows(option, source):
     [
         "(4, 0, 2)",
         "[4 0 2]",
+        'sep=,\nRows\n""\nrow\n4\n0\n2',
         "4;0|2 # three",
         '"","x"\n"1",4\n"2",0\n"3",2',
         ",0\n7,4\n8,0\n9,2",
@@ -215,6 +216,9 @@ def test_embeddings_with_text_ids(text):
     [
         ("1,40,0.5,0.5\n2,17,1.5,0.5\n", "number the rows"),
         ("0,pen,0.5\n", "column"),
+        ("4,(0.5),1\n", "'(0.5)' is not a number"),
+        ("4,0.5\n7,1.5\nSum,2.0\n", "line 3 has the only id that is a word"),
+        ("id,x,y\n4,0.5,\n", "header has 3 columns"),
         ("pen,NA,NA\nink,1,2\n", "line 1"),
         ("5 2\n1 0.5 0.5\n", "announces 5"),
     ],
