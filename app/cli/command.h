@@ -28,6 +28,7 @@ typedef struct {
     const char *summary;   /* one line, without a full stop */
     const char *example;   /* whole command lines */
     ts_command_kind kind;
+    bool has_parts; /* it takes --parts */
     int min_inputs, max_inputs;
     size_t options_bytes; /* of the struct that `options` describes; usually the job's own */
     ts_option_group options[TS_MAX_OPTION_GROUPS];

@@ -68,8 +68,8 @@ static ts_status check_same_options(const ts_invocation *call, ts_error *error)
 {
     const ts_comm *comm = call->runner.comm;
     const ts_settings *settings = &call->runner.settings;
-    const uint32_t own[] = {settings->fingerprint, call->provenance.files, settings->io, settings->compress,
-                            settings->dry_run};
+    const uint32_t own[] = {settings->fingerprint, call->provenance.files, settings->io,
+                            settings->compress,    settings->dry_run,      (uint32_t)settings->parts};
     uint32_t root[TS_COUNT(own)];
     ts_comm_broadcast(comm, memcpy(root, own, sizeof own), sizeof own);
     if (memcmp(own, root, sizeof own) != 0)
@@ -97,11 +97,14 @@ static ts_status run_command(ts_comm *comm, const ts_command *command, void *opt
                        "slot:PE=N for N cores a rank",
                        idle, idle == 1 ? "" : "s");
 
+    ts_inputs inputs = {0};
+    runner->inputs = &inputs;
     status = command->run(options, call, error);
     if (status == TS_OK && comm->rank == 0 && call->json && command->kind != TS_PRINTS)
         ts_print_run(runner);
     json_decref(runner->report.values);
-    ts_inputs_free(&runner->inputs);
+    ts_inputs_free(&inputs);
+    runner->inputs = NULL;
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "app/cli/parse.h"
 
 #include "core/base/crc32.h"
+#include "io/hdf5/manifest.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -35,6 +36,12 @@ static const ts_option job_writing_options[] = {
     {"resume", NULL, TS_OPTION_FLAG, SETTING(resume), "Go on from a stopped run's checkpoint, if there is one"},
     {"checkpoint-every", "SECONDS", TS_OPTION_REAL, SETTING(checkpoint_every),
      "The longest time between checkpoints; early ones come sooner", "60", 0, 1000000},
+    {0},
+};
+
+static const ts_option parts_options[] = {
+    {"parts", "N", TS_OPTION_INTEGER, SETTING(parts),
+     "Write a folder of N files, each from one rank, which reads as one", .low = 1, .high = TS_MAX_PARTS},
     {0},
 };
 
@@ -119,6 +126,7 @@ static table *make_table(const ts_command *command, void *options, ts_invocation
     add_options(all, prints ? NULL : command->kind == TS_WRITES_OTHER ? other_output : hdf5_output, (char *)call, 0);
     add_options(all, writing_options, (char *)call, unless_it_writes);
     add_options(all, job_writing_options, (char *)call, unless_a_job);
+    add_options(all, command->has_parts ? parts_options : NULL, (char *)call, 0);
     add_heading(all, "Running:");
     add_options(all, running_options, (char *)call, 0);
     add_options(all, job_running_options, (char *)call, unless_a_job);

@@ -25,6 +25,7 @@ const ts_command ts_pool_command = {
     .arguments = "INPUT -o OUT --table INPUT",
     .summary = "Sum or average each bag's rows of an embedding table",
     .example = "treeslice pool bags.h5 --table embeddings.npy --mode mean -o pooled.h5",
+    .has_parts = true,
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(ts_pool_options),

@@ -73,6 +73,7 @@ const ts_command ts_windows_command = {
     .summary = "Make each event a target, with the items before it as its history",
     .example = "treeslice windows events.h5 --history 69 --min-history 5 -o examples.h5\n"
                "treeslice windows events.h5 --history 69 -o train.h5 --test-last 1 --test-output test.h5",
+    .has_parts = true,
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(windows_flags),

@@ -5,6 +5,7 @@
 #include "app/jobs/options.h"
 #include "app/jobs/report.h"
 #include "core/base/isa.h"
+#include "core/slice/selection.h"
 #include "io/fs/atomic_file.h"
 #include "io/output/output.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     ts_output *output;     /* for load, open and finish to declare in */
     int64_t batch_bytes;   /* that a batch should read and write together */
     int64_t largest_batch; /* the most that ts_run_fit_batches may make of it */
+    ts_part part;          /* the share of the work that open is to plan: all of it, unless the output has parts */
     int64_t batches;       /* set by open */
     const void *totals;    /* for finish: the sum of all batches' totals */
 
@@ -79,6 +81,13 @@ typedef struct {
 
 /* Work that has no batches, because it only looks at files or writes another format than HDF5. It runs on the root. */
 typedef ts_status ts_serial_job(const void *options, ts_run *run, ts_error *error);
+
+/* Narrows the outermost axis of the work to this run's part. For open. */
+static inline void ts_run_narrow(const ts_run *run, ts_axis *outermost)
+{
+    if (run->part.count > 1)
+        ts_axis_narrow(outermost, ts_part_of(run->part, outermost->count));
+}
 
 /* Asks for batches of at least `bytes`, such as several of an input's compressed chunks. For open, before it cuts. */
 static inline void ts_run_fit_batches(ts_run *run, int64_t bytes)

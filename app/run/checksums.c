@@ -21,7 +21,7 @@ ts_status ts_task_gather_ledgers(const ts_task *task, ts_error *error)
 ts_status ts_finish_checksums(ts_runner *runner, ts_status status, ts_error *error)
 {
     ts_error changed;
-    if (status == TS_FAILED && runner->comm->rank == 0 && ts_inputs_check_unchanged(&runner->inputs, &changed) == TS_OK)
+    if (status == TS_FAILED && runner->comm->rank == 0 && ts_inputs_check_unchanged(runner->inputs, &changed) == TS_OK)
         ts_checksums_explain(error);
     ts_ledger_free();
     return status;

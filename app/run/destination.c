@@ -12,10 +12,18 @@ static const ts_output *first_named(const ts_outputs *outputs)
     return outputs->folder ? outputs->folder : outputs->first;
 }
 
+/* Only the first output can be a folder. */
+static ts_atomic_file rules_for(const ts_destination *destination, bool first)
+{
+    ts_atomic_file rules = destination->rules;
+    rules.is_member = first ? rules.is_member : NULL;
+    return rules;
+}
+
 static ts_status claim(ts_destination *destination, const ts_output *output, ts_error *error)
 {
     ts_atomic_file *file = destination->file + destination->count++;
-    ts_atomic_file forced = *file = destination->rules;
+    ts_atomic_file forced = *file = rules_for(destination, file == destination->file);
     forced.force = true;
     /* What no option could allow is said first. */
     if (ts_atomic_file_check(&forced, output->file, error) || ts_writer_check_group(output, error))
@@ -41,9 +49,11 @@ ts_status ts_destination_claim(ts_destination *destination, const ts_outputs *ou
 
 ts_status ts_destination_check(const ts_destination *destination, const ts_outputs *outputs, ts_error *error)
 {
-    for (const ts_output *output = first_named(outputs); output; output = output->next)
-        if (ts_atomic_file_check_writable(&destination->rules, output->file, error))
+    for (const ts_output *output = first_named(outputs); output; output = output->next) {
+        const ts_atomic_file rules = rules_for(destination, output == first_named(outputs));
+        if (ts_atomic_file_check_writable(&rules, output->file, error))
             return error->status;
+    }
     return TS_OK;
 }
 

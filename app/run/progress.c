@@ -31,34 +31,23 @@ ts_formatted ts_format_seconds(double seconds)
     return out;
 }
 
-static int64_t bytes_written(const ts_summary *cursor)
-{
-    int64_t bytes = 0;
-    for (int column = 0; column < cursor->columns; column++)
-        bytes += cursor->column[column].bytes;
-    return bytes;
-}
-
-ts_progress ts_progress_start(const ts_summary *cursor, int64_t batches)
+ts_progress ts_progress_start(int64_t done, int64_t total, int64_t bytes)
 {
     const bool terminal = isatty(STDERR_FILENO);
     const double now = ts_seconds();
     return (ts_progress){.terminal = terminal,
-                         .first = cursor->batches,
-                         .total = batches,
-                         .earlier_bytes = bytes_written(cursor),
+                         .first = done,
+                         .total = total,
+                         .earlier_bytes = bytes,
                          .started = now,
                          .due = now + (terminal ? 0.2 : 2)};
 }
 
-void ts_progress_show(void *observer, const ts_summary *cursor)
+void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes)
 {
-    ts_progress *progress = observer;
     const double now = ts_seconds();
-    const int64_t done = cursor->batches;
     if (now < progress->due || done == progress->first)
         return;
-    const int64_t bytes = bytes_written(cursor);
     const double spent = now - progress->started;
     const double part = (double)done / (double)progress->total;
     const ts_formatted size = ts_format_bytes((double)bytes);

@@ -1,19 +1,19 @@
 /* Progress on standard error: a bar on a terminal, and a plain line now and then in a log. */
 #pragma once
 
-#include "core/batch/summary.h"
+#include "core/base/sizes.h"
 
 typedef struct {
     bool terminal, drawn;
-    int64_t first, total;  /* batches */
+    int64_t first, total;  /* in any unit of work */
     int64_t earlier_bytes; /* of the output, when this run began */
     double started, due;
 } ts_progress;
 
-ts_progress ts_progress_start(const ts_summary *cursor, int64_t batches);
+ts_progress ts_progress_start(int64_t done, int64_t total, int64_t bytes);
 
-/* Cheap enough to call for every batch. `observer` is a ts_progress. */
-void ts_progress_show(void *observer, const ts_summary *cursor);
+/* Cheap enough to call for every batch. `bytes` is all the output so far. */
+void ts_progress_show(ts_progress *progress, int64_t done, int64_t bytes);
 
 void ts_progress_end(ts_progress *progress);
 

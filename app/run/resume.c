@@ -1,14 +1,15 @@
 #include "app/run/resume.h"
 
 #include "core/base/crc32.h"
-#include "io/hdf5/ledger.h"
+#include "io/array/checksum.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static uint32_t options_fingerprint(const ts_settings *settings)
 {
-    return settings->fingerprint + settings->compress;
+    return settings->fingerprint + settings->compress + 2 * (uint32_t)settings->parts;
 }
 
 /* Files are known by their contents, which cannot tell two objects of one file apart. */
@@ -56,13 +57,21 @@ ts_status ts_find_checkpoint(ts_task *task, ts_error *error)
     return TS_OK;
 }
 
-static ts_status resume(ts_task *task, ts_error *error)
+static ts_status check_inputs(const ts_task *task, ts_error *error)
 {
     const ts_checkpoint *checkpoint = &task->checkpoint;
     ts_error how = {0};
     if (checkpoint->plan.arguments != arguments_fingerprint(task->runner) ||
         ts_inputs_match(task->run.inputs, &checkpoint->inputs, &how) || checkpoint->plan.batches != task->plan.batches)
         return refuse_change(task, "an input", how.message, error);
+    return ts_ledger_restore(&checkpoint->ledger, error);
+}
+
+static ts_status resume(ts_task *task, ts_error *error)
+{
+    const ts_checkpoint *checkpoint = &task->checkpoint;
+    if (check_inputs(task, error))
+        return error->status;
     if (ts_destination_adopt(&task->destination, &task->outputs, error))
         return error->status;
     if (ts_writer_restore(task->writer, &checkpoint->writer, error)) {
@@ -70,8 +79,6 @@ static ts_status resume(ts_task *task, ts_error *error)
         start_over(task, error);
         return TS_OK;
     }
-    if (ts_ledger_restore(&checkpoint->ledger, error))
-        return error->status;
     task->runner->resumed_batches = task->outputs.cursor->batches;
     ts_report_note(task->run.report, "resuming %s after batch %" PRId64 " of %" PRId64, task->runner->settings.output,
                    task->outputs.cursor->batches, task->plan.batches);
@@ -95,4 +102,43 @@ ts_status ts_resume_or_create(ts_task *task, ts_error *error)
     if (ts_destination_clear(&task->destination, &task->outputs, error))
         return error->status;
     return ts_writer_create(task->writer, error);
+}
+
+/* Parts are many and each may be short, so little time goes into hashing the inputs for one. */
+ts_status ts_mark_finished(ts_task *part, ts_error *error)
+{
+    ts_checkpoint *mark = &part->checkpoint;
+    ts_atomic_file staged = {0};
+    const double seconds = fmax(0.002, (ts_seconds() - part->runner->started) / 50);
+    mark->writer.size = 0;
+    const bool failed = ts_inputs_save(part->run.inputs, seconds, &mark->inputs, error) ||
+                        ts_ledger_export(&mark->ledger, false, error) ||
+                        ts_checkpoint_stage(mark, part->destination.file, false, &staged, error) ||
+                        ts_atomic_file_commit(&staged, 1, error);
+    ts_atomic_file_close(&staged);
+    return failed ? error->status : TS_OK;
+}
+
+static ts_status check_dataset(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    (void)context;
+    *descend = true;
+    return ts_node_is_dataset(node) ? ts_dataset_checksum(node, &(ts_checksum){0}, error) : TS_OK;
+}
+
+ts_status ts_find_finished(ts_task *part, bool *finished, ts_error *error)
+{
+    *finished = false;
+    if (!part->resuming || part->checkpoint.writer.size > 0)
+        return TS_OK;
+    if (check_inputs(part, error))
+        return error->status;
+    ts_node file = {0};
+    ts_error damage;
+    *finished = ts_node_open_input(&file, NULL, part->destination.file->file, &damage) == TS_OK &&
+                ts_node_walk(&file, check_dataset, NULL, &damage) == TS_OK;
+    ts_node_close(&file);
+    part->resuming = false;
+    part->runner->resumed_batches = *finished ? part->plan.batches : 0;
+    return TS_OK;
 }

@@ -1,222 +1,60 @@
-/* A job's steps in order. Each ends in an agreement among the ranks, so that none goes on after another has failed. */
 #include "app/run/runner.h"
 
 #include "app/run/checksums.h"
-#include "app/run/resume.h"
-#include "app/run/segments.h"
+#include "app/run/parts.h"
 #include "app/run/signals.h"
+#include "app/run/steps.h"
 #include "app/run/summary.h"
 #include "io/array/checksum.h"
-#include "partition/mpi/shared_memory.h"
-
-#include <stdlib.h>
-
-/* Large enough to hide the cost of a message or an HDF5 call, and small enough to stay in the cache between steps. */
-#define USUAL_BATCH (2 * TS_MIB)
-
-static ts_run context_of(ts_runner *runner)
-{
-    const ts_settings *settings = &runner->settings;
-    const int64_t largest = settings->batch_bytes ? settings->batch_bytes : ts_engine_largest_batch(runner->comm);
-    runner->inputs.output = settings->output;
-    return (ts_run){.inputs = &runner->inputs,
-                    .report = &runner->report,
-                    .isa = settings->isa,
-                    .dry_run = settings->dry_run,
-                    .batch_bytes = settings->batch_bytes ? largest : ts_min(USUAL_BATCH, largest),
-                    .largest_batch = largest,
-                    .output_name = settings->output,
-                    .force = settings->force,
-                    .stop = ts_stop_requested()};
-}
-
-/* Whatever is wrong with the output is found before any time is spent on the inputs. */
-static ts_status claim_output(ts_task *task, ts_error *error)
-{
-    const ts_settings *settings = &task->runner->settings;
-    for (int i = 0; i < settings->argument_count; i++) {
-        char file[TS_MAX_NAME];
-        const char *path;
-        if (ts_input_split(settings->arguments[i], file, &path, error) == TS_OK)
-            ts_inputs_add(task->run.inputs, file, error); /* whoever opens it reports what is wrong with it */
-    }
-    if (ts_destination_claim(&task->destination, &task->outputs, error))
-        return error->status;
-    return settings->dry_run ? TS_OK : ts_find_checkpoint(task, error);
-}
-
-static ts_status begin(ts_task *task, const void *options, ts_error *error)
-{
-    const ts_comm *comm = task->runner->comm;
-    const ts_settings *settings = &task->runner->settings;
-    ts_run *run = &task->run;
-    task->state = ts_allocate(1, (int64_t)task->job->state_bytes, error);
-    if (task->state)
-        task->replicated = task->job->init(task->state, options);
-    if (task->state)
-        run->output =
-            (task->job->is_member ? ts_outputs_set_folder : ts_outputs_add)(&task->outputs, settings->output, error);
-    if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && task->job->compute)
-        task->plan.flow = TS_RANKS_READ;
-    if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
-        ts_task_agree(task, ts_task_is_root(task) ? claim_output(task, error) : TS_OK, error))
-        return error->status;
-    ts_comm_broadcast(comm, &run->batch_bytes, sizeof run->batch_bytes);
-    ts_comm_broadcast(comm, &run->largest_batch, sizeof run->largest_batch);
-    return TS_OK;
-}
-
-/* Hands on what the root has learned: the plan, and those of its blocks that are not `shared` yet. */
-static ts_status replicate(ts_task *task, bool shared[TS_MAX_BLOCKS], ts_error *error)
-{
-    const ts_comm *comm = task->runner->comm;
-    const ts_replicated *replicated = &task->replicated;
-    if (!task->job->compute)
-        return TS_OK;
-    ts_comm_broadcast(comm, replicated->plan, (int64_t)replicated->plan_bytes);
-    bool copied = false;
-    for (int i = 0; i < TS_MAX_BLOCKS && replicated->blocks[i]; i++) {
-        if (!shared[i] && ts_block_share(comm, replicated->blocks[i], &copied, error))
-            return error->status;
-        shared[i] = replicated->blocks[i]->size > 0;
-    }
-    if (copied)
-        ts_report_note(task->run.report,
-                       "/dev/shm is too small to share the tree, table or list, so each rank keeps a copy");
-    return TS_OK;
-}
-
-/* Parallel HDF5 cannot take ready-made chunks, so the root writes those. */
-static ts_flow choose_flow(const ts_task *task)
-{
-    bool compresses = false;
-    for (const ts_output *output = task->outputs.first; output; output = output->next)
-        compresses |= output->compress;
-    return task->plan.flow == TS_RANKS_READ && !compresses ? TS_RANKS_READ_AND_WRITE : task->plan.flow;
-}
-
-static ts_status plan_on_root(ts_task *task, ts_error *error)
-{
-    task->plan.batches = task->run.batches;
-    task->plan.batch_bytes = task->run.batch_bytes;
-    task->plan.layout = (ts_batch_layout){task->job->inputs, task->job->scratches, ts_outputs_columns(&task->outputs)};
-    task->plan.flow = choose_flow(task);
-    return ts_checksums_check(error) || ts_outputs_status(&task->outputs, error)
-               ? error->status
-               : ts_destination_claim(&task->destination, &task->outputs, error);
-}
-
-static ts_status share_plan(ts_task *task, bool reads, ts_error *error)
-{
-    const ts_comm *comm = task->runner->comm;
-    ts_outputs *outputs = &task->outputs;
-    ts_plan *plan = &task->plan;
-    ts_comm_broadcast(comm, plan, sizeof *plan);
-    ts_status status = ts_outputs_status(outputs, error);
-    if (reads && (plan->batches != task->run.batches || plan->layout.columns != ts_outputs_columns(outputs)))
-        status = ts_fail(
-            error, "rank %d sees other inputs than the root; " TS_PARAM(io) " parallel needs a shared file system",
-            comm->rank);
-    if (ts_task_agree(task, status, error) || ts_comm_broadcast_buffer(comm, &outputs->columns, error))
-        return error->status;
-    const bool all_write = plan->flow == TS_RANKS_READ_AND_WRITE;
-    outputs->cursor = ts_summaries_new(1, plan->layout.columns, error);
-    const bool failed =
-        !outputs->cursor || ((all_write || comm->rank == 0) && !(task->writer = ts_writer_new(outputs, error)));
-    return ts_task_agree(task, failed ? TS_FAILED : TS_OK, error);
-}
-
-/* Runs one of the job's steps on the ranks that say so. */
-static ts_status step(ts_task *task, bool here, ts_status (*run)(void *, ts_run *, ts_error *), ts_error *error)
-{
-    return ts_task_agree(task, here && run ? run(task->state, &task->run, error) : TS_OK, error);
-}
-
-static ts_status set_up(ts_task *task, ts_error *error)
-{
-    const ts_job *job = task->job;
-    const bool root = ts_task_is_root(task);
-    const bool reads = root || task->plan.flow != TS_ROOT_READS_AND_WRITES;
-    bool shared[TS_MAX_BLOCKS] = {false};
-    if (step(task, root, job->load, error) || replicate(task, shared, error) || step(task, reads, job->open, error) ||
-        replicate(task, shared, error) || ts_task_agree(task, root ? plan_on_root(task, error) : TS_OK, error) ||
-        share_plan(task, reads, error))
-        return error->status;
-    return step(task, root || job->compute, job->prepare, error);
-}
 
 static ts_status commit(ts_task *task, ts_error *error)
 {
-    ts_destination *destination = &task->destination;
-    task->run.totals = task->outputs.cursor->totals;
-    if ((task->job->finish && task->job->finish(task->state, &task->run, error)) ||
-        ts_outputs_status(&task->outputs, error) || ts_writer_open(task->writer, NULL, false, error) ||
-        ts_writer_complete(task->writer, error) || ts_checksums_check(error) ||
-        ts_destination_check_names(destination, error))
-        return error->status;
-    /* Closing puts the last datasets on disk, and a run that resumed after that could not create them again. */
-    ts_checkpoint_remove(destination->file);
-    if (ts_writer_close(task->writer, error) || ts_atomic_file_commit(destination->file, destination->count, error))
+    if (ts_atomic_file_commit(task->destination.file, task->destination.count, error))
         return error->status;
     ts_summarise_run(task);
     return TS_OK;
 }
 
-static ts_status write_output(ts_task *task, ts_error *error)
+static ts_status run_task(ts_task *task, ts_error *error)
 {
-    const bool root = ts_task_is_root(task);
-    if (ts_task_agree(task, root ? ts_resume_or_create(task, error) : TS_OK, error))
+    if (ts_task_load(task, error) || ts_task_open(task, error))
         return error->status;
-    ts_signals_defer();
-    if (ts_run_segments(task, error))
+    const bool root = ts_task_is_root(task);
+    if (task->run.dry_run)
+        return ts_task_agree(task, root ? ts_summarise_dry_run(task, error) : TS_OK, error);
+    if (ts_task_write(task, error))
         return error->status;
     return ts_task_agree(task, root ? commit(task, error) : TS_OK, error);
 }
 
-static void end(ts_task *task, ts_status status)
-{
-    ts_signals_defer();
-    ts_writer_free(task->writer);
-    if (task->state && task->job->close)
-        task->job->close(task->state);
-    for (int i = 0; i < TS_MAX_BLOCKS && task->replicated.blocks[i]; i++)
-        ts_block_release(task->runner->comm, task->replicated.blocks[i]);
-    free(task->state);
-    ts_destination_close(&task->destination, status == TS_STOPPED);
-    ts_signals_guard_reading(task->runner->comm, NULL);
-    ts_checkpoint_free(&task->checkpoint);
-    ts_outputs_free(&task->outputs);
-}
-
 ts_status ts_run_job(ts_runner *runner, const ts_job *job, const void *options, ts_error *error)
 {
-    const ts_settings *settings = &runner->settings;
-    ts_task task = {.runner = runner,
-                    .job = job,
-                    .run = context_of(runner),
-                    .outputs = {settings->command, settings->compress},
-                    .destination = {{&runner->inputs, settings->force, job->is_member}, settings->dry_run}};
+    ts_task task = {0};
+    const bool in_parts = runner->settings.parts > 0;
+    if (in_parts && ts_has_extension(runner->settings.output, ".h5ad"))
+        return ts_invalid(error, "an .h5ad is one file, so it cannot be written in " TS_PARAM(parts));
+    if (in_parts && job->is_member)
+        return ts_invalid(error, "this output is a folder already, so it cannot be written in " TS_PARAM(parts));
     runner->started = ts_seconds();
+    runner->inputs->output = runner->settings.output;
     if (runner->comm->ranks == 1)
         ts_signals_exit_at_once(&task.destination);
     ts_signals_guard_reading(runner->comm, &task.destination);
-    ts_status status = begin(&task, options, error);
+    ts_status status = ts_task_begin(&task, runner, job, options, in_parts ? ts_is_part_member : job->is_member, error);
     if (status == TS_OK)
-        status = set_up(&task, error);
-    runner->batches = task.plan.batches;
-    if (status == TS_OK && settings->dry_run)
-        status = ts_task_agree(&task, ts_task_is_root(&task) ? ts_summarise_dry_run(&task, error) : TS_OK, error);
-    else if (status == TS_OK)
-        status = write_output(&task, error);
-    end(&task, status);
+        status = in_parts && !task.run.dry_run ? ts_run_parts(&task, options, error) : run_task(&task, error);
+    ts_signals_defer();
+    ts_signals_guard_reading(runner->comm, NULL);
+    ts_task_end(&task, status);
     return ts_finish_checksums(runner, status, error);
 }
 
 ts_status ts_run_serial(ts_runner *runner, ts_serial_job *job, const void *options, ts_error *error)
 {
-    ts_run run = context_of(runner);
+    ts_run run = ts_run_context(runner);
     const bool root = runner->comm->rank == 0;
     runner->started = ts_seconds();
+    runner->inputs->output = runner->settings.output;
     if (root && !runner->settings.output)
         ts_signals_exit_at_once(NULL);
     ts_signals_guard_reading(runner->comm, NULL);

@@ -116,11 +116,16 @@ static ts_status run_segment(ts_task *task, ts_work *work, double started, ts_er
     return TS_STOPPED;
 }
 
+static void show_progress(void *progress, const ts_summary *cursor)
+{
+    ts_progress_show(progress, cursor->batches, ts_summary_stored_bytes(cursor));
+}
+
 ts_status ts_run_segments(ts_task *task, ts_error *error)
 {
     ts_summary *cursor = task->outputs.cursor;
     ts_comm_broadcast(task->runner->comm, cursor, ts_summary_bytes(cursor->columns));
-    ts_progress progress = ts_progress_start(cursor, task->plan.batches);
+    ts_progress progress = ts_progress_start(cursor->batches, task->plan.batches, ts_summary_stored_bytes(cursor));
     ts_work work = {.plan = task->plan,
                     .columns = task->outputs.columns.data,
                     .state = task->state,
@@ -128,8 +133,10 @@ ts_status ts_run_segments(ts_task *task, ts_error *error)
                     .compute = task->job->compute,
                     .writer = task->writer,
                     .stop = task->run.stop,
-                    .progress = task->run.report->print ? ts_progress_show : NULL,
-                    .observer = &progress};
+                    .progress = task->progress            ? task->progress
+                                : task->run.report->print ? show_progress
+                                                          : NULL,
+                    .observer = task->progress ? task->observer : &progress};
     ts_status status = TS_OK;
     while (status == TS_OK && cursor->batches < task->plan.batches)
         status = run_segment(task, &work, progress.started, error);

@@ -83,9 +83,27 @@ ts_status ts_summarise_dry_run(ts_task *task, ts_error *error)
     return TS_OK;
 }
 
-static void summarise_file(const ts_task *task, const ts_output *output, json_t *datasets)
+static void note_written(const ts_task *task, const char *name, const char *contents, int64_t bytes)
 {
     const ts_comm *comm = task->runner->comm;
+    const ts_formatted size = ts_format_bytes((double)bytes);
+    const ts_formatted time = ts_format_seconds(ts_seconds() - task->runner->started);
+    ts_report_note(task->run.report, "wrote %s: %s%s in %s (%d rank%s x %d thread%s, %s)", name, contents, size.text,
+                   time.text, comm->ranks, comm->ranks == 1 ? "" : "s", comm->threads, comm->threads == 1 ? "" : "s",
+                   ts_isa_name(task->run.isa));
+}
+
+void ts_summarise_parts(const ts_task *whole, int64_t bytes)
+{
+    const int64_t parts = whole->runner->settings.parts;
+    char contents[32];
+    snprintf(contents, sizeof contents, "%" PRId64 " part%s, ", parts, parts == 1 ? "" : "s");
+    note_written(whole, whole->outputs.folder->file, contents, bytes);
+    ts_report_number(whole->run.report, "parts", (double)parts);
+}
+
+static void summarise_file(const ts_task *task, const ts_output *output, json_t *datasets)
+{
     char leading[TS_MAX_NAME + sizeof(shape_text) + 8] = "";
     bool streamed = false;
     TS_FOR_DATASETS (dataset, output) {
@@ -99,11 +117,7 @@ static void summarise_file(const ts_task *task, const ts_output *output, json_t 
     }
     struct stat file = {0};
     stat(output->file, &file);
-    const ts_formatted size = ts_format_bytes((double)file.st_size);
-    const ts_formatted time = ts_format_seconds(ts_seconds() - task->runner->started);
-    ts_report_note(task->run.report, "wrote %s: %s%s in %s (%d rank%s x %d thread%s, %s)", output->file, leading,
-                   size.text, time.text, comm->ranks, comm->ranks == 1 ? "" : "s", comm->threads,
-                   comm->threads == 1 ? "" : "s", ts_isa_name(task->run.isa));
+    note_written(task, output->file, leading, file.st_size);
 }
 
 void ts_summarise_run(ts_task *task)

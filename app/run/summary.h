@@ -7,3 +7,6 @@
 ts_status ts_summarise_dry_run(ts_task *task, ts_error *error);
 
 void ts_summarise_run(ts_task *task);
+
+/* Says only that a folder of parts has been written, and how large it is. */
+void ts_summarise_parts(const ts_task *whole, int64_t bytes);

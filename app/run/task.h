@@ -13,6 +13,7 @@ typedef enum { TS_IO_ROOT, TS_IO_PARALLEL } ts_io_mode;
 typedef struct {
     const char *output;
     int64_t batch_bytes; /* 0 to leave it to the job */
+    int64_t parts;       /* 0 for one file */
     double checkpoint_every;
     ts_io_mode io;
     bool compress, force, resume, dry_run;
@@ -25,13 +26,13 @@ typedef struct {
     uint32_t fingerprint; /* of the options that the result depends on */
 } ts_settings;
 
-/* The caller fills the first three members, and frees `report.values` and `inputs` afterwards. */
+/* The caller fills the first four members, and frees `report.values` afterwards. */
 typedef struct {
     const ts_comm *comm;
     ts_settings settings;
     ts_report report; /* gains "datasets"; progress and a summary are shown if anyone listens to its notes */
+    ts_inputs *inputs;
 
-    ts_inputs inputs;
     double started;
     int64_t batches, resumed_batches;
     ts_timings timings;
@@ -42,10 +43,15 @@ typedef struct {
     const ts_job *job;
     void *state;
     ts_replicated replicated;
+    enum { TS_BLOCK_EMPTY, TS_BLOCK_SHARED, TS_BLOCK_BORROWED } blocks[TS_MAX_BLOCKS];
     ts_run run;
     ts_plan plan;
     ts_outputs outputs;
     ts_writer *writer; /* on the ranks that write */
+
+    /* If set, told of the cursor in place of the progress bar. */
+    void (*progress)(void *observer, const ts_summary *cursor);
+    void *observer;
 
     /* On the root. */
     ts_destination destination;

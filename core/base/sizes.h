@@ -65,3 +65,16 @@ static inline int64_t ts_size_product(const int64_t *sizes, int count)
 typedef struct {
     int64_t first, count;
 } ts_span;
+
+/* One of `count` parts of some work. */
+typedef struct {
+    int64_t index, count;
+} ts_part;
+
+/* A part's share of `total` things. Shares follow one another, and differ by one at most. */
+static inline ts_span ts_part_of(ts_part part, int64_t total)
+{
+    const int64_t each = total / part.count;
+    const int64_t larger = total % part.count;
+    return (ts_span){each * part.index + ts_min(part.index, larger), each + (part.index < larger)};
+}

@@ -12,6 +12,14 @@ ts_summary *ts_summaries_new(int64_t count, int columns, ts_error *error)
     return summaries;
 }
 
+int64_t ts_summary_stored_bytes(const ts_summary *summary)
+{
+    int64_t bytes = 0;
+    for (int column = 0; column < summary->columns; column++)
+        bytes += summary->column[column].bytes;
+    return bytes;
+}
+
 void ts_summary_clear(ts_summary *summary)
 {
     const int columns = summary->columns;

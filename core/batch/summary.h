@@ -36,6 +36,9 @@ static inline ts_summary *ts_summary_at(ts_summary *summaries, int64_t index)
     return (ts_summary *)((char *)summaries + index * ts_summary_bytes(summaries->columns));
 }
 
+/* Of all columns, before compression. */
+int64_t ts_summary_stored_bytes(const ts_summary *summary);
+
 void ts_summary_clear(ts_summary *summary);
 void ts_summary_copy(ts_summary *to, const ts_summary *from);
 

@@ -11,8 +11,7 @@ void ts_selection_init(ts_selection *selection, int rank, const int64_t *shape)
 {
     *selection = (ts_selection){.rank = rank};
     for (int i = 0; i < rank; i++)
-        selection->axis[i] =
-            (ts_axis){.length = shape[i], .step = 1, .count = shape[i], .increasing = true, .repeats = 1};
+        selection->axis[i] = ts_axis_whole(shape[i]);
 }
 
 static int64_t clamp_bound(int64_t bound, int64_t length)
@@ -296,4 +295,17 @@ ts_status ts_spans_add(ts_buffer *spans, ts_span span, ts_error *error)
     else if (span.count > 0)
         return ts_buffer_append(spans, &span, sizeof span, error);
     return TS_OK;
+}
+
+void ts_axis_narrow(ts_axis *axis, ts_span places)
+{
+    if (places.count == 0) {
+        *axis = ts_axis_whole(axis->length);
+    } else if (axis->listed) {
+        axis->list += places.first;
+        axis->list_at += places.first * (int64_t)sizeof *axis->list;
+    } else {
+        axis->first += places.first * axis->step;
+    }
+    axis->count = places.count;
 }

@@ -24,6 +24,11 @@ typedef struct {
     ts_axis axis[TS_MAX_RANK];
 } ts_selection;
 
+static inline ts_axis ts_axis_whole(int64_t length)
+{
+    return (ts_axis){length, .step = 1, .count = length, .increasing = true, .repeats = 1};
+}
+
 /* Selects everything. */
 void ts_selection_init(ts_selection *selection, int rank, const int64_t *shape);
 
@@ -35,6 +40,9 @@ ts_status ts_selection_find_axis(const ts_selection *selection, int64_t number, 
 
 /* Applies start:stop:step, for a positive step. Negative bounds count from the end, and both are clamped. */
 void ts_axis_set_range(ts_axis *axis, int64_t start, int64_t stop, int64_t step);
+
+/* Keeps only a span of an axis's places. A list must not have been inverted. */
+void ts_axis_narrow(ts_axis *axis, ts_span places);
 
 /* Applies a list of int64 indices, of which negative ones count from the end, and moves it to the end of `lists`.
  * If it `filters`, its order and its repeats are dropped. */

@@ -2,6 +2,7 @@
 
 #include "io/array/sources.h"
 #include "io/array/storage.h"
+#include "io/hdf5/joined.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -242,23 +243,86 @@ static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const
     return status;
 }
 
-ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
+static ts_status open_dataset(ts_array *array, ts_node *node, const ts_node *parent, const char *path, ts_error *error)
 {
     TS_H5_READ_SCOPE(parent->name);
-    ts_node node = {0};
-    if (ts_node_open(&node, parent, path ? path : ts_node_path(parent), error) ||
-        create_storage(array, parent->inputs, node.name, error)) {
-        ts_node_close(&node);
+    if (ts_node_open(node, parent, path ? path : ts_node_path(parent), error) ||
+        create_storage(array, parent->inputs, node->name, error)) {
+        ts_node_close(node);
         return TS_FAILED;
     }
-    array->storage->dataset = node.id;
-    if (!ts_node_is_dataset(&node))
+    array->storage->dataset = node->id;
+    if (!ts_node_is_dataset(node))
         return ts_fail(error, "%s: is a group, not a dataset", array->name);
+    return inspect_elements(array, error);
+}
+
+static ts_status open_storage(ts_array *array, const ts_node *node, const ts_node *parent, const char *path,
+                              ts_error *error)
+{
+    TS_H5_READ_SCOPE(parent->name);
     int64_t cache = 0;
-    if (inspect_elements(array, error) || inspect_storage(array, &cache, error) ||
-        ts_ledger_open(&node, &array->storage->ledger, error))
+    if (inspect_storage(array, &cache, error) || ts_ledger_open(node, &array->storage->ledger, error))
         return TS_FAILED;
     return reopen_with_cache(array, parent, path ? path : ".", cache, error);
+}
+
+static ts_status open_part(ts_array *part, const ts_node *joined, int64_t index, ts_error *error)
+{
+    char folder[TS_MAX_NAME];
+    snprintf(folder, sizeof folder, "%.*s", joined->path_at - 1, joined->name);
+    const ts_part_name file = ts_part_name_in(folder, index);
+    ts_node root = {0};
+    ts_node node = {0};
+    const bool failed = ts_node_open_input(&root, joined->inputs, file.text, error) ||
+                        open_dataset(part, &node, &root, ts_node_path(joined), error) ||
+                        open_storage(part, &node, &root, ts_node_path(joined), error);
+    ts_node_close(&root);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+/* A later part's offsets start with the 0 that stands for the end of the part before. */
+static ts_status list_segments(ts_array *array, ts_join join, ts_error *error)
+{
+    TS_H5_READ_SCOPE(array->name);
+    ts_storage *storage = array->storage;
+    const int64_t rows = join == TS_JOIN_COLUMNS ? array->shape[0] : 1;
+    ts_segment next = {0};
+    for (int64_t i = 0; i < rows * storage->part_count; i++) {
+        const int64_t skipped = join == TS_JOIN_OFFSETS && i > 0;
+        next.part = storage->parts + i % storage->part_count;
+        next.span = (ts_span){next.span.first + next.span.count, next.part->count / rows - skipped};
+        next.from = i / storage->part_count * next.span.count + skipped;
+        int64_t last = 0;
+        if ((next.span.count > 0 && ts_buffer_append(&storage->segments, &next, sizeof next, error)) ||
+            (join == TS_JOIN_OFFSETS && ts_h5_read(next.part->storage->dataset, H5T_NATIVE_INT64,
+                                                   (ts_span){next.part->count - 1, 1}, &last, next.part->name, error)))
+            return TS_FAILED;
+        next.base = ts_size_add(next.base, last);
+    }
+    if (next.span.first + next.span.count != array->count)
+        return ts_fail(error, "%s: its parts do not add up to it", array->name);
+    return TS_OK;
+}
+
+ts_status ts_array_open(ts_array *array, const ts_node *parent, const char *path, ts_error *error)
+{
+    ts_node node = {0};
+    ts_join join;
+    int64_t parts;
+    if (open_dataset(array, &node, parent, path, error))
+        return TS_FAILED;
+    if (!ts_joined_dataset(node.id, &join, &parts))
+        return open_storage(array, &node, parent, path, error);
+    ts_storage *storage = array->storage;
+    storage->parts = ts_allocate(parts, sizeof *storage->parts, error);
+    while (storage->parts && storage->part_count < parts) {
+        ts_array *part = storage->parts + storage->part_count++;
+        if (open_part(part, &node, part - storage->parts, error))
+            return TS_FAILED;
+        array->chunk_bytes = ts_max(array->chunk_bytes, part->chunk_bytes);
+    }
+    return storage->parts ? list_segments(array, join, error) : TS_FAILED;
 }
 
 ts_array ts_array_probe(const ts_node *parent, const char *path)
@@ -291,7 +355,7 @@ ts_status ts_array_open_integers(ts_array *array, const ts_node *parent, const c
     return TS_OK;
 }
 
-void ts_array_close(ts_array *array)
+static void close_storage(ts_array *array)
 {
     ts_storage *storage = array->storage;
     if (!storage)
@@ -304,6 +368,18 @@ void ts_array_close(ts_array *array)
     ts_h5_close(&storage->dataset);
     free(storage);
     array->storage = NULL;
+}
+
+void ts_array_close(ts_array *array)
+{
+    ts_storage *storage = array->storage;
+    if (!storage)
+        return;
+    for (int64_t i = 0; i < storage->part_count; i++)
+        close_storage(storage->parts + i);
+    free(storage->parts);
+    ts_buffer_free(&storage->segments);
+    close_storage(array);
 }
 
 int64_t ts_array_file_type(const ts_array *array)

@@ -7,7 +7,7 @@
 typedef struct ts_storage ts_storage;
 
 /* Starts zeroed; `storage` is NULL until it is open. */
-typedef struct {
+typedef struct ts_array {
     char name[TS_MAX_NAME]; /* "FILE:/path", for messages */
     ts_type type;
     int rank; /* 0 for a scalar */

@@ -32,10 +32,51 @@ static ts_status pread_span(const ts_array *array, ts_span span, char *to, ts_er
     return TS_OK;
 }
 
-/* Reads elements as stored, by pread or through HDF5's filters. */
+static int holds_position(const void *position, const void *element)
+{
+    const int64_t at = *(const int64_t *)position;
+    const ts_span span = ((const ts_segment *)element)->span;
+    return (at >= span.first + span.count) - (at < span.first);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a part has no parts of its own */
+static ts_status read_rebased(const ts_segment *segment, ts_span span, ts_type type, void *to, ts_error *error)
+{
+    ts_buffer offsets = {0};
+    const bool failed = ts_buffer_resize(&offsets, span.count, sizeof(int64_t), error) ||
+                        ts_array_read(segment->part, span, TS_INT64, offsets.data, error);
+    int64_t *values = offsets.data;
+    for (int64_t i = 0; i < span.count && !failed; i++)
+        values[i] = ts_size_add(values[i], segment->base);
+    if (!failed)
+        ts_convert(to, type, values, TS_INT64, span.count);
+    ts_buffer_free(&offsets);
+    return failed ? TS_FAILED : TS_OK;
+}
+
+static ts_status read_parts(const ts_array *array, ts_span span, char *to, ts_error *error)
+{
+    const ts_buffer *all = &array->storage->segments;
+    const ts_segment *next =
+        bsearch(&span.first, all->data, (size_t)all->size / sizeof *next, sizeof *next, holds_position);
+    for (; span.count > 0; next++) {
+        const int64_t skipped = span.first - next->span.first;
+        const ts_span inside = {next->from + skipped, ts_min(span.count, next->span.count - skipped)};
+        if (next->base ? read_rebased(next, inside, array->type, to, error)
+                       : ts_array_read(next->part, inside, array->type, to, error))
+            return TS_FAILED;
+        span = (ts_span){span.first + inside.count, span.count - inside.count};
+        to += inside.count * array->type.width;
+    }
+    return TS_OK;
+}
+
+/* Reads elements as stored: from parts, by pread or through HDF5's filters. */
 static ts_status read_span(const ts_array *array, ts_span span, void *to, ts_error *error)
 {
     const ts_storage *storage = array->storage;
+    if (storage->parts)
+        return read_parts(array, span, to, error);
     if (storage->descriptor >= 0)
         return pread_span(array, span, to, error);
     TS_H5_READ_SCOPE(array->name);
@@ -314,6 +355,8 @@ ts_status ts_array_read(const ts_array *array, ts_span span, ts_type type, void 
     ts_buffer_free(&wide);
     return failed ? TS_FAILED : TS_OK;
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 ts_status ts_array_load(const ts_array *array, ts_type type, ts_buffer *to, ts_error *error)
 {

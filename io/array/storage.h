@@ -6,6 +6,14 @@
 #include "io/hdf5/h5.h"
 #include "io/hdf5/ledger.h"
 
+/* Elements of an array in a folder of parts that lie together in one part. */
+typedef struct {
+    ts_span span;
+    const struct ts_array *part;
+    int64_t from; /* the first one's position there */
+    int64_t base; /* what is added to offsets */
+} ts_segment;
+
 struct ts_storage {
     hid_t dataset, type;
     int64_t unstored;        /* elements that the file declares but does not hold */
@@ -23,6 +31,11 @@ struct ts_storage {
     ts_codec codec;
     int64_t chunk[TS_MAX_RANK];
     int64_t chunk_count; /* elements in a chunk */
+
+    /* An array in a folder of parts is read from theirs. */
+    struct ts_array *parts;
+    int64_t part_count;
+    ts_buffer segments; /* in order; none is empty */
 
     ts_tiles *tiles; /* NULL unless the chunks run down the columns */
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static herr_t append_innermost(unsigned depth, const H5E_error2_t *entry, void *error)
 {
@@ -221,4 +222,50 @@ ts_status ts_h5_read(hid_t dataset, hid_t type, ts_span span, void *to, const ch
 ts_status ts_h5_write(hid_t dataset, hid_t type, ts_span span, const void *from, const char *name, ts_error *error)
 {
     return transfer(dataset, type, span, NULL, from, name, error);
+}
+
+bool ts_h5_has_signature(const char *file)
+{
+    TS_H5_READ_SCOPE(file);
+    struct stat found;
+    return stat(file, &found) == 0 && S_ISREG(found.st_mode) && H5Fis_hdf5(file) > 0;
+}
+
+/* The lock goes when HDF5 closes the file. */
+static ts_status admit(hid_t opened, const char *file, ts_error *error)
+{
+    void *descriptor = NULL;
+    hsize_t size = 0;
+    H5Fget_filesize(opened, &size);
+    ts_h5_expect_file((int64_t)size);
+    if (H5Fget_vfd_handle(opened, H5P_DEFAULT, &descriptor) >= 0 && !ts_h5_lock_input(*(int *)descriptor))
+        return ts_fail(error, "%s: cannot open it: another program has locked it for writing", file);
+    return TS_OK;
+}
+
+ts_status ts_h5_open_input(hid_t *opened, ts_inputs *inputs, const char *file, ts_error *error)
+{
+    TS_H5_READ_SCOPE(file);
+    if (ts_inputs_add(inputs, file, error))
+        return TS_FAILED;
+    if (!ts_h5_has_signature(file))
+        return ts_fail(error, "%s: is not an HDF5 file", file);
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_sec2(access);
+    *opened = H5Fopen(file, H5F_ACC_RDONLY, access);
+    ts_status status = *opened < 0 ? ts_h5_fail(error, file, "open it") : TS_OK;
+    if (status == TS_OK)
+        status = admit(*opened, file, error);
+    ts_h5_close(&access);
+    return status;
+}
+
+bool ts_h5_read_scalars(hid_t object, const char *name, hid_t type, void *to, int count)
+{
+    hid_t attribute = H5Aexists(object, name) > 0 ? H5Aopen(object, name, H5P_DEFAULT) : -1;
+    hid_t space = attribute < 0 ? -1 : H5Aget_space(attribute);
+    const bool read = space >= 0 && H5Sget_simple_extent_npoints(space) == count && H5Aread(attribute, type, to) >= 0;
+    ts_h5_close(&space);
+    ts_h5_close(&attribute);
+    return read;
 }

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/type.h"
+#include "io/fs/inputs.h"
 #include "io/hdf5/filters.h"
 #include "io/hdf5/guard.h"
 #include "io/hdf5/library.h"
@@ -14,8 +15,16 @@
 #define ts_h5_fail(error, name, action) (ts_h5_explain(error, name, action), TS_FAILED)
 void ts_h5_explain(ts_error *error, const char *name, const char *action);
 
+bool ts_h5_has_signature(const char *file);
+
 /* Adds to a message the h5py line that deletes a checksum. `name` is "FILE:/path", with "/path" at `path_at`. */
 void ts_h5_advise_deleting(ts_error *error, const char *name, int path_at, const char *attribute);
+
+/* Opens a file for reading, under HDF5's own kind of lock, and records it among the inputs. */
+ts_status ts_h5_open_input(hid_t *opened, ts_inputs *inputs, const char *file, ts_error *error);
+
+/* Reads an attribute of just `count` numbers, and says whether there is one. */
+bool ts_h5_read_scalars(hid_t object, const char *name, hid_t type, void *to, int count);
 
 /* Closes an identifier of any kind, if it is open, and zeroes it. */
 void ts_h5_close(hid_t *id);

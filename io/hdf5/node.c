@@ -1,57 +1,31 @@
 #include "io/hdf5/node.h"
 
 #include "io/hdf5/h5.h"
+#include "io/hdf5/joined.h"
 #include "io/hdf5/text_crc.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-
-static bool has_signature(const char *file)
-{
-    TS_H5_READ_SCOPE(file);
-    struct stat found;
-    return stat(file, &found) == 0 && S_ISREG(found.st_mode) && H5Fis_hdf5(file) > 0;
-}
 
 bool ts_input_is_hdf5(const char *input)
 {
     char file[TS_MAX_NAME];
     const char *path;
     ts_error ignored;
-    return ts_input_split(input, file, &path, &ignored) == TS_OK && has_signature(file);
-}
-
-/* The lock goes when HDF5 closes the file. */
-static ts_status admit(hid_t opened, const char *file, ts_error *error)
-{
-    void *descriptor = NULL;
-    hsize_t size = 0;
-    H5Fget_filesize(opened, &size);
-    ts_h5_expect_file((int64_t)size);
-    if (H5Fget_vfd_handle(opened, H5P_DEFAULT, &descriptor) >= 0 && !ts_h5_lock_input(*(int *)descriptor))
-        return ts_fail(error, "%s: cannot open it: another program has locked it for writing", file);
-    return TS_OK;
+    return ts_input_split(input, file, &path, &ignored) == TS_OK &&
+           (ts_h5_has_signature(file) || ts_is_parts_folder(file));
 }
 
 static ts_status open_root(ts_node *root, ts_inputs *inputs, const char *file, ts_error *error)
 {
     TS_H5_READ_SCOPE(file);
-    if (ts_inputs_add(inputs, file, error))
-        return TS_FAILED;
-    if (!has_signature(file))
-        return ts_fail(error, "%s: is not an HDF5 file", file);
+    hid_t opened = 0;
+    ts_status status = (ts_is_parts_folder(file) ? ts_joined_open : ts_h5_open_input)(&opened, inputs, file, error);
     root->inputs = inputs;
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_sec2(access);
-    hid_t opened = H5Fopen(file, H5F_ACC_RDONLY, access);
-    root->id = opened < 0 ? opened : H5Oopen(opened, "/", H5P_DEFAULT);
-    ts_status status = root->id < 0 ? ts_h5_fail(error, file, "open it") : TS_OK;
-    if (status == TS_OK)
-        status = admit(opened, file, error);
+    if (status == TS_OK && (root->id = H5Oopen(opened, "/", H5P_DEFAULT)) < 0)
+        status = ts_h5_fail(error, file, "open it");
     root->path_at = snprintf(root->name, sizeof root->name, "%.*s:/", TS_MAX_NAME - 3, file) - 1;
     ts_h5_close(&opened);
-    ts_h5_close(&access);
     return status;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     bool bounded;     /* the streamed axis is at most this long, and ends up as long as the batches make it */
     bool striped;     /* 2-D and streamed along axis 1: each of its shape[0] rows is a column of its own */
     ts_type computed; /* if set, compute writes this type, and the engine converts it to `type`; int64 for offsets */
+    bool offsets;     /* one run of offsets from 0, so that a later part's go on from this one's */
 } ts_dataset;
 
 /* Appends each string of a span to `text`, with a closing NUL. */

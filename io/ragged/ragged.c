@@ -255,6 +255,7 @@ int ts_level_declare(ts_output *output, const ts_level_target *target)
                                 .type = target->type,
                                 .rank = 1,
                                 .shape = {ts_size_add(target->sequences, target->form != TS_LEVEL_LENGTHS)},
-                                .computed = TS_INT64};
+                                .computed = TS_INT64,
+                                .offsets = target->form != TS_LEVEL_LENGTHS};
     return ts_output_stream(output, &dataset);
 }

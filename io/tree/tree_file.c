@@ -11,7 +11,7 @@
 bool ts_is_exported_tree(const char *input)
 {
     struct stat found;
-    return ts_is_pb(input) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode));
+    return ts_is_pb(input) || (stat(input, &found) == 0 && S_ISDIR(found.st_mode) && !ts_input_is_hdf5(input));
 }
 
 ts_status ts_tree_read(ts_buffer *block, ts_inputs *inputs, const char *input, int parts, ts_error *error)

@@ -36,6 +36,6 @@ ts_status ts_engine_run(const ts_comm *comm, const ts_work *work, ts_summary *cu
     double seconds[] = {spent.read, spent.compute, spent.write};
     if (comm->ranks > 1)
         MPI_Allreduce(MPI_IN_PLACE, seconds, TS_COUNT(seconds), MPI_DOUBLE, MPI_SUM, comm->mpi->all);
-    *timings = (ts_timings){timings->read + seconds[0], timings->compute + seconds[1], timings->write + seconds[2]};
+    ts_timings_add(timings, (ts_timings){seconds[0], seconds[1], seconds[2]});
     return status;
 }

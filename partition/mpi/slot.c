@@ -14,9 +14,7 @@ ts_status ts_slot_init(ts_slot *slot, const ts_work *work, ts_error *error)
 
 void ts_slot_free(ts_slot *slot, const ts_work *work, ts_timings *timings)
 {
-    timings->read += slot->timings.read;
-    timings->compute += slot->timings.compute;
-    timings->write += slot->timings.write;
+    ts_timings_add(timings, slot->timings);
     ts_batch_free(&slot->batch, work->plan.layout);
     ts_buffer_free(&slot->packed);
     free(slot->summary);

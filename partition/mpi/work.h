@@ -49,3 +49,8 @@ static inline bool ts_work_should_stop(const ts_work *work)
 typedef struct {
     double read, compute, write;
 } ts_timings;
+
+static inline void ts_timings_add(ts_timings *timings, ts_timings more)
+{
+    *timings = (ts_timings){timings->read + more.read, timings->compute + more.compute, timings->write + more.write};
+}

@@ -103,7 +103,7 @@ def test_a_link_is_followed_even_to_a_file_that_does_not_exist_yet():
 def test_the_recorded_command_keeps_no_folder_and_no_value_of_a_filter():
     Path("secret").mkdir()
     Path("secret/log.csv").write_text("user,item\n4711,1\n2,3\n")
-    Path("secret/rows.txt").write_text("0\n")
+    Path("secret/rows.txt").write_text("0\n0\n")
     here = Path.cwd()
     run("import", here / "secret/log.csv", "--where", "user!=4711", "--where=item=3,4711", f"-o{here}/secret/events.h5")
     run("slice", "secret/events.h5:/", f"--take=0={here}/secret/rows.txt", "--output", here / "secret/part.h5")

@@ -22,6 +22,8 @@ typedef struct {
     pool_plan plan;
     ts_buffer rows, mapping, positional_weights;
     ts_bags_file bags;
+    ts_axis outermost; /* the sequences, or else the bags, of this run's part */
+    ts_span own;       /* their bags */
     ts_row_batches batching;
     ts_levels levels;
     ts_pooling pooling;
@@ -62,7 +64,7 @@ static ts_status load_table(void *state, ts_run *run, ts_error *error)
 }
 
 /* A bag is added up in order, so no cut goes through one. */
-static ts_status cut_bags(const ts_rows *bags, ts_row_batches *batching, ts_error *error)
+static ts_status cut_bags(const ts_rows *bags, ts_span own, ts_row_batches *batching, ts_error *error)
 {
     ts_buffer offsets = {0};
     ts_buffer spans = {0};
@@ -70,8 +72,8 @@ static ts_status cut_bags(const ts_rows *bags, ts_row_batches *batching, ts_erro
                   ts_buffer_resize(&spans, SCAN_ROWS, sizeof(ts_span), error);
     int64_t *at = offsets.data;
     ts_span *entries = spans.data;
-    for (int64_t first = 0; first < bags->count && !failed; first += SCAN_ROWS) {
-        const int64_t count = ts_min(SCAN_ROWS, bags->count - first);
+    for (int64_t first = own.first; first < own.first + own.count && !failed; first += SCAN_ROWS) {
+        const int64_t count = ts_min(SCAN_ROWS, own.first + own.count - first);
         failed = ts_rows_offsets(bags, (ts_span){first, count}, at, error);
         for (int64_t i = 0; i < count && !failed; i++)
             entries[i] = (ts_span){at[i], at[i + 1] - at[i]};
@@ -80,6 +82,16 @@ static ts_status cut_bags(const ts_rows *bags, ts_row_batches *batching, ts_erro
     ts_buffer_free(&offsets);
     ts_buffer_free(&spans);
     return failed ? TS_FAILED : ts_row_batches_finish(batching, error);
+}
+
+static ts_status choose_bags(pool_state *self, const ts_run *run, ts_error *error)
+{
+    const ts_bags_file *bags = &self->bags;
+    const bool nested = bags->is_ragged && bags->ragged.depth > 1;
+    self->outermost = ts_axis_whole(nested ? ts_ragged_count(&bags->ragged, 0) : bags->rows->count);
+    ts_run_narrow(run, &self->outermost);
+    self->own = (ts_span){self->outermost.first, self->outermost.count};
+    return nested ? ts_ragged_descend_spans(&bags->ragged, 0, bags->ragged.depth - 1, &self->own, 1, error) : TS_OK;
 }
 
 static ts_status open_bags(void *state, ts_run *run, ts_error *error)
@@ -101,16 +113,16 @@ static ts_status open_bags(void *state, ts_run *run, ts_error *error)
                                       .row_cost = (int64_t)sizeof(int64_t) + plan->shape.dim * (int64_t)sizeof(float),
                                       .entry_cost = plan->index_type.width + (int64_t)sizeof(float),
                                       .whole_rows = true};
-    if (cut_bags(bags->rows, &self->batching, error))
+    if (choose_bags(self, run, error) || cut_bags(bags->rows, self->own, &self->batching, error))
         return TS_FAILED;
 
-    const ts_dataset out = {
-        .path = "out", .type = TS_FLOAT32, .rank = 2, .shape = {bags->rows->count, plan->shape.dim}};
+    const ts_dataset out = {.path = "out", .type = TS_FLOAT32, .rank = 2, .shape = {self->own.count, plan->shape.dim}};
     plan->out_column = ts_output_stream(run->output, &out);
     ts_output_kind(run->output, "", "pooled");
     ts_output_text(run->output, "", "mode", self->options->mode == TS_POOL_MEAN ? "mean" : "sum");
     if (bags->is_ragged && bags->ragged.depth > 1) {
-        if (ts_levels_open(&self->levels, &bags->ragged, &(ts_levels_request){.drops_innermost = true}, run, error))
+        if (ts_levels_open(&self->levels, &bags->ragged,
+                           &(ts_levels_request){.selected = &self->outermost, .drops_innermost = true}, run, error))
             return error->status;
         ts_levels_declare(&self->levels, run->output);
     }
@@ -143,7 +155,8 @@ static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
     if (batch->index >= self->batching.batches)
         return ts_levels_read(&self->levels, batch->index - self->batching.batches, &in->levels, &scratch->spans,
                               error);
-    const ts_row_batch cut = ts_row_batches_at(&self->batching, batch->index);
+    ts_row_batch cut = ts_row_batches_at(&self->batching, batch->index);
+    cut.rows.first += self->own.first;
     if (ts_buffer_append(&in->header, &cut.rows, sizeof cut.rows, error) ||
         ts_buffer_resize(&in->offsets, cut.rows.count + 1, sizeof(int64_t), error) ||
         ts_rows_offsets(self->bags.rows, cut.rows, in->offsets.data, error))

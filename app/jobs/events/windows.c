@@ -30,6 +30,8 @@ typedef struct {
     ts_ids item_names, user_names;
     ts_events events;
     const ts_rows *users; /* NULL until the events are open */
+    ts_span rows;         /* the users of this run's part */
+    int64_t first_event;  /* of those */
     ts_row_batches example_batching, test_batching;
 } windows_state;
 
@@ -68,13 +70,13 @@ static ts_status open_events(windows_state *self, const ts_run *run, ts_error *e
 /* Goes through the users in order, holding few at a time. */
 typedef ts_status user_visitor(void *context, int64_t row, int64_t length, ts_error *error);
 
-static ts_status visit_users(const ts_rows *users, user_visitor *visit, void *context, ts_error *error)
+static ts_status visit_users(const ts_rows *users, ts_span rows, user_visitor *visit, void *context, ts_error *error)
 {
     ts_buffer room = {0};
     bool failed = ts_buffer_resize(&room, USERS_AT_ONCE + 1, sizeof(int64_t), error);
     int64_t *offsets = room.data;
-    for (int64_t first = 0; first < users->count && !failed; first += USERS_AT_ONCE) {
-        const ts_span span = {first, ts_min(USERS_AT_ONCE, users->count - first)};
+    for (int64_t first = rows.first; first < rows.first + rows.count && !failed; first += USERS_AT_ONCE) {
+        const ts_span span = {first, ts_min(USERS_AT_ONCE, rows.first + rows.count - first)};
         failed = ts_rows_offsets(users, span, offsets, error);
         for (int64_t i = 0; i < span.count && !failed; i++)
             failed = visit(context, first + i, offsets[i + 1] - offsets[i], error);
@@ -230,7 +232,7 @@ static ts_status cut_examples(windows_state *self, int64_t longest, ts_run *run,
     ts_run_fit_batches(run, ts_size_multiply(values->chunk_bytes / values->type.width, event_cost));
     self->example_batching =
         (ts_row_batches){.batch_bytes = run->batch_bytes, .row_cost = 32, .entry_cost = event_cost};
-    if (visit_users(self->users, cut_user, &self->example_batching, error))
+    if (visit_users(self->users, self->rows, cut_user, &self->example_batching, error))
         return TS_FAILED;
     return ts_row_batches_finish(&self->example_batching, error);
 }
@@ -241,15 +243,18 @@ static ts_status open_input(void *state, ts_run *run, ts_error *error)
     output_sizes sizes = {.state = self};
     if (open_events(self, run, error))
         return TS_FAILED;
+    self->rows = ts_part_of(run->part, self->users->count);
+    if (ts_rows_offsets(self->users, (ts_span){self->rows.first, 0}, &self->first_event, error))
+        return TS_FAILED;
     self->plan.item_type = ts_type_working(self->events.ragged.values.type);
-    if (visit_users(self->users, measure_user, &sizes, error) || cut_examples(self, sizes.longest, run, error) ||
-        declare_examples(self, sizes.examples, run->output, error))
+    if (visit_users(self->users, self->rows, measure_user, &sizes, error) ||
+        cut_examples(self, sizes.longest, run, error) || declare_examples(self, sizes.examples, run->output, error))
         return TS_FAILED;
     if (sizes.examples.examples == 0)
         ts_report_note(run->report, "no %sevent has %" PRId64 " before it, so there are no examples",
                        self->options->test_output ? "training " : "", self->options->rule.min_history);
     run->batches = self->plan.example_batches = self->example_batching.batches;
-    return self->options->test_output ? open_test_file(self, run, error) : TS_OK;
+    return self->options->test_output && run->part.index == 0 ? open_test_file(self, run, error) : TS_OK;
 }
 
 /* Events without `user_ids` number their users from 0. */
@@ -273,7 +278,9 @@ static ts_status read_examples(const windows_state *self, ts_batch *batch, ts_er
 {
     windows_in *in = batch->in;
     windows_scratch *scratch = batch->scratch;
-    const ts_row_batch cut = ts_row_batches_at(&self->example_batching, batch->index);
+    ts_row_batch cut = ts_row_batches_at(&self->example_batching, batch->index);
+    cut.rows.first += self->rows.first;
+    cut.entries.first += self->first_event;
     const int64_t lead = ts_min(cut.skipped, self->options->rule.history);
     const ts_span items = {cut.entries.first - lead, cut.entries.count + lead};
     if (ts_buffer_resize(&scratch->offsets, cut.rows.count + 1, sizeof(int64_t), error) ||

@@ -5,6 +5,7 @@
 #include "io/array/checksum.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"
+#include "io/hdf5/manifest.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -87,6 +88,28 @@ static ts_status check_object(const ts_node *node, void *context, bool *descend,
     return TS_OK;
 }
 
+/* Each part of a folder has its own checksums, of its copies of what all parts hold too. */
+static ts_status check_crcs(verification *self, const ts_node *node, ts_error *error)
+{
+    char folder[TS_MAX_NAME];
+    snprintf(folder, sizeof folder, "%.*s", node->path_at - 1, node->name);
+    if (!ts_is_parts_folder(folder))
+        return ts_node_walk(node, check_crc, self, error);
+    ts_parts parts = {0};
+    bool failed = ts_parts_open(&parts, node->inputs, folder, error);
+    for (int64_t index = 0; index < parts.count && !failed; index++) {
+        const ts_part_name name = ts_part_name_in(folder, index);
+        ts_node root = {0};
+        ts_node part = {0};
+        failed = ts_node_open_input(&root, node->inputs, name.text, error) ||
+                 ts_node_open(&part, &root, ts_node_path(node), error) || ts_node_walk(&part, check_crc, self, error);
+        ts_node_close(&part);
+        ts_node_close(&root);
+    }
+    ts_parts_close(&parts);
+    return failed ? TS_FAILED : TS_OK;
+}
+
 static ts_status check_file(verification *self, ts_inputs *inputs, const char *input, ts_error *error)
 {
     const char *extension = strrchr(input, '.');
@@ -94,8 +117,8 @@ static ts_status check_file(verification *self, ts_inputs *inputs, const char *i
         return ts_fail(error, "%s: is the output of a run that has not finished; " TS_PARAM(resume) " finishes it",
                        input);
     ts_node node = {0};
-    const bool failed = ts_node_open_input(&node, inputs, input, error) ||
-                        ts_node_walk(&node, check_crc, self, error) || ts_node_walk(&node, check_object, self, error);
+    const bool failed = ts_node_open_input(&node, inputs, input, error) || check_crcs(self, &node, error) ||
+                        ts_node_walk(&node, check_object, self, error);
     ts_node_close(&node);
     if (failed)
         return TS_FAILED;
