@@ -266,10 +266,10 @@ typedef struct {
 } heading;
 
 /* A title is unlike the line below it. Lines that are alike are data of the wrong kind, such as names. */
-static bool are_alike(heading above, heading below)
+static bool are_alike(heading above, heading below, bool above_is_first)
 {
     if (below.run == 1)
-        return above.count == 1 && below.count == 1 && above.line > 1;
+        return above.count == 1 && below.count == 1 && !above_is_first;
     if (below.split_by != ' ')
         return above.split_by == below.split_by && above.count == below.count;
     return above.count == 1 || below.run > 2;
@@ -298,7 +298,7 @@ ts_status ts_lines_skip_headings(ts_lines *lines, ts_error *error)
                               lines->after_gap ? 1 : last.run + 1,
                               ts_lines_number_columns(lines),
                               lines->fields};
-        if (headings == MOST_HEADINGS || (headings > 0 && are_alike(last, next)))
+        if (headings == MOST_HEADINGS || (headings > 0 && are_alike(last, next, headings == 1)))
             return ts_lines_refuse(lines, next.empties,
                                    "is not a number, and the line above is no title; start a remark with #", error);
         last = next;
