@@ -2,9 +2,12 @@
 #pragma once
 
 #include "core/sample/labels.h"
-#include "core/sample/random_stream.h"
+#include "core/sample/weighted.h"
 
 enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
+
+/* Weighted draws take this many entries at a time, and need this much space for each layer and each node of a row. */
+enum { TS_WEIGHTED_GROUP = 32, TS_WEIGHTED_LAYER_BYTES = 1728, TS_WEIGHTED_CUT_BYTES = 16 * TS_WEIGHTED_GROUP };
 
 /* A chunk is rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {
@@ -19,12 +22,16 @@ typedef struct {
      * whether a path had padding in those layers. */
     bool (*draw)(const ts_sampler *sampler, ts_sample_chunk *chunk);
 
+    /* The same for weighted draws, but it leaves `writer` alone. `space` starts on a cache line. */
+    bool (*draw_weighted)(const ts_sampler *sampler, const ts_sample_chunk *chunk, void *space);
+
     /* Writes the position that each step of one entry's shuffle picks, and undefined values up to a multiple of
      * TS_PICKS_AT_ONCE. */
     void (*picks)(const ts_sampling *sampling, const ts_sampled_layer *layer, int64_t position, uint32_t *picks);
 
     /* Walking back grows with the square of the negatives. From this many, the other methods are cheaper. */
     uint32_t check_from, one_by_one_from;
+    uint32_t scan_below; /* so does scanning the cuts, which a search tree replaces from this many */
 } ts_sample_kernel;
 
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;

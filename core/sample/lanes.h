@@ -6,6 +6,7 @@
  *     high_halves(even, odd)     their high halves, alternating
  *     min_lanes(a, b)            the smaller of each lane
  *     any_below(a, bound)        whether an even lane is below the bound
+ *     pairs_below(a, bound)      a bit for each pair that is below its bound, which is below 2^63
  *     replace(a, old, with)      `with` wherever `a` equals `old`, and otherwise `a`
  *     skip(a, gap)               `a`, plus one wherever it is at least `gap`; both are below 2^31
  *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
@@ -16,6 +17,7 @@
 
 #include "core/sample/interleave.h"
 #include "core/sample/philox_lanes.h"
+#include "core/sample/weighted_lanes.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
 

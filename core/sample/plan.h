@@ -16,10 +16,11 @@ typedef struct {
     int64_t negatives[TS_MAX_LAYERS]; /* each below its layer's size, or its number of nodes with weight */
 } ts_sampling;
 
-/* How a layer is drawn. Uniform draws come out the same by each. */
+/* How a layer is drawn. The choice never changes what is drawn. */
 typedef enum {
     TS_WALK_BACK,   /* in vector lanes, following each pick back through the earlier swaps */
     TS_CHECK_AFTER, /* in lanes, as if no position were picked twice; a row where one was is drawn again */
+    TS_SCAN_CUTS,   /* by weight, in lanes, moving each point past every node that was drawn before */
     TS_ONE_BY_ONE   /* entry by entry, in a table */
 } ts_draw_method;
 

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { CHUNK_SLOTS = 8192, CHUNK_STEP = 16 /* entries; a multiple of every kernel's lanes */ };
+enum { CHUNK_SLOTS = 8192, MOST_LANES = 16 };
 
 static const ts_sample_kernel *const kernels[TS_ISA_COUNT] = {
     [TS_PORTABLE] = &ts_sample_portable,
@@ -29,7 +29,9 @@ int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
 static ts_draw_method method_for(const ts_sampler *sampler, int64_t negatives, int64_t size)
 {
     const ts_sample_kernel *kernel = kernels[sampler->isa];
-    if (sampler->cumulative || negatives >= TS_TILE)
+    if (sampler->cumulative)
+        return negatives < kernel->scan_below ? TS_SCAN_CUTS : TS_ONE_BY_ONE;
+    if (negatives >= TS_TILE)
         return TS_ONE_BY_ONE;
     if (negatives >= kernel->check_from && 4 * negatives * negatives < size) /* under one row in eight is drawn again */
         return TS_CHECK_AFTER;
@@ -71,6 +73,7 @@ void ts_sampler_columns(const ts_sampler *sampler, int32_t *layers, uint8_t *lab
 /* A call's working space. */
 typedef struct {
     int64_t chunk_rows;
+    char *cuts;        /* for weighted draws in lanes */
     char *pattern;     /* for the flags */
     uint32_t *numbers; /* a chunk's slots, when they are not drawn straight into `out` */
     uint32_t *draws;   /* for one layer of one entry */
@@ -124,9 +127,11 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
 
 static void draw_chunk(const ts_sampler *sampler, ts_sample_chunk *chunk, workspace *work)
 {
-    bool padded = kernels[sampler->isa]->draw(sampler, chunk);
+    const ts_sample_kernel *kernel = kernels[sampler->isa];
+    bool padded =
+        sampler->cumulative ? kernel->draw_weighted(sampler, chunk, work->cuts) : kernel->draw(sampler, chunk);
     for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-        if (layer->method != TS_WALK_BACK)
+        if (layer->method == TS_CHECK_AFTER || layer->method == TS_ONE_BY_ONE)
             padded |= complete_layer(sampler, layer, chunk, work);
     ts_labels_finish(&chunk->writer);
     if (padded)
@@ -161,16 +166,21 @@ static void write_ids(const ts_sampler *sampler, const uint32_t *numbers, int64_
 static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t entries, const ts_samples *samples,
                          ts_buffer *scratch, ts_error *error)
 {
-    int64_t draws = 0;
-    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
+    int64_t draws = 0, cuts = 0;
+    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++) {
         draws = ts_max(draws, sampler->cumulative ? ts_weighted_space(layer->negatives)
                                                   : layer->negatives + TS_PICKS_AT_ONCE +
                                                         ts_fisher_yates_space(layer->size - 1, layer->negatives));
-    work->chunk_rows = ts_min(ts_divide_up(CHUNK_SLOTS, sampler->width * CHUNK_STEP) * CHUNK_STEP, entries);
+        if (layer->method == TS_SCAN_CUTS)
+            cuts += TS_WEIGHTED_LAYER_BYTES + ((int64_t)layer->negatives + 1) * TS_WEIGHTED_CUT_BYTES;
+    }
+    const int64_t step = sampler->cumulative ? TS_WEIGHTED_GROUP : MOST_LANES;
+    work->chunk_rows = ts_min(ts_divide_up(CHUNK_SLOTS, sampler->width * step) * step, entries);
     const int64_t pattern = ts_labels_space(sampler, samples);
-    if (ts_buffer_resize(scratch, pattern + (draws + work->chunk_rows * sampler->width) * 4, 1, error))
+    if (ts_buffer_resize(scratch, cuts + pattern + (draws + work->chunk_rows * sampler->width) * 4, 1, error))
         return TS_FAILED;
-    work->pattern = scratch->data;
+    work->cuts = scratch->data;
+    work->pattern = work->cuts + cuts;
     work->draws = (uint32_t *)(work->pattern + pattern);
     work->numbers = work->draws + draws;
     return TS_OK;

@@ -27,6 +27,11 @@ static inline bool any_below(lanes a, lanes bound)
     return (_mm256_movemask_ps((__m256)(a >= bound)) & 0x55) != 0x55;
 }
 
+static inline uint32_t pairs_below(pairs a, pairs bound)
+{
+    return (uint32_t)_mm256_movemask_pd((__m256d)((a - bound) & ~a));
+}
+
 static inline lanes skip(lanes a, lanes gap)
 {
     return a - (lanes)_mm256_cmpgt_epi32((__m256i)a, (__m256i)(gap - 1));
@@ -68,4 +73,5 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, pick_single, .check_from = 32, .one_by_one_from = 160};
+const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes,     draw_weighted_in_lanes, pick_single,
+                                         .scan_below = 128, .check_from = 32,       .one_by_one_from = 160};

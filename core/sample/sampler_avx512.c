@@ -28,6 +28,11 @@ static inline bool any_below(lanes a, lanes bound)
     return _mm512_mask_cmplt_epu32_mask(0x5555, (__m512i)a, (__m512i)bound) != 0;
 }
 
+static inline uint32_t pairs_below(pairs a, pairs bound)
+{
+    return _mm512_cmplt_epu64_mask((__m512i)a, (__m512i)bound);
+}
+
 static inline lanes skip(lanes a, lanes gap)
 {
     return (lanes)_mm512_mask_add_epi32((__m512i)a, _mm512_cmpge_epu32_mask((__m512i)a, (__m512i)gap), (__m512i)a,
@@ -70,4 +75,5 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, pick_single, .check_from = 40, .one_by_one_from = TS_TILE};
+const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes,         draw_weighted_in_lanes, pick_single,
+                                           .scan_below = TS_TILE, .check_from = 40,       .one_by_one_from = TS_TILE};

@@ -36,6 +36,11 @@ static inline bool any_below(lanes a, lanes bound)
     return (uint32_t)(below[0] | below[1]) != 0;
 }
 
+static inline uint32_t pairs_below(pairs a, pairs bound)
+{
+    return (uint32_t)(a[0] < bound[0]) | (uint32_t)(a[1] < bound[1]) << 1;
+}
+
 static inline lanes skip(lanes a, lanes gap)
 {
     return a + ((gap - 1 - a) >> 31);
@@ -66,4 +71,5 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_portable = {draw_in_lanes, pick_single, .check_from = 24, .one_by_one_from = 64};
+const ts_sample_kernel ts_sample_portable = {draw_in_lanes,    draw_weighted_in_lanes, pick_single,
+                                             .scan_below = 32, .check_from = 24,       .one_by_one_from = 64};

@@ -1,5 +1,3 @@
-/* A layer's nodes lie side by side on a line, each as long as its weight. A draw picks a point on the line that is
- * left when the taken nodes are cut out, and a search tree of those nodes moves the point back to the whole line. */
 #include "core/sample/weighted.h"
 
 #include "core/base/parallel.h"
@@ -7,16 +5,14 @@
 #include <math.h>
 
 /* The buffer has size + 1 starts for each layer, and then as many guides. */
-typedef struct {
-    uint64_t *starts; /* where each node begins, and where the last ends */
-    uint32_t *guides; /* for each bucket of 2^shift points, the node that holds its first point */
-} distribution;
-
-static distribution distribution_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
+static uint64_t *starts_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
 {
-    uint64_t *starts = cumulative->data;
-    const int64_t first = tree->layer_offset[layer] + layer;
-    return (distribution){starts + first, (uint32_t *)(starts + tree->nodes + tree->layers) + first};
+    return (uint64_t *)cumulative->data + tree->layer_offset[layer] + layer;
+}
+
+static uint32_t *guides_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
+{
+    return (uint32_t *)starts_of(cumulative, tree, (uint32_t)tree->layers) + tree->layer_offset[layer] + layer;
 }
 
 /* Gives at most `size` buckets. */
@@ -25,7 +21,14 @@ static int bucket_shift(uint64_t total, uint32_t size)
     return ts_bit_length(total / (uint64_t)ts_max(size, 1));
 }
 
-static void fill_distribution(distribution cdf, const double *weights, uint32_t size)
+ts_distribution ts_distribution_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
+{
+    const uint64_t *starts = starts_of(cumulative, tree, layer);
+    const uint32_t size = (uint32_t)ts_tree_layer_size(tree, (int)layer);
+    return (ts_distribution){starts, guides_of(cumulative, tree, layer), bucket_shift(starts[size], size)};
+}
+
+static void fill_distribution(uint64_t *starts, uint32_t *guides, const double *weights, uint32_t size)
 {
     double heaviest = 0;
     for (uint32_t i = 0; i < size; i++)
@@ -33,16 +36,16 @@ static void fill_distribution(distribution cdf, const double *weights, uint32_t 
     int exponent;
     frexp(heaviest, &exponent);
     const int scale = 62 - ts_bit_length(size) - exponent;
-    cdf.starts[0] = 0;
+    starts[0] = 0;
     for (uint32_t i = 0; i < size; i++) {
         const uint64_t length = (uint64_t)ldexp(weights[i], scale);
-        cdf.starts[i + 1] = cdf.starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
+        starts[i + 1] = starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
     }
-    const int shift = bucket_shift(cdf.starts[size], size);
+    const int shift = bucket_shift(starts[size], size);
     for (uint32_t bucket = 0, place = 0; bucket <= size; bucket++) {
-        while (place < size - 1 && cdf.starts[place + 1] <= (uint64_t)bucket << shift)
+        while (place < size - 1 && starts[place + 1] <= (uint64_t)bucket << shift)
             place++;
-        cdf.guides[bucket] = place;
+        guides[bucket] = place;
     }
 }
 
@@ -57,7 +60,8 @@ static void fill_layers(void *context, int64_t first, int64_t end)
     const packing *job = context;
     const ts_tree *tree = job->tree;
     for (int layer = tree->layers - (int)end; layer < tree->layers - first; layer++)
-        fill_distribution(distribution_of(job->cumulative, tree, (uint32_t)layer),
+        fill_distribution(starts_of(job->cumulative, tree, (uint32_t)layer),
+                          guides_of(job->cumulative, tree, (uint32_t)layer),
                           tree->weights + 1 + tree->layer_offset[layer], (uint32_t)ts_tree_layer_size(tree, layer));
 }
 
@@ -77,10 +81,11 @@ int64_t ts_weighted_candidates(const ts_tree *tree, int layer)
     return count;
 }
 
-static uint32_t place_at(distribution cdf, int shift, uint64_t point)
+/* The node that holds a point of the whole line. */
+static uint32_t place_at(ts_distribution cdf, uint64_t point)
 {
-    uint32_t place = cdf.guides[point >> shift];
-    for (uint32_t beyond = cdf.guides[(point >> shift) + 1] - place; beyond > 0; beyond /= 2) {
+    uint32_t place = cdf.guides[point >> cdf.shift];
+    for (uint32_t beyond = cdf.guides[(point >> cdf.shift) + 1] - place; beyond > 0; beyond /= 2) {
         const uint32_t middle = place + (beyond + 1) / 2;
         place = cdf.starts[middle] <= point ? middle : place;
     }
@@ -100,7 +105,7 @@ int64_t ts_weighted_space(uint32_t draws)
     return (draws + 1) * (int64_t)(sizeof(taken_node) / sizeof(uint32_t));
 }
 
-static taken_node node_at(distribution cdf, uint32_t place)
+static taken_node node_at(ts_distribution cdf, uint32_t place)
 {
     return (taken_node){cdf.starts[place], cdf.starts[place + 1] - cdf.starts[place]};
 }
@@ -129,28 +134,16 @@ static void link_taken(taken_node *taken, uint32_t added)
     *link = added;
 }
 
-/* Lemire's method on two words at a time. */
-static uint64_t point_below(uint64_t range, ts_word_stream *words)
-{
-    __uint128_t product;
-    do {
-        const uint64_t low = ts_next_word(words);
-        product = (__uint128_t)((uint64_t)ts_next_word(words) << 32 | low) * range;
-    } while ((uint64_t)product < range && (uint64_t)product < -range % range);
-    return (uint64_t)(product >> 64);
-}
-
 void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive,
                       ts_word_stream *words, uint32_t *places, void *space)
 {
-    const distribution cdf = distribution_of(sampler->cumulative, &sampler->tree, layer->layer);
+    const ts_distribution cdf = ts_distribution_of(sampler->cumulative, &sampler->tree, layer->layer);
     uint64_t left = cdf.starts[layer->size];
-    const int shift = bucket_shift(left, layer->size);
     taken_node *taken = space;
     taken[0] = node_at(cdf, positive);
     for (uint32_t j = 0; j < layer->negatives; j++) {
         left -= taken[j].length;
-        places[j] = place_at(cdf, shift, skip_taken(taken, point_below(left, words)));
+        places[j] = place_at(cdf, skip_taken(taken, ts_point_below(left, words)));
         taken[j + 1] = node_at(cdf, places[j]);
         link_taken(taken, j + 1);
     }

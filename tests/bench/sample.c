@@ -2,8 +2,9 @@
  *
  * Like Paddle's operator, each call looks up and checks BATCH items and fills three int32 arrays. The first batch's
  * arrays are written to the file DUMP afterwards, for checking. With the variable LOOK_UPS_ONLY set, the time is
- * only that of reading each slot's id from the tree. */
+ * only that of reading each slot's id from the tree. With WEIGHTED set, nodes are drawn by their weights. */
 #include "core/sample/negatives.h"
+#include "core/sample/weighted.h"
 #include "io/tree/tree_file.h"
 
 #include <omp.h>
@@ -12,29 +13,31 @@
 
 typedef struct {
     ts_sampler sampler;
-    ts_buffer tree, items, rows, positions, arrays, scratch;
+    ts_buffer tree, cumulative, items, rows, positions, arrays, scratch;
     bool look_ups_only;
     double seconds;
 } timer;
 
 static ts_status set_up(timer *self, char **argv, ts_error *error)
 {
-    ts_negatives negatives = {.fit = true};
+    const bool weighted = getenv("WEIGHTED");
+    ts_negatives negatives = {.fit = true, .weighted = weighted};
     for (char *at = argv[3]; *at && negatives.count < TS_MAX_LAYERS; at += *at != '\0')
         negatives.asked[negatives.count++] = strtol(at, &at, 10);
     ts_isa isa;
     ts_list list = {0};
     const bool failed = ts_isa_choose(getenv("TREESLICE_ISA"), &isa, error) ||
-                        ts_tree_read(&self->tree, NULL, argv[1], 0, error) ||
+                        ts_tree_read(&self->tree, NULL, argv[1], weighted ? TS_TREE_WEIGHTS : 0, error) ||
                         ts_list_open(&list, NULL, argv[2], error) || ts_list_load(&list, TS_INT64, &self->items, error);
     ts_list_close(&list);
     if (failed)
         return TS_FAILED;
     const ts_tree tree = ts_tree_view(&self->tree);
     ts_sampling sampling = {.seed = 1, .positives = true};
-    if (ts_negatives_fit(&sampling, &negatives, &tree, error))
+    if (ts_negatives_fit(&sampling, &negatives, &tree, error) ||
+        (weighted && ts_weighted_pack(&self->cumulative, &tree, error)))
         return TS_FAILED;
-    ts_sampler_init(&self->sampler, &sampling, &tree, NULL, isa);
+    ts_sampler_init(&self->sampler, &sampling, &tree, weighted ? &self->cumulative : NULL, isa);
     self->look_ups_only = getenv("LOOK_UPS_ONLY") && self->sampler.looks_up;
     if (self->look_ups_only)
         self->sampler.looks_up = false; /* which leaves a node's index + 1 in each slot */

@@ -16,6 +16,7 @@ typedef struct {
     int64_t sizes[TS_MAX_LAYERS];
     int64_t first_id, id_step; /* ids are consecutive if the step is 1 */
     bool padded, weighted;
+    bool even; /* weights are nearly equal, which makes the line longest and rejects the most words */
 } tree_spec;
 
 /* A tree whose paths are unrelated from layer to layer, which the sampler allows. */
@@ -32,6 +33,8 @@ static ts_tree make_tree(ts_buffer *block, const tree_spec *wanted, ts_random *r
         ids[i] = wanted->first_id + i * wanted->id_step;
     for (int64_t i = 0; wanted->weighted && i <= nodes; i++)
         weights[i] = ts_random_below(random, 5) ? ldexp(ts_random_unit(random), (int)ts_random_below(random, 80)) : 0;
+    for (int64_t i = 0; wanted->even && i <= nodes; i++)
+        weights[i] = 0.9 + ts_random_unit(random) / 11;
     for (int i = 0; i < ITEMS * wanted->layers; i++) {
         const int layer = i % wanted->layers;
         const bool padding = wanted->padded && ts_random_below(random, 6) == 0;
@@ -119,6 +122,7 @@ static void plain_weighted(oracle *plain, int64_t position, int layer, int64_t p
         total -= lengths[places[j]];
         lengths[places[j]] = 0;
     }
+    plain->rejected += n / 2 - plain->sampling->negatives[layer];
 }
 
 static void plain_row(oracle *plain, int32_t row, int64_t position, int64_t *out, int64_t *labels)
@@ -239,6 +243,20 @@ TS_TEST(sampler, weighted_draws_match_a_plain_scan)
 {
     for (uint64_t seed = 0; seed < 100; seed++)
         check_random_case(seed, true);
+}
+
+TS_TEST(sampler, weighted_draws_match_in_large_layers_and_where_words_are_often_rejected)
+{
+    ts_random random = ts_random_at(5, 0, 0);
+    for (int even = 0; even < 2; even++) {
+        ts_buffer block = {0};
+        const tree_spec wanted = {4, {63, 2 * TS_CACHED_NODES - 1, 511, 1000}, 1, 1, true, true, even};
+        const ts_tree tree = make_tree(&block, &wanted, &random);
+        const ts_sampling sampling = {7, .positives = even, .negatives = {31, 9, 255, 0}};
+        const int64_t rejected = check_sampling(&tree, &sampling, MOST_ENTRIES, &random);
+        CU_ASSERT(!even || rejected > 1000);
+        ts_buffer_free(&block);
+    }
 }
 
 TS_TEST(sampler, rejected_words_are_replaced_alike_in_lanes_and_in_tables)
