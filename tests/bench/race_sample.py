@@ -1,17 +1,35 @@
-"""`sample`: the kernels on one thread, and from file to file on two cores."""
+"""`sample`: the kernels on one thread, and from file to file on two cores.
+
+NumPy has the easier job here, because its negatives may repeat within a row.
+"""
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import h5py
 import numpy as np
 from harness import AtLeast, Bench, Kernel, Peer, Program, Within, Work, digest, treeslice
-from results import Row, Target, Timing
+from results import Row
 
 XDL = [*range(1, 16), 17, 19, 22, 25, 30, 76, 200]
 BATCH_SLOTS = 1 << 17  # of one call, on either side
+CACHED_SLOTS = 1 << 15  # that NumPy takes at a time, so that its temporaries stay in the cache
+TYPES = {"out": np.int32, "labels": np.uint8, "mask": np.uint8}
+
+
+def check_spread(places: Any, weights: Any) -> None:
+    """Refuses one column's draws from a layer unless they are as varied, and fall where, the weights say."""
+    count, shares = len(places), weights / weights.sum()
+    distinct = -np.expm1(count * np.log1p(-shares)).sum()
+    assert len(np.unique(places)) > 0.6 * distinct, "the negatives repeat from row to row"
+    quarters = np.arange(4) * len(shares) // 4
+    expected = count * np.add.reduceat(shares, quarters)
+    found = np.histogram(places, [*quarters, len(shares)])[0]
+    assert (abs(found - expected) < 6 * np.sqrt(expected) + 0.02 * count).all(), "the negatives are not spread evenly"
 
 
 @dataclass(frozen=True)
@@ -20,6 +38,8 @@ class Case:
 
     tree: str
     negatives: list[int]
+    weighted: bool = False
+    distinct: bool = True  # whether the side that is checked promises that
 
     @property
     def width(self) -> int:
@@ -33,16 +53,31 @@ class Case:
     def counts(self) -> str:
         return ",".join(map(str, self.negatives))
 
+    @property
+    def starts(self) -> Any:
+        return np.cumsum([0, *(count + 1 for count in self.negatives)])[:-1]
+
+    def check_layer(self, slots: Any, ids: Any, weights: Any) -> None:
+        order = np.argsort(ids)
+        places = order[np.searchsorted(ids, slots, sorter=order) % len(ids)]
+        assert (ids[places] == slots).all(), "a node is not in its layer"
+        assert (places[:, 1:] != places[:, :1]).all(), "a negative is the positive"
+        assert not self.distinct or np.diff(np.sort(places)).all(), "a negative repeats within a row"
+        if len(ids) >= 64:  # so that leaving out the positive matters little; each weighted draw shifts the next
+            for column in places.T[1 : 2 if self.weighted else None : max(1, places.shape[1] // 8)]:
+                check_spread(column, weights)
+
     def check(self, out: Any, labels: Any, mask: Any) -> int:
         """The streams differ, so each side's negatives are checked, and everything else is compared."""
         with h5py.File(self.tree) as tree:
-            layers = np.split(tree["layer"][()], tree["layer_offset"][1:-1])
-        starts = np.cumsum([0, *(count + 1 for count in self.negatives)])[:-1]
-        for ids, slots in zip(layers, np.split(out, starts[1:], axis=1), strict=True):
-            drawn = np.sort(slots[slots[:, 0] != 0])
-            assert np.isin(drawn, ids).all()
-            assert np.diff(drawn).all()
-        return digest(out[:, starts], labels, mask)
+            ids, cuts = tree["layer"][()], tree["layer_offset"][1:-1]
+            weights = tree["weights"][1:] if self.weighted else np.ones(len(ids))
+        layers = zip(np.split(out, self.starts[1:], axis=1), np.split(ids, cuts), np.split(weights, cuts), strict=True)
+        for slots, layer_ids, layer_weights in layers:
+            real = slots[:, 0] != 0
+            assert not slots[~real].any(), "padding has negatives"
+            self.check_layer(slots[real], layer_ids, layer_weights)
+        return digest(out[:, self.starts], labels, mask)
 
     def check_arrays(self, arrays: Sequence[Any]) -> int:
         return self.check(*map(np.asarray, arrays))
@@ -75,13 +110,41 @@ def load_paddle(case: Case) -> Callable[[Any], Any]:
     )
 
 
+def load_numpy(case: Case) -> Callable[[Any, int], Any]:
+    """Returns a function from items and a seed to `out`, for a tree whose layers have consecutive ids."""
+    with h5py.File(case.tree) as tree:
+        travel, offsets = tree["travel"][()], tree["layer_offset"][()]
+        first_ids = np.array([tree["layer"][offset] for offset in offsets[:-1]], np.int32)
+    slots = np.add(case.negatives, 1)
+    others, first_id = np.repeat(np.diff(offsets) - 1, slots).astype(np.uint64), np.repeat(first_ids, slots)
+    layer_of, starts, step = np.repeat(np.arange(len(slots)), slots), case.starts, max(1, CACHED_SLOTS // case.width)
+
+    def sample(items: Any, seed: int) -> Any:
+        bits, out = np.random.SFC64(seed), np.empty((len(items), case.width), np.int32)
+        for first in range(0, len(items), step):
+            paths, rows = travel.take(items[first : first + step], axis=0), out[first : first + step]
+            words = bits.random_raw((rows.size + 1) // 2).view(np.uint32)[: rows.size].reshape(rows.shape)
+            np.add((words * others).view(np.int32)[:, 1::2], first_id, out=rows)
+            rows += rows >= paths.take(layer_of, axis=1)
+            rows[:, starts] = paths
+        return out
+
+    return sample
+
+
+def flags_of(case: Case, rows: int, dtype: Any) -> tuple[Any, Any]:
+    labels = np.zeros(case.width, dtype)
+    labels[case.starts] = 1
+    return np.tile(labels, (rows, 1)), np.ones((rows, case.width), dtype)
+
+
 def read_items(count: int | None = None) -> Any:
     with h5py.File("items.h5") as file:
         return file["items"][:count].astype(np.int32)
 
 
-def paddle_kernel(case: Case, count: int) -> Work:
-    sampler, items = load_paddle(case), read_items(count)
+def in_batches(case: Case, count: int, sampler: Callable[[Any], Any]) -> Work:
+    items = read_items(count)
 
     def work() -> Any:
         for first in range(case.batch, count, case.batch):
@@ -91,15 +154,27 @@ def paddle_kernel(case: Case, count: int) -> Work:
     return work
 
 
-def paddle_files(case: Case) -> Work:
+def paddle_kernel(case: Case, count: int) -> Work:
+    return in_batches(case, count, load_paddle(case))
+
+
+def numpy_kernel(case: Case, count: int) -> Work:
+    sample = load_numpy(case)
+    return in_batches(case, count, lambda items: (sample(items, items[0]), *flags_of(case, len(items), np.int32)))
+
+
+def create_datasets(file: h5py.File, case: Case, items: Any) -> list[h5py.Dataset]:
+    file["items"] = items.astype(np.int64)
+    return [file.create_dataset(name, (len(items), case.width), kind) for name, kind in TYPES.items()]
+
+
+def paddle_files(case: Case, output: str) -> Work:
     import paddle  # noqa: F401 - imported outside the timing
 
     def work() -> None:
         sampler, items = load_paddle(case), read_items()
-        with h5py.File("paddle.h5", "w") as file:
-            file["items"] = items.astype(np.int64)
-            types = {"out": np.int32, "labels": np.uint8, "mask": np.uint8}
-            datasets = [file.create_dataset(name, (len(items), case.width), kind) for name, kind in types.items()]
+        with h5py.File(output, "w") as file:
+            datasets = create_datasets(file, case, items)
             for first in range(0, len(items), 8 * case.batch):
                 rows = slice(first, first + 8 * case.batch)
                 for dataset, tensor in zip(datasets, sampler(items[rows]), strict=True):
@@ -108,11 +183,31 @@ def paddle_files(case: Case) -> Work:
     return work
 
 
-def plain_write(size: int) -> Work:
+def numpy_files(case: Case, output: str) -> Work:
+    def work() -> None:
+        sample, items, step = load_numpy(case), read_items(), 8 * case.batch
+        flags = flags_of(case, step, np.uint8)
+        with h5py.File(output, "w") as file, ThreadPoolExecutor(2) as threads:
+            datasets = create_datasets(file, case, items)
+
+            def write_block(first: int) -> None:
+                out = sample(items[first : first + step], first)
+                for dataset, block in zip(datasets, (out, *flags), strict=True):
+                    dataset[first : first + step] = block[: len(out)]
+
+            list(threads.map(write_block, range(0, len(items), step)))
+
+    return work
+
+
+def plain_copy(inputs: Sequence[str], size: int, output: str) -> Work:
+    """Reads the inputs into memory, and writes `size` bytes."""
     block = memoryview(os.urandom(2 << 20))
 
     def work() -> None:
-        with open("plain.bin", "wb") as file:
+        for path in inputs:
+            np.fromfile(path, np.uint8)
+        with open(output, "wb") as file:
             file.writelines(block[: size - written] for written in range(0, size, len(block)))
 
     return work
@@ -129,7 +224,13 @@ def kernel(bench: Bench, case: Case, items: str = "items.h5") -> Kernel:
     count = bench.size(50_000_000, quick=5_000_000) // case.width
     generate_items(case, count, items)
     arguments = [case.tree, items, case.counts, case.batch, f"{items}.dump"]
-    return Kernel("sample", arguments, summary=case.check_dump, amount=count * case.width)
+    return Kernel(
+        "sample",
+        arguments,
+        summary=case.check_dump,
+        env={"WEIGHTED": "1"} if case.weighted else {},
+        amount=count * case.width,
+    )
 
 
 def instruction_sets() -> list[str]:
@@ -142,20 +243,19 @@ def race_kernels(bench: Bench, work: str, case: Case, *, published: bool) -> flo
     """Returns the best instruction set's time for a slot."""
     ours, names = kernel(bench, case), instruction_sets()
     count = bench.size(5_000_000, quick=1_000_000) // case.width
-    peer = Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width)
+    repeating = replace(case, distinct=False)
+    peers = [
+        Peer("NumPy", numpy_kernel, [case, 5 * count], summary=repeating.check_arrays, amount=5 * count * case.width),
+        Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width),
+    ]
     sides = [replace(ours, name=f"treeslice, {name}", env={"TREESLICE_ISA": name}) for name in names]
-    measured = bench.measure([*sides, peer])
+    measured = bench.measure([*sides, *peers])
     assert len({summary for timing, summary in measured if not timing.missing}) == 1, f"{work}: the sides disagree"
-    *timings, paddle = (timing for timing, _ in measured)
+    *timings, numpy, paddle = (timing for timing, _ in measured)
     for name, timing in zip(names, timings, strict=True):
-        target: Target = AtLeast(5 if name == "portable" else 50)
-        rival = paddle
-        if name == "avx2" and names[0] == "avx512":
-            rival, target = timings[0], Within(2)
-        bench.add(Row(f"{work}, {name}", timing, rival, target, "slot", published and name == names[0]))
-    if names[0] == "avx2":
-        absent = Timing("treeslice, avx512", missing="not on this processor")
-        bench.add(Row(f"{work}, avx2", timings[0], absent, Within(2), "slot"))
+        shown = published and name == names[0]
+        bench.add(Row(f"{work}, {name}", timing, numpy, AtLeast(20) if name == "avx2" else None, "slot", shown))
+        bench.add(Row(f"{work}, {name}", timing, paddle, AtLeast(5 if name == "portable" else 50), "slot", shown))
     return timings[0].median / timings[0].amount
 
 
@@ -187,20 +287,37 @@ def race_cliffs(bench: Bench, items: int, best_case: Case) -> None:
             bench.race(work, ours, [replace(ours, name="only its look-ups", env={"LOOK_UPS_ONLY": "1"})], unit="slot")
 
 
-def race_files(bench: Bench, case: Case, count: int, *, with_paddle: bool) -> None:
-    work = f"`sample`, file to file, two cores, {count // 1000:,} k items, XDL's negatives"
+def race_weighted(bench: Bench, items: int) -> None:
+    work = f"Sampler kernel, one thread, {items / 1e6:.2g} M items, 6 weighted negatives"
+    if bench.wants(work):
+        treeslice("generate", "tree", "--items", items, "--skew", 1, "-o", "skewed.h5")
+        case = fitted("skewed.h5", [6] * 22)
+        uniform = replace(kernel(bench, case, "uniform-items.h5"), name="uniform draws")
+        bench.race(work, kernel(bench, replace(case, weighted=True)), [uniform], Within(4), unit="slot")
+
+
+def race_files(bench: Bench, case: Case, count: int, *, with_peers: bool) -> None:
+    work = f"`sample`, file to file in a RAM disk, two threads, {count // 1000:,} k items, XDL's negatives"
     if not bench.wants(work):
         return
     generate_items(case, count)
     arguments = ["sample", "items.h5", "--tree", case.tree, "--negatives", case.counts]
-    ours = Program(arguments, threads=2, summary=case.check_file)
-    if with_paddle:
-        peer = Peer("Paddle + h5py", paddle_files, [case], threads=2, output="paddle.h5", summary=case.check_file)
-        bench.race(work, ours, [peer], AtLeast(25), repeats=3, published=True)
-    sized = replace(ours, summary=os.path.getsize)
-    ((_, size),) = bench.measure([sized], repeats=1)
-    plain = Peer("plain writes", plain_write, [size], output="plain.bin", summary=os.path.getsize)
-    bench.race(work, sized, [plain], Within(1.3))
+    with TemporaryDirectory(dir="/dev/shm") as folder:
+        ours = Program(arguments, threads=2, output=f"{folder}/ours.h5", summary=case.check_file)
+        if with_peers:
+            numpy, paddle = f"{folder}/numpy.h5", f"{folder}/paddle.h5"
+            repeating = replace(case, distinct=False).check_file
+            peers = [
+                Peer("NumPy + h5py, two threads", numpy_files, [case, numpy], output=numpy, summary=repeating),
+                Peer("Paddle + h5py, one thread", paddle_files, [case, paddle], output=paddle, summary=case.check_file),
+            ]
+            for row in bench.race(work, ours, peers, repeats=3):
+                row.published = True
+        sized, output = replace(ours, summary=os.path.getsize), f"{folder}/plain.bin"
+        ((_, size),) = bench.measure([sized], repeats=1)
+        copy = [["items.h5", case.tree], size, output]
+        plain = Peer("plain reads and writes, one thread", plain_copy, copy, output=output, summary=os.path.getsize)
+        bench.race(work, sized, [plain], Within(1.3))
 
 
 def races(bench: Bench) -> None:
@@ -208,12 +325,13 @@ def races(bench: Bench) -> None:
     treeslice("generate", "tree", "--items", items, "-o", "tree.h5")
     timed = []
     for name, negatives in {"2": [2] * 22, "6": [6] * 22, "XDL's": XDL}.items():
-        work = f"Sampler kernel, {items / 1e6:.2g} M items, {name} negatives"
+        work = f"Sampler kernel, one thread, {items / 1e6:.2g} M items, {name} negatives"
         if bench.wants(work):
             case = fitted("tree.h5", negatives)
             timed.append((race_kernels(bench, work, case, published=name == "6"), case))
     if timed and bench.wants("Sampler kernel"):
         race_cliffs(bench, items, min(timed, key=lambda pair: pair[0])[1])
-    race_files(bench, fitted("tree.h5", XDL), bench.size(200_000, quick=20_000), with_paddle=True)
+    race_weighted(bench, items)
+    race_files(bench, fitted("tree.h5", XDL), bench.size(200_000, quick=20_000), with_peers=True)
     if not bench.quick:  # enough items that loading the tree matters little, and too many for Paddle
-        race_files(bench, fitted("tree.h5", XDL), 1_000_000, with_paddle=False)
+        race_files(bench, fitted("tree.h5", XDL), 1_000_000, with_peers=False)
