@@ -313,8 +313,8 @@ static ts_status read_sequence(const ts_log_parser *parser, ts_record *record, t
 }
 
 /* Fails if the record, which lies from `at` to `next`, is a bad line. */
-static inline ts_status read_record(const ts_log_parser *parser, ts_record *record, const char *at, const char *next,
-                                    ts_log_block *block, ts_error *error)
+__attribute__((noinline)) static ts_status read_record(const ts_log_parser *parser, ts_record *record, const char *at,
+                                                       const char *next, ts_log_block *block, ts_error *error)
 {
     const ts_log_format *format = parser->format;
     if (record->lines > 1 && format->dialect.quotes == TS_AUTO && joins_rows(parser, at, next))
@@ -350,14 +350,66 @@ static inline bool repeats_header(const ts_log_format *format, const ts_record *
     return true;
 }
 
+/* What reading a plain row needs, in locals that the rows' stores cannot alias. */
+typedef struct {
+    bool applies;
+    int column[TS_ROLES];
+    bool text[TS_TIME];
+    ts_time_unit unit, tick;
+} plain_reader;
+
+static plain_reader plain_reader_of(const ts_log_parser *parser)
+{
+    const ts_log_format *format = parser->format;
+    plain_reader reader = {.unit = format->time.unit, .tick = format->schema.tick};
+    reader.applies = format->items == TS_ONE_ITEM && parser->options->filter_count == 0 && !parser->known_items &&
+                     !*format->time.format && !format->time.days && !format->time.dates;
+    for (int digit = '0'; digit <= '9'; digit++)
+        reader.applies &= !parser->missing.starts[digit];
+    memcpy(reader.column, format->column, sizeof reader.column);
+    memcpy(reader.text, parser->lists_names, sizeof reader.text);
+    return reader;
+}
+
+/* Adds a row of nothing but digits and plain names as read_record would, or returns false. */
+TS_SPECIALISED bool add_plain_row(const plain_reader *reader, const ts_missing *missing, const ts_record *record,
+                                  ts_log_block *block)
+{
+    int64_t number[TS_ROLES] = {[TS_CATEGORY] = TS_NO_CATEGORY};
+#pragma GCC unroll 4
+    for (ts_role role = 0; role < TS_ROLES; role++) {
+        if (reader->column[role] == TS_NO_COLUMN)
+            continue;
+        const ts_field *field = &record->field[reader->column[role]];
+        if (role < TS_TIME && reader->text[role] ? ts_field_is_missing(*field, missing) || !is_plain_name(*field)
+                                                 : !ts_field_digits(*field, &number[role]) || *field->at == '0')
+            return false;
+    }
+    if (ts_time_unit_of(number[TS_TIME]) != reader->unit ||
+        !ts_time_ticks((ts_decimal){number[TS_TIME], 0}, reader->unit, reader->tick, &number[TS_TIME]))
+        return false;
+#pragma GCC unroll 3
+    for (ts_role role = 0; role < TS_TIME; role++)
+        if (reader->text[role])
+            number[role] = list_name(&block->names[role], record->field[reader->column[role]]);
+    const int64_t row = block->rows.count++;
+    ((ts_pair *)block->rows.user_times.data)[row] = (ts_pair){number[TS_USER], number[TS_TIME]};
+    ((ts_pair *)block->rows.items.data)[row] = (ts_pair){number[TS_ITEM], number[TS_CATEGORY]};
+    return true;
+}
+
 static void parse_records(const ts_log_parser *parser, ts_log_block *block)
 {
     const char *end = (const char *)block->text.data + block->text.size;
     ts_record record;
     ts_error later;
+    const plain_reader plain = plain_reader_of(parser);
+    const int width = parser->format->width;
     for (const char *at = block->text.data, *next; at < end; at = next, block->lines += record.lines) {
         next = ts_log_split(parser->format, &record, at, end);
         if (record.filled == 0 || ts_log_is_comment(at, &record) || repeats_header(parser->format, &record) ||
+            (plain.applies && record.count == width && !record.quoted &&
+             add_plain_row(&plain, &parser->missing, &record, block)) ||
             read_record(parser, &record, at, next, block, block->bad == 0 ? &block->cause : &later) == TS_OK)
             continue;
         block->first_bad = block->bad == 0 ? block->lines : block->first_bad;
