@@ -15,7 +15,10 @@ ORDER = (
     "core/generate",
     "include",  # before core/api, which implements it
     "core/api",
-    *(f"io/{name}" for name in ("fs", "text", "hdf5", "output", "array", "tensor", "ragged", "embedding", "tree")),
+    *(
+        f"io/{name}"
+        for name in ("fs", "text", "hdf5", "output", "array", "tensor", "cells", "ragged", "embedding", "tree")
+    ),
     "io/log",
     "partition/plan",
     "partition/mpi",

@@ -105,8 +105,12 @@ static ts_status add_text(const ts_option *option, const char *text, ts_texts *t
 
 static ts_status add_axis_input(const ts_option *option, const char *text, ts_axis_inputs *inputs, ts_error *error)
 {
-    char *rest;
-    const int64_t axis = strtoll(text, &rest, 10);
+    char *end;
+    const int64_t number = ts_max(strtoll(text, &end, 10), TS_AXIS_VAR + 1);
+    const int64_t axis = strncmp(text, "obs", 3) == 0   ? TS_AXIS_OBS
+                         : strncmp(text, "var", 3) == 0 ? TS_AXIS_VAR
+                                                        : number;
+    const char *rest = axis == number ? end : text + 3;
     if (rest == text || rest[0] != '=' || rest[1] == '\0')
         return ts_invalid(error, "--%s: '%s' is not AXIS=INPUT, such as 0=rows.npy", option->name, text);
     if (check_repeats(option, inputs->count, error))

@@ -110,7 +110,7 @@ static void print_object(json_t *object)
     putchar('\n');
     json_object_foreach(object, key, value)
     {
-        if (is_table(value) && !json_object_get(object, "format"))
+        if (is_table(value) && (strcmp(key, "datasets") != 0 || !json_object_get(object, "format")))
             print_table(key, value);
     }
 }

@@ -18,6 +18,10 @@ typedef struct {
     int64_t value[TS_MAX_INTEGERS];
 } ts_integer_list;
 
+/* The axes of cells and of genes, wherever they lie. */
+#define TS_AXIS_OBS INT64_MIN
+#define TS_AXIS_VAR (INT64_MIN + 1)
+
 typedef struct {
     int64_t axis; /* a negative one counts from the end */
     const char *input;

@@ -17,6 +17,21 @@ static void copy_path(char *to, const char *path)
     to[length - (length > 1 && to[length - 1] == '/')] = '\0';
 }
 
+/* Whoever opened such a file by its name would find HDF5 in it. */
+static ts_status refuse_other_format(const char *file, ts_error *error)
+{
+    static const char *const extensions[] = {".biom",    ".csv", ".gz",  ".h5mu", ".h5seurat",
+                                             ".loom",    ".mat", ".mtx", ".npy",  ".npz",
+                                             ".parquet", ".tns", ".tsv", ".zarr", ".zarr/"};
+    for (int i = 0; i < TS_COUNT(extensions); i++)
+        if (ts_has_extension(file, extensions[i]))
+            return ts_invalid(
+                error,
+                "%s: is named as a %s file, which this command does not write; name it *.h5, or *.h5ad for AnnData",
+                file, extensions[i]);
+    return TS_OK;
+}
+
 static ts_status name_output(ts_output *output, const ts_output *folder, const char *name, ts_error *error)
 {
     const char *path = NULL;
@@ -24,8 +39,8 @@ static ts_status name_output(ts_output *output, const ts_output *folder, const c
         return ts_fail(error, "%s: '%s' cannot be the name of a file in it", folder->file, name);
     if (folder && snprintf(output->file, sizeof output->file, "%s/%s", folder->file, name) >= TS_MAX_NAME)
         return ts_fail(error, "%.200s...: the name is longer than %d bytes", output->file, TS_MAX_NAME - 1);
-    if (!folder && ts_input_split(name, output->file, &path, error))
-        return TS_FAILED;
+    if (!folder && (ts_input_split(name, output->file, &path, error) || refuse_other_format(output->file, error)))
+        return error->status;
     copy_path(output->path, path);
     return TS_OK;
 }

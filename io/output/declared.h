@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/batch/column.h"
-#include "io/output/dataset.h"
+#include "io/output/output.h"
 
 #include <limits.h>
 
@@ -44,9 +44,11 @@ typedef struct ts_outputs {
     bool compress;
     ts_output *folder; /* if the files lie in one; it is not among them, and holds no dataset */
     ts_output *first;
-    ts_buffer columns;  /* a ts_column for each */
-    ts_summary *cursor; /* how far they are written, once all are declared; owned */
-    ts_error failure;   /* of the first declaration that failed */
+    ts_buffer columns;              /* a ts_column for each */
+    ts_summary *cursor;             /* how far they are written, once all are declared; owned */
+    ts_error failure;               /* of the first declaration that failed */
+    ts_output_completion *complete; /* or NULL */
+    void *context;
 } ts_outputs;
 
 /* Makes the outputs the files of a folder. Returns NULL, with the error set, on failure, as the next does. */

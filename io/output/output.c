@@ -121,6 +121,12 @@ void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_st
             &(ts_declared_dataset){.source = TS_STRINGS, .next = next, .context = context});
 }
 
+void ts_output_complete_with(ts_output *output, ts_output_completion *complete, void *context)
+{
+    output->all->complete = complete;
+    output->all->context = context;
+}
+
 /* Returns the buffer for the attribute's values, or NULL after a failure. */
 static ts_buffer *add_attribute(ts_output *output, const char *path, const char *name, ts_type type, int count)
 {

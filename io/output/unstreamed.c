@@ -141,12 +141,21 @@ ts_status ts_write_crc(hid_t file, const ts_output *output, const ts_declared_da
     return write_attribute(file, output, declared->path, "crc32", (ts_type){TS_UNSIGNED, 4, false}, -1, &crc, error);
 }
 
+static herr_t count_dataset(hid_t file, const char *path, const H5L_info_t *link, void *count)
+{
+    (void)link;
+    hid_t object = H5Oopen(file, path, H5P_DEFAULT);
+    *(int64_t *)count += H5Iget_type(object) == H5I_DATASET;
+    ts_h5_close(&object);
+    return 0;
+}
+
 /* With this, `verify` notices the loss of a dataset that the object could do without. */
 static ts_status write_dataset_count(hid_t file, const ts_output *output, ts_error *error)
 {
     int64_t count = 0;
-    TS_FOR_DATASETS (declared, output)
-        count++;
+    if (H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, count_dataset, &count) < 0)
+        return ts_h5_fail(error, output->file, "list its datasets");
     return write_attribute(file, output, output->path, "treeslice_datasets", TS_INT64, -1, &count, error);
 }
 

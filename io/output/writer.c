@@ -279,6 +279,23 @@ static ts_status complete_streamed(ts_writer *writer, const file_writer *file, c
     return ts_write_crc(file->id, file->output, declared, crc, error);
 }
 
+static ts_status run_completion(const ts_writer *writer, ts_error *error)
+{
+    const ts_outputs *all = writer->file_count > 0 ? writer->files->output->all : NULL;
+    if (!all || !all->complete)
+        return TS_OK;
+    int64_t *ids = ts_allocate(writer->file_count, sizeof *ids, error);
+    if (!ids)
+        return TS_FAILED;
+    for (int i = 0; i < writer->file_count; i++)
+        ids[i] = writer->files[i].id;
+    const ts_open_files files = {ids, writer->file_count, all->first->compress,
+                                 (all->folder ? all->folder : all->first)->file};
+    const ts_status status = all->complete(all->context, &files, error);
+    free(ids);
+    return status;
+}
+
 ts_status ts_writer_complete(ts_writer *writer, ts_error *error)
 {
     for (const file_writer *file = writer->files; file < writer->files + writer->file_count; file++) {
@@ -287,9 +304,12 @@ ts_status ts_writer_complete(ts_writer *writer, ts_error *error)
                                                 : ts_write_unstreamed(file->id, file->output, declared, error))
                 return error->status;
         }
+    }
+    if (run_completion(writer, error))
+        return error->status;
+    for (const file_writer *file = writer->files; file < writer->files + writer->file_count; file++)
         if (ts_write_attributes(file->id, file->output, error))
             return error->status;
-    }
     return TS_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "io/tensor/h5ad.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static bool has_fill(const ts_tensor_target *target)
@@ -105,15 +106,25 @@ static ts_status check_anndata(const ts_tensor_target *target, bool whole_file, 
     return TS_OK;
 }
 
+static const char *join(char *path, size_t size, const char *group, const char *name)
+{
+    snprintf(path, size, "%s%s%s", group, *group ? "/" : "", name);
+    return path;
+}
+
 static ts_status declare_anndata(ts_output *output, const ts_tensor_target *target, ts_tensor_columns *columns,
                                  ts_error *error)
 {
     const ts_tensor_spec *spec = &target->spec;
     const bool whole_file = ts_is_h5ad_name(ts_output_file(output));
-    const char *matrix = whole_file ? "X" : spec->format == TS_DENSE ? "values" : "";
-    if (check_anndata(target, whole_file, error))
+    const char *matrix = target->element            ? target->element
+                         : whole_file               ? "X"
+                         : spec->format == TS_DENSE ? "values"
+                                                    : "";
+    if (check_anndata(target, whole_file && !target->element, error))
         return TS_FAILED;
-    ts_dataset values = values_of(target, spec->format == TS_DENSE ? matrix : whole_file ? "X/data" : "data");
+    char path[TS_MAX_NAME + 16];
+    ts_dataset values = values_of(target, spec->format == TS_DENSE ? matrix : join(path, sizeof path, matrix, "data"));
     /* SciPy takes no other byte order, so a matrix that becomes AnnData's gets this machine's. */
     if (values.type.kind != TS_COMPLEX && target->source && strcmp(target->source->origin, "anndata") != 0) {
         values.computed = values.type;
@@ -123,8 +134,8 @@ static ts_status declare_anndata(ts_output *output, const ts_tensor_target *targ
     if (spec->format == TS_DENSE) {
         ts_anndata_mark(output, matrix, "array", "0.2.0");
     } else {
-        declare_index(output, target, whole_file ? "X/indices" : "indices", ts_inner_axis(spec), columns);
-        declare_pointers(output, spec, whole_file ? "X/indptr" : "indptr", columns);
+        declare_index(output, target, join(path, sizeof path, matrix, "indices"), ts_inner_axis(spec), columns);
+        declare_pointers(output, spec, join(path, sizeof path, matrix, "indptr"), columns);
         ts_anndata_mark(output, matrix, spec->format == TS_CSR ? "csr_matrix" : "csc_matrix", "0.1.0");
         ts_output_integers(output, matrix, "shape", spec->shape, 2);
     }
@@ -174,6 +185,11 @@ static ts_tensor_target as_written(const ts_tensor_target *target)
 {
     ts_tensor_target written = *target;
     ts_tensor_spec *spec = &written.spec;
+    for (int axis = 0; target->transposed && axis < 2; axis++) {
+        spec->format = target->spec.format == TS_CSR ? TS_CSC : TS_CSR;
+        spec->shape[axis] = target->spec.shape[!axis];
+        spec->index_type[axis] = target->spec.index_type[!axis];
+    }
     bool ordered = false;
     for (int axis = 0; axis < spec->rank; axis++)
         ordered = ordered || spec->order[axis] != 0;
@@ -199,15 +215,21 @@ ts_status ts_tensor_declare(ts_output *output, const ts_tensor_target *target, t
     const ts_tensor_target written = as_written(target);
     const bool h5ad = target->layout == TS_ANNDATA && ts_is_h5ad_name(ts_output_file(output));
     *columns = (ts_tensor_columns){0};
-    ts_output_kind(output, h5ad ? "X" : "", "tensor");
+    ts_output_kind(output, target->element ? target->element : h5ad ? "X" : "", "tensor");
     if (target->layout == TS_BINSPARSE)
         return declare_binsparse(output, &written, columns, error);
-    if (target->layout == TS_ANNDATA)
-        return declare_anndata(output, &written, columns, error) || (h5ad && ts_h5ad_declare(output, target, error))
-                   ? TS_FAILED
-                   : TS_OK;
-    declare_plain(output, &written, columns);
-    return TS_OK;
+    if (target->layout == TS_PLAIN) {
+        declare_plain(output, &written, columns);
+        return TS_OK;
+    }
+    if (declare_anndata(output, &written, columns, error))
+        return TS_FAILED;
+    if (target->transposed) {
+        const int inner = ts_inner_axis(&written.spec);
+        columns->index[!inner] = columns->index[inner];
+        columns->index_type[!inner] = columns->index_type[inner];
+    }
+    return h5ad && !target->element ? ts_h5ad_declare(output, target, error) : TS_OK;
 }
 
 ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, const ts_tensor_columns *columns,
@@ -247,12 +269,8 @@ ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const
     const char *file = ts_output_file(output);
     *layout = asked < 0 ? tensor->layout : (ts_layout)asked;
     if (ts_is_h5ad_name(file)) {
-        if (asked >= 0 && asked != TS_ANNDATA)
-            return ts_invalid(
-                error, "%s: an .h5ad has AnnData's layout; leave out " TS_PARAM(layout) ", or give it another name",
-                file);
-        if (strcmp(ts_output_path(output), "/") != 0)
-            return ts_invalid(error, "%s: an .h5ad always has its matrix at /X; leave out the path", file);
+        if (ts_h5ad_check_output(output, asked, error))
+            return TS_INVALID;
         *layout = TS_ANNDATA;
     }
     const ts_tensor_spec *spec = &tensor->spec;

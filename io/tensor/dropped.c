@@ -1,7 +1,6 @@
 #include "io/tensor/dropped.h"
 
 #include "io/hdf5/attribute.h"
-#include "io/tensor/h5ad.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -42,12 +41,6 @@ static size_t dropped_prefix(const dropped_list *state, const char *name)
     return name[shared] ? shared + 1 + strcspn(name + shared + 1, "/") : 0;
 }
 
-static bool only_restates_the_tensor(const ts_node *node)
-{
-    const char *name = strrchr(node->name, '/') + 1;
-    return strcmp(name, "shape") == 0 || (strcmp(name, "matrix") == 0 && ts_is_sparse_tensor(node));
-}
-
 /* `part` starts with ", ". */
 static ts_status add_to_list(dropped_list *state, const char part[TS_MAX_NAME], ts_error *error)
 {
@@ -61,7 +54,7 @@ static ts_status add_to_list(dropped_list *state, const char part[TS_MAX_NAME], 
 static ts_status list_dataset(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     dropped_list *state = context;
-    *descend = strcmp(node->name, state->top) == 0 || !only_restates_the_tensor(node);
+    *descend = strcmp(node->name, state->top) == 0 || strcmp(strrchr(node->name, '/'), "/shape") != 0;
     const int length = *descend && ts_node_is_dataset(node) ? (int)dropped_prefix(state, node->name) : 0;
     char part[TS_MAX_NAME];
     if (length == 0 ||
@@ -94,40 +87,22 @@ static ts_status list_attributes(dropped_list *state, const ts_node *node, ts_er
     return TS_OK;
 }
 
-/* An .h5ad and a BIOM table describe their matrix all over the file; other layouts keep to the matrix's own group. */
-static bool spreads_over_file(const ts_tensor *source, const ts_node *root)
+ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor *source, ts_buffer *list, ts_error *error)
 {
-    return strcmp(source->origin, "biom") == 0 || (ts_node_has(root, "obs") && ts_node_has(root, "var"));
-}
-
-ts_status ts_tensor_list_dropped(const ts_output *output, const ts_tensor_target *target, ts_buffer *list,
-                                 ts_error *error)
-{
-    const ts_tensor *source = target->source;
-    dropped_list state = {.output = output, .list = list};
-    ts_node root = {0};
+    dropped_list state = {.output = output, .list = list, .top = source->node.name};
     ts_node fill = {0};
-    ts_node names[2] = {0};
     ts_error unreadable; /* a damaged object that the job did not need is no reason to lose the job */
     list->size = 0;
-    if (source && ts_node_open(&root, &source->node, "/", &unreadable) == TS_OK) {
+    if (source->node.id > 0) {
         mark_kept(&state, source->values.name);
         mark_kept(&state, source->pointers.name);
         if (source->has_fill && ts_node_open(&fill, &source->node, "fill_value", &unreadable) == TS_OK)
             mark_kept(&state, fill.name);
         for (int axis = 0; axis < source->spec.rank; axis++)
             mark_kept(&state, source->index[axis].name);
-        for (int axis = 0; axis < 2 && ts_is_h5ad_name(ts_output_file(output)); axis++)
-            if (ts_h5ad_open_index(&names[axis], source, axis, &unreadable) == TS_OK && names[axis].id > 0)
-                mark_kept(&state, names[axis].name);
-        const ts_node *top = spreads_over_file(source, &root) ? &root : &source->node;
-        state.top = top->name;
-        ts_node_walk(top, list_dataset, &state, &unreadable);
+        ts_node_walk(&source->node, list_dataset, &state, &unreadable);
         list_attributes(&state, &source->node, &unreadable);
     }
-    ts_node_close(&names[0]);
-    ts_node_close(&names[1]);
     ts_node_close(&fill);
-    ts_node_close(&root);
     return ts_buffer_append(list, "", 1, error);
 }

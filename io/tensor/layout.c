@@ -106,6 +106,18 @@ static ts_status tenx(ts_description *description, const ts_node *node, ts_error
     return read_shape(description, node, error) ? TS_FAILED : scipy_matrix(description, node, TS_CSC, error);
 }
 
+static bool is_seurat(const ts_node *node)
+{
+    return has_scipy_arrays(node) && ts_attribute_exists(node, "dims") && !ts_attribute_exists(node, "shape") &&
+           !ts_node_has(node, "shape");
+}
+
+static ts_status seurat(ts_description *description, const ts_node *node, ts_error *error)
+{
+    return shape_attribute(description, node, "dims", error) ? TS_FAILED
+                                                             : scipy_matrix(description, node, TS_CSC, error);
+}
+
 static bool is_matlab(const ts_node *node)
 {
     return ts_attribute_exists(node, "MATLAB_sparse");
@@ -240,6 +252,7 @@ static const ts_known_layout layouts[] = {
     {"anndata", TS_ANNDATA, is_anndata, anndata},
     {"h5sparse", TS_ANNDATA, is_h5sparse, h5sparse},
     {"10x", TS_ANNDATA, is_10x, tenx},
+    {"h5seurat", TS_ANNDATA, is_seurat, seurat},
     {"matlab", TS_ANNDATA, is_matlab, matlab},
     {"biom", TS_ANNDATA, ts_is_biom_table, biom_table},
     {"biom", TS_ANNDATA, is_biom_matrix, biom_matrix},

@@ -1,6 +1,7 @@
 /* What the writers of each layout know of a tensor that is to be written. */
 #pragma once
 
+#include "core/slice/selection.h"
 #include "io/output/output.h"
 #include "io/tensor/tensor.h"
 
@@ -14,8 +15,7 @@ typedef struct {
     bool exact;              /* spec.nnz is the count itself, so the arrays need not grow as they are written */
     const ts_tensor *source; /* gives the values' file type and what else is carried over; may be NULL */
 
-    /* The source's position of an index of the target, which picks the names of an .h5ad. Called as the file is
-     * committed. If NULL, positions are unchanged. */
-    int64_t (*position)(const void *context, int axis, int64_t index);
-    const void *context;
+    const ts_selection *selection; /* of the source; its positions are the names of an .h5ad. May be NULL */
+    const char *element;           /* if set, it is only this element of an .h5ad, whose other parts are the caller's */
+    bool transposed; /* CSR is declared as the CSC of the transpose, and CSC as CSR; the columns keep their axes */
 } ts_tensor_target;

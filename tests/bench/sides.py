@@ -7,6 +7,7 @@ value for comparing with the other side's. Output files are removed before each 
 import json
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -188,5 +189,7 @@ def sync(path: str | Path) -> None:
 
 def remove(path: str) -> None:
     """Removes an earlier run's output and commits that, so that freeing its blocks is not charged to the next."""
+    if Path(path).is_dir():
+        shutil.rmtree(path)
     Path(path).unlink(missing_ok=True)
     sync(Path(path).parent)

@@ -305,35 +305,9 @@ def test_a_missing_array_is_named(missing):
     assert f"in.h5:/{missing}: no such dataset" in refused("slice", "in.h5", "-o", "out.h5")
 
 
-def write_h5ad(path, rows, columns):
-    with h5py.File(path, "w") as file, h5py.File(write_anndata("x.h5", MATRIX)) as matrix:
-        for name in ("X", "layers/counts"):
-            file.copy(matrix["/"], name)
-        file.update({"obs/cell": rows, "obs/age": np.arange(9), "var/_index/values": columns})
-        file["var/_index/mask"] = np.zeros(7, bool)
-        file["obs"].attrs["_index"] = "cell"
-        file["var"].attrs["_index"] = "_index"
-        file.create_group("uns")
-    return path
-
-
 def names_of(path):
     with h5py.File(path) as file:
         return [list(frame[frame.attrs["_index"]].asstr()) for frame in (file["obs"], file["var"])]
-
-
-def test_h5ad_gets_the_selected_names_and_says_what_is_left():
-    rows = np.array([f"célula {i}" for i in range(9)], h5py.string_dtype())
-    write_h5ad("in.h5ad", rows, np.array([b"g" * (i + 1) for i in range(7)]))
-    np.save("rows.npy", [8, 0, -1, 3])
-    done = run("slice", "in.h5ad", "--take", "0=rows.npy", "--select", ":,2::4", "-o", "out.h5ad")
-    assert names_of("out.h5ad") == [list(rows[[8, 0, 8, 3]]), ["ggg", "ggggggg"]]
-    np.testing.assert_array_equal(load("out.h5ad", "X")[1], MATRIX[[8, 0, 8, 3], 2::4])
-    assert "obs/cell" in read("out.h5ad")
-    assert "not carried over: /layers, /obs/age\n" in done.stderr
-    done = run("slice", "in.h5ad:/layers/counts", "-o", "out.h5")
-    assert "not carried over: /X, /obs, /var\n" in done.stderr
-    assert "not carried over" not in run("slice", "out.h5ad", "-o", "again.h5ad").stderr
 
 
 def test_h5ad_gets_positions_from_a_source_without_names():
@@ -342,8 +316,7 @@ def test_h5ad_gets_positions_from_a_source_without_names():
 
 
 def test_h5ad_refusals():
-    write_h5ad("in.h5ad", [b"one"], [b"g"] * 7)
-    assert "/obs/cell: has 1 names, but the matrix needs 9" in refused("slice", "in.h5ad", "-o", "out.h5ad")
+    write_anndata("x.h5", MATRIX)
     assert "--layout" in refused("slice", "x.h5", "-o", "out.h5ad", "--layout", "plain", status=2)
     assert "/X" in refused("slice", "x.h5", "-o", "out.h5ad:/matrix", status=2)
     write("wide.h5", {"shape": [1, 10**12]}, crows=[0, 1], cols=[5], values=[1.0])
@@ -409,4 +382,4 @@ def test_a_biom_table_needs_no_path(real_data):
     done = run("slice", path, "-o", "out.h5")
     with h5py.File(path) as file:
         np.testing.assert_array_equal(load("out.h5")[1], scipy_reads(file["sample/matrix"]).toarray())
-    assert "not carried over: /observation/ids, /observation/metadata, /sample, attribute" in done.stderr
+    assert "an output named *.h5ad keeps the rest" in done.stderr

@@ -20,7 +20,7 @@ def test_an_external_link_gives_its_target_and_not_a_namesake():
     with h5py.File(write("in.h5ad", **links, **{"obs/_index": list("abcdefghi")}), "a") as file:
         file["obs"].attrs["_index"] = "_index"
     assert_slices("in.h5ad:/dense", MATRIX, "2:", "plain")
-    run("slice", "in.h5ad", "--select", "7:", "-o", "out.h5ad")
+    run("slice", "in.h5ad", "--select", "7:", "--drop", "dense", "-o", "out.h5ad")
     np.testing.assert_array_equal(load("out.h5ad", "X")[1], MATRIX[7:])
     assert read("out.h5ad")["obs/_index"].tolist() == [b"h", b"i"]
     assert "is an input" in refused("slice", "in.h5ad", "-o", "other.h5", "--force")

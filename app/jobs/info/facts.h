@@ -29,6 +29,9 @@ const ts_listed_kind *ts_listed_kind_of(const ts_node *node);
 void ts_put_tensor(ts_listing *list, const ts_tensor_spec *spec, const char *layout);
 void ts_put_tree(ts_listing *list, const ts_buffer *block);
 
+/* The facts of the single-cell data set at `node`. */
+ts_status ts_put_cells(ts_listing *list, const ts_node *node, ts_error *error);
+
 /* Jansson takes the NULL of a failed constructor anywhere, and reports it here. */
 static inline void ts_put(ts_listing *list, const char *key, json_t *value)
 {

@@ -3,6 +3,7 @@
 
 #include "app/jobs/info/facts.h"
 #include "io/array/npy.h"
+#include "io/cells/cells.h"
 #include "io/ragged/events.h"
 #include "io/tree/tree_file.h"
 
@@ -55,6 +56,31 @@ static ts_status put_numberings(ts_listing *list, const ts_node *node, ts_error 
     return status;
 }
 
+static void put_failure(ts_listing *list, const ts_error *error)
+{
+    ts_put(list, "error", ts_json_text(error->message));
+    if (list->first_failure.status == TS_OK)
+        list->first_failure = *error;
+}
+
+static ts_status visit_cells(const ts_node *node, void *context, bool *descend, ts_error *error)
+{
+    *descend = !ts_is_cells(node);
+    if (*descend)
+        return TS_OK;
+    /* A path is listed once, so a matrix that is a data set by itself only gains facts. */
+    ts_listing *list = context;
+    size_t i = 0;
+    while ((list->object = json_array_get(list->objects, i++)) &&
+           strcmp(json_string_value(json_object_get(list->object, "path")), ts_node_path(node)) != 0)
+        ;
+    if (!list->object)
+        begin_object(list, ts_node_path(node), "cells");
+    if (ts_put_cells(context, node, error))
+        put_failure(context, error);
+    return TS_OK;
+}
+
 static ts_status visit(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     ts_listing *list = context;
@@ -70,9 +96,7 @@ static ts_status visit(const ts_node *node, void *context, bool *descend, ts_err
         snprintf(list->owner, sizeof list->owner, "%s%s", ts_node_path(node), ts_node_path(node)[1] ? "/" : "");
     begin_object(list, ts_node_path(node), kind->name);
     if (ts_node_check_format(node, error) || kind->facts(list, node, error) || put_numberings(list, node, error)) {
-        ts_put(list, "error", ts_json_text(error->message));
-        if (list->first_failure.status == TS_OK)
-            list->first_failure = *error;
+        put_failure(list, error);
         return TS_OK;
     }
     if (ts_node_is_dataset(node))
@@ -84,7 +108,8 @@ static ts_status visit(const ts_node *node, void *context, bool *descend, ts_err
 static ts_status describe_hdf5(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
     ts_node node = {0};
-    const bool failed = ts_node_open_input(&node, inputs, input, error) || ts_node_walk(&node, visit, list, error);
+    const bool failed = ts_node_open_input(&node, inputs, input, error) || ts_node_walk(&node, visit, list, error) ||
+                        ts_node_walk(&node, visit_cells, list, error);
     ts_node_close(&node);
     return failed ? TS_FAILED : TS_OK;
 }

@@ -1,15 +1,23 @@
 #include "app/jobs/input/selection.h"
 
+#include "core/algo/top_k.h"
 #include "io/array/list.h"
+#include "io/cells/cells.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-/* Finds an axis for `parameter`, and refuses one that has been cut or claimed before. */
+/* Finds an axis for `parameter`. Unless `claimed` is NULL, refuses one that has been cut or claimed before. */
 static ts_status claim_axis(const ts_selection *selection, const char *parameter, int64_t number,
                             bool claimed[TS_MAX_RANK], int *axis, ts_error *error)
 {
+    if (number == TS_AXIS_OBS || number == TS_AXIS_VAR)
+        return ts_invalid(error, "%s: obs and var are axes only where cells and genes are sliced; give a number",
+                          parameter);
     if (ts_selection_find_axis(selection, number, axis, error))
         return ts_error_at(error, "%s", parameter);
+    if (!claimed)
+        return TS_OK;
     if (claimed[*axis] || !ts_axis_is_whole(&selection->axis[*axis]))
         return ts_invalid(error, "%s: axis %d is selected twice", parameter, *axis);
     claimed[*axis] = true;
@@ -90,16 +98,45 @@ static ts_status read_indices(const ts_list *list, bool mask, int axis, int64_t 
     return TS_OK;
 }
 
+ts_status ts_selection_replace(ts_selection *selection, int axis, ts_buffer *indices, ts_buffer *lists, ts_error *error)
+{
+    ts_selection whole;
+    ts_selection_init(&whole, 1, &selection->axis[axis].length);
+    selection->axis[axis] = whole.axis[0];
+    return ts_selection_take(selection, axis, indices, false, lists, error);
+}
+
+/* Keeps those of an axis's selected indices that are among the rising `indices` of a mask. */
+static ts_status keep_masked(ts_selection *selection, int axis, ts_buffer *indices, ts_buffer *lists, ts_error *error)
+{
+    const ts_axis *selected = &selection->axis[axis];
+    const size_t count = (size_t)indices->size / sizeof(int64_t);
+    if (ts_axis_is_whole(selected) || count == 0)
+        return ts_selection_replace(selection, axis, indices, lists, error);
+    ts_buffer kept = {0};
+    bool failed = false;
+    for (int64_t place = 0; place < selected->count && !failed; place++) {
+        const int64_t index = ts_axis_at(selected, place);
+        failed = bsearch(&index, indices->data, count, sizeof index, ts_compare_int64) &&
+                 ts_buffer_append(&kept, &index, sizeof index, error);
+    }
+    failed = failed || ts_selection_replace(selection, axis, &kept, lists, error);
+    ts_buffer_free(&kept);
+    return failed ? TS_FAILED : TS_OK;
+}
+
 static ts_status apply_list(ts_selection *selection, ts_inputs *inputs, ts_axis_input take, bool mask, ts_list_use use,
                             bool claimed[TS_MAX_RANK], ts_buffer *lists, ts_error *error)
 {
     int axis;
     ts_list list = {0};
     ts_buffer indices = {0};
-    bool failed = claim_axis(selection, mask ? TS_PARAM(mask) : TS_PARAM(take), take.axis, claimed, &axis, error) ||
-                  ts_list_open(&list, inputs, take.input, error) ||
-                  read_indices(&list, mask, axis, selection->axis[axis].length, &indices, error);
-    if (!failed && ts_selection_take(selection, axis, &indices, use == TS_LISTS_FILTER, lists, error))
+    bool failed =
+        claim_axis(selection, mask ? TS_PARAM(mask) : TS_PARAM(take), take.axis, mask ? NULL : claimed, &axis, error) ||
+        ts_cells_refuse_codes(inputs, take.input, error) || ts_list_open(&list, inputs, take.input, error) ||
+        read_indices(&list, mask, axis, selection->axis[axis].length, &indices, error);
+    if (!failed && (mask ? keep_masked(selection, axis, &indices, lists, error)
+                         : ts_selection_take(selection, axis, &indices, use == TS_LISTS_FILTER, lists, error)))
         failed = ts_error_at(error, "%s", list.name);
     ts_buffer_free(&indices);
     ts_list_close(&list);

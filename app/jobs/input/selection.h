@@ -10,7 +10,7 @@ typedef struct {
     const char *select;                 /* in NumPy's notation */
     ts_integer_list axes, starts, ends; /* in Paddle's; equally long */
     ts_axis_inputs take;                /* lists, and masks of bools */
-    ts_axis_inputs mask;                /* masks, which may also be 0 and 1 */
+    ts_axis_inputs mask;                /* masks, which may also be 0 and 1; they thin out what the others select */
 } ts_selection_options;
 
 typedef enum {
@@ -22,3 +22,7 @@ typedef enum {
  * A replicated block moves afterwards, so prepare calls ts_selection_attach. */
 ts_status ts_selection_open(ts_selection *selection, ts_inputs *inputs, const ts_selection_options *options, int rank,
                             const int64_t *shape, ts_list_use use, ts_buffer *lists, ts_error *error);
+
+/* Selects int64 `indices` on an axis, in place of what it had. */
+ts_status ts_selection_replace(ts_selection *selection, int axis, ts_buffer *indices, ts_buffer *lists,
+                               ts_error *error);

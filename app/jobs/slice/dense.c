@@ -63,7 +63,7 @@ ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *
             return TS_FAILED;
         done += run.count;
     }
-    const ts_entries_header header = {.entries = blocks.count};
+    const ts_entries_header header = {.entries = blocks.count, .first_row = blocks.first};
     if (ts_buffer_append(&in->header, &header, sizeof header, error))
         return TS_FAILED;
     return ts_tensor_gather_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span), &in->values,

@@ -1,10 +1,18 @@
 #include "app/jobs/slice/ids.h"
 
-#include "io/tensor/item_axis.h"
-
 static bool keeps_coordinates(const ts_axis *axis)
 {
     return axis->count == 0 || (!axis->listed && axis->first == 0 && (axis->step == 1 || axis->count == 1));
+}
+
+ts_status ts_slice_item_axis(const ts_tensor *tensor, const ts_selection *selection, ts_item_axis *items,
+                             ts_error *error)
+{
+    if (ts_item_axis_read(tensor, items, error))
+        return TS_FAILED;
+    if (items->state == TS_ITEMS_ON_AXIS && !keeps_coordinates(&selection->axis[items->axis]))
+        items->state = TS_ITEMS_RENUMBERED;
+    return TS_OK;
 }
 
 /* AnnData refuses a file with members that it does not know. */
@@ -24,10 +32,8 @@ ts_status ts_slice_ids_declare(ts_slice_ids *ids, const ts_tensor *tensor, const
     ts_item_axis items;
     if (tensor->spec.format == TS_DENSE)
         return TS_OK;
-    if (ts_item_axis_read(tensor, &items, error))
+    if (ts_slice_item_axis(tensor, selection, &items, error))
         return TS_FAILED;
-    if (items.state == TS_ITEMS_ON_AXIS && !keeps_coordinates(&selection->axis[items.axis]))
-        items.state = TS_ITEMS_RENUMBERED;
     ts_item_axis_declare(output, ts_is_h5ad_name(ts_output_file(output)) ? "X" : "", &tensor->spec, items);
     if (keeps_coordinates(&selection->axis[items.axis]) && carry(&ids->items, tensor, "item", output, error))
         return TS_FAILED;

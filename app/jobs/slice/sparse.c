@@ -46,7 +46,7 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, b
             spec->index_type[axis] = ts_type_holding(spec->index_type[axis], spec->shape[axis] - 1);
         request.cost = ts_size_add(request.cost, spec->index_type[axis].width);
     }
-    if (ts_entries_open(&slice->entries, &slice->plan->entries, &slice->tensor, selection, &request, &slice->lists, run,
+    if (ts_entries_open(&slice->entries, &slice->plan->entries, &slice->tensor, selection, &request, slice->lists, run,
                         error))
         return error->status;
     spec->nnz = slice->entries.most;
