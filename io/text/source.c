@@ -108,9 +108,9 @@ static ts_status detect_gzip(ts_source *source, ts_error *error)
 static const char *other_format(const char *text, int64_t size)
 {
     static const struct {
-        int at;
+        int64_t at;
         const char *magic;
-        int length;
+        int64_t length;
         const char *what;
     } formats[] = {
         {0, MAGIC("PK\x03\x04"), "a zip archive; " PIPE("unzip -p")},
