@@ -11,7 +11,7 @@ export TREESLICE_DATA=${TREESLICE_DATA:-$ROOT/../shared/data}
 BUILD_PACKAGES=(
     gcc libc6-dev make cmake pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
     libdeflate-dev libisal-dev zlib1g-dev liblzf-dev libzstd-dev
-    libjansson-dev libprotobuf-c-dev protobuf-c-compiler
+    libjansson-dev libzip-dev libprotobuf-c-dev protobuf-c-compiler
 )
 TEST_PACKAGES=(libcunit1-dev librandom123-dev libsimde-dev hdf5-tools python3-venv python3-dev g++ strace time)
 CLANG_PACKAGES=(clang libomp-dev)

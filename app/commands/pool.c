@@ -9,7 +9,7 @@ static const ts_option flags[] = {
     {"mode", "sum|mean", TS_OPTION_CHOICE, AT(mode), "How a bag's rows are combined", "sum"},
     {"positional-weights", "INPUT", TS_OPTION_TEXT, AT(positional),
      "A weight for each place in a bag, instead of the bags' own"},
-    {"no-weights", NULL, TS_OPTION_FLAG, AT(no_weights), "Ignore the bags' weights, or a CSR matrix's values"},
+    {"no-weights", NULL, TS_OPTION_FLAG, AT(no_weights), "Ignore the bags' weights, or a matrix's values"},
     {0},
 };
 

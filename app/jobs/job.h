@@ -17,6 +17,7 @@ typedef struct {
     ts_report *report;
     ts_isa isa;
     bool dry_run;
+    int readers; /* ranks that run open */
 
     ts_output *output;     /* for load, open and finish to declare in */
     int64_t batch_bytes;   /* that a batch should read and write together */

@@ -63,6 +63,7 @@ ts_status ts_task_begin(ts_task *task, ts_runner *runner, const ts_job *job, con
     }
     if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && task->job->compute)
         task->plan.flow = TS_RANKS_READ;
+    run->readers = task->plan.flow == TS_RANKS_READ ? comm->ranks : 1;
     if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
         ts_task_agree(task, ts_task_is_root(task) ? claim_output(task, error) : TS_OK, error))
         return error->status;

@@ -77,6 +77,16 @@ ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *
     return TS_OK;
 }
 
+ts_status ts_count_copies(const ts_axis *axis, ts_buffer *copies, ts_error *error)
+{
+    if (ts_buffer_resize(copies, axis->count, sizeof(int32_t), error))
+        return TS_FAILED;
+    int32_t *count = copies->data;
+    for (int64_t place = axis->count - 1; place >= 0; place--)
+        count[place] = 1 + (axis->next[place] < 0 ? 0 : count[axis->next[place]]);
+    return TS_OK;
+}
+
 /* The first entry that is not above the one before it in its row, or -1. */
 static int64_t first_descent(const ts_entry_arrays *entries, int which)
 {
@@ -124,17 +134,31 @@ ts_status ts_sort_rows(ts_entry_arrays *entries, int which, int64_t *duplicate, 
     return TS_OK;
 }
 
+TS_SPECIALISED void compare_as(uint8_t *restrict after, const void *keys, int width, ts_span span)
+{
+    const ts_integers integers = {keys, 0, width};
+    for (int64_t i = 0; i < span.count; i++) {
+        const int64_t here = ts_integers_at(integers, span.first + i);
+        const int64_t before = ts_integers_at(integers, span.first + i - 1);
+        after[i] = here > before - after[i];
+    }
+}
+
+/* Each key, from the least significant on, overrules what those before it said, unless it is equal. */
 int64_t ts_first_unsorted(const ts_integers *keys, int count)
 {
-    for (int64_t i = 1; i < keys->count; i++) {
-        bool after = false;
-        for (int key = count - 1; key >= 0; key--) {
-            const int64_t here = ts_integers_at(keys[key], i);
-            const int64_t before = ts_integers_at(keys[key], i - 1);
-            after = (here > before) | ((here == before) & after);
-        }
-        if (!after)
-            return i;
+    uint8_t after[1024];
+    for (int64_t first = 1; first < keys->count; first += TS_COUNT(after)) {
+        const ts_span span = {first, ts_min(TS_COUNT(after), keys->count - first)};
+        memset(after, false, sizeof after);
+        for (int key = count - 1; key >= 0; key--)
+            if (keys[key].width == 4)
+                compare_as(after, keys[key].data, 4, span);
+            else
+                compare_as(after, keys[key].data, 8, span);
+        const uint8_t *wrong = memchr(after, false, (size_t)span.count);
+        if (wrong)
+            return first + (wrong - after);
     }
     return -1;
 }

@@ -21,12 +21,16 @@ typedef struct {
 ts_status ts_repeat_entries(ts_entry_arrays *entries, int which, const ts_axis *axis, ts_reorder_scratch *scratch,
                             ts_error *error);
 
+/* Fills `copies` with an int32 for each place in an inverted list: how often its index occurs from there on. */
+ts_status ts_count_copies(const ts_axis *axis, ts_buffer *copies, ts_error *error);
+
 /* Sorts each row by the integers of array `which`. Sets `duplicate` to an entry that then equals the one before it in
  * its row, or to -1. */
 ts_status ts_sort_rows(ts_entry_arrays *entries, int which, int64_t *duplicate, ts_reorder_scratch *scratch,
                        ts_error *error);
 
-/* The first entry that does not come strictly after the one before it, comparing `count` keys in turn, or -1. */
+/* The first entry that does not come strictly after the one before it, comparing `count` keys in turn, or -1.
+ * No key is negative. */
 int64_t ts_first_unsorted(const ts_integers *keys, int count);
 
 /* Replaces `count` row-major blocks of `width`-byte cells with the cells that `axes` selects from each. */

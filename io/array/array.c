@@ -2,6 +2,7 @@
 
 #include "io/array/sources.h"
 #include "io/array/storage.h"
+#include "io/hdf5/attribute.h"
 #include "io/hdf5/joined.h"
 
 #include <errno.h>
@@ -229,6 +230,39 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
     return status;
 }
 
+static ts_type matlab_type(const ts_node *node)
+{
+    if (ts_attribute_is(node, "MATLAB_class", "logical"))
+        return (ts_type){TS_BOOL, 1, false};
+    for (int width = 1; width <= 8; width *= 2)
+        for (ts_type type = {TS_SIGNED, width, false}; type.kind <= TS_UNSIGNED; type.kind++)
+            if (ts_attribute_is(node, "MATLAB_class", ts_type_name(type)))
+                return type;
+    return ts_attribute_is(node, "MATLAB_class", "single") ? TS_FLOAT32 : TS_FLOAT64;
+}
+
+/* In place of an array without elements, MATLAB stores its size. Axes are reversed, as for its other arrays. */
+static ts_status inspect_matlab_empty(ts_array *array, const ts_node *node, ts_error *error)
+{
+    int64_t empty = 0;
+    int64_t size[TS_MAX_RANK];
+    if (ts_attribute_integer(node, "MATLAB_empty", &empty, error))
+        return TS_FAILED;
+    if (!empty || array->count == 0)
+        return TS_OK;
+    if (array->count > TS_MAX_RANK ||
+        H5Dread(array->storage->dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, size) < 0 ||
+        ts_size_product(size, (int)array->count) != 0)
+        return ts_fail(error, "%s: is marked MATLAB_empty, but does not hold the size of an empty array", array->name);
+    array->rank = (int)array->count;
+    for (int axis = 0; axis < array->rank; axis++)
+        array->shape[axis] = size[array->rank - 1 - axis];
+    array->type = matlab_type(node);
+    ts_h5_close(&array->storage->type);
+    array->storage->type = ts_h5_type(array->type);
+    return count_elements(array, error);
+}
+
 /* A chunk cache can only be sized as a dataset is opened. Without one, HDF5 reads unfiltered chunks straight into the
  * caller's memory. */
 static ts_status reopen_with_cache(ts_array *array, const ts_node *parent, const char *path, int64_t cache,
@@ -262,7 +296,8 @@ static ts_status open_storage(ts_array *array, const ts_node *node, const ts_nod
 {
     TS_H5_READ_SCOPE(parent->name);
     int64_t cache = 0;
-    if (inspect_storage(array, &cache, error) || ts_ledger_open(node, &array->storage->ledger, error))
+    if (inspect_storage(array, &cache, error) || inspect_matlab_empty(array, node, error) ||
+        ts_ledger_open(node, &array->storage->ledger, error))
         return TS_FAILED;
     return reopen_with_cache(array, parent, path ? path : ".", cache, error);
 }

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char MAGIC[] = "\x93NUMPY";
 
@@ -36,9 +35,14 @@ static ts_status parse_type(ts_type *type, const char *text, ts_error *error)
             return TS_OK;
         }
     }
+    if (length >= 3 && strchr("<>=", text[0]) &&
+        (strncmp(text + 1, "c8'", 3) == 0 || strncmp(text + 1, "c16'", 4) == 0)) {
+        *type = (ts_type){TS_COMPLEX, length == 3 ? 8 : 16, text[0] == OTHER_ORDER};
+        return TS_OK;
+    }
     if (length == 2 && text[1] == 'O')
         return ts_fail(error, "holds Python objects, as rows of unequal length do; save an array of numbers");
-    return ts_fail(error, "its elements are not integers, bools or floats");
+    return ts_fail(error, "its elements are not integers, bools, floats or complex numbers");
 }
 
 static bool parse_shape(ts_npy *npy, const char *text)
@@ -94,23 +98,11 @@ ts_status ts_npy_parse(ts_npy *npy, const void *bytes, int64_t size, ts_error *e
     return TS_OK;
 }
 
-/* How many bytes it read. Leaves a pipe alone, since what is read from one is gone. */
-static int64_t peek(const char *file, void *bytes, size_t size)
-{
-    struct stat found;
-    FILE *stream = stat(file, &found) == 0 && S_ISREG(found.st_mode) ? fopen(file, "rb") : NULL;
-    if (!stream)
-        return 0;
-    const size_t got = fread(bytes, 1, size, stream);
-    fclose(stream);
-    return (int64_t)got;
-}
-
 bool ts_is_npy(const char *file)
 {
     char start[MAGIC_BYTES];
     return ts_has_extension(file, ".npy") ||
-           (peek(file, start, MAGIC_BYTES) == MAGIC_BYTES && memcmp(start, MAGIC, MAGIC_BYTES) == 0);
+           (ts_input_peek(file, start, MAGIC_BYTES) == MAGIC_BYTES && memcmp(start, MAGIC, MAGIC_BYTES) == 0);
 }
 
 ts_status ts_npy_open(ts_npy *npy, ts_array *array, ts_inputs *inputs, const char *file, ts_error *error)
@@ -118,7 +110,7 @@ ts_status ts_npy_open(ts_npy *npy, ts_array *array, ts_inputs *inputs, const cha
     char start[LONGEST_HEADER];
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
-    if (ts_npy_parse(npy, start, peek(file, start, sizeof start), error))
+    if (ts_npy_parse(npy, start, ts_input_peek(file, start, sizeof start), error))
         return ts_error_at(error, "%s", file);
     return ts_array_open_raw(array, inputs, file, npy->offset, npy->type, npy->rank, npy->shape, error);
 }

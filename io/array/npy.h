@@ -1,4 +1,4 @@
-/* NumPy's .npy files of integers, bools and floats. */
+/* NumPy's .npy files of numbers. */
 #pragma once
 
 #include "io/array/read.h"

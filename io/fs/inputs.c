@@ -180,6 +180,17 @@ void ts_inputs_free(ts_inputs *inputs)
     ts_buffer_free(&inputs->files);
 }
 
+int64_t ts_input_peek(const char *file, void *bytes, size_t size)
+{
+    struct stat found;
+    FILE *stream = stat(file, &found) == 0 && S_ISREG(found.st_mode) ? fopen(file, "rb") : NULL;
+    if (!stream)
+        return 0;
+    const size_t got = fread(bytes, 1, size, stream);
+    fclose(stream);
+    return (int64_t)got;
+}
+
 bool ts_has_extension(const char *name, const char *extension)
 {
     const char *dot = strrchr(name, '.');

@@ -30,6 +30,10 @@ ts_status ts_inputs_match(ts_inputs *inputs, const ts_buffer *saved, ts_error *e
 
 void ts_inputs_free(ts_inputs *inputs);
 
+/* Reads the start of a file, and returns how many bytes that is. Leaves a pipe alone, since what is read from one is
+ * gone. */
+int64_t ts_input_peek(const char *file, void *bytes, size_t size);
+
 /* Whether a name ends in `extension`, such as ".npy", in any letter case. */
 bool ts_has_extension(const char *name, const char *extension);
 

@@ -79,9 +79,15 @@ ts_status ts_node_find(ts_node *node, ts_inputs *inputs, const char *input, ts_n
 {
     char file[TS_MAX_NAME];
     const char *path;
+    if (ts_input_split(input, file, &path, error))
+        return TS_FAILED;
+    const ts_node whole = ts_node_of_file(inputs, file);
+    if (!path && !ts_input_is_hdf5(input) && fits(&whole)) {
+        *node = whole;
+        return ts_inputs_add(inputs, file, error);
+    }
     ts_node root = {0};
-    const bool failed = ts_input_split(input, file, &path, error) ||
-                        ts_node_open_input(path ? node : &root, inputs, input, error) ||
+    const bool failed = ts_node_open_input(path ? node : &root, inputs, input, error) ||
                         (!path && choose(node, &root, file, fits, what, error)) || ts_node_check_format(node, error);
     ts_node_close(&root);
     if (failed)

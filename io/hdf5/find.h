@@ -12,7 +12,8 @@ bool ts_is_h5ad_name(const char *file);
 typedef bool ts_node_predicate(const ts_node *node);
 
 /* Opens the object that `input` names, which `fits` must accept; `what` is its kind in messages ("a tree").
- * Without a path: /X of an .h5ad, or else the file's one fitting object; if there are several, the error lists them. */
+ * Without a path: /X of an .h5ad, or else the file's one fitting object; if there are several, the error lists them.
+ * A file that is not HDF5 is offered to `fits` as ts_node_of_file makes it. */
 ts_status ts_node_find(ts_node *node, ts_inputs *inputs, const char *input, ts_node_predicate *fits, const char *what,
                        ts_error *error);
 

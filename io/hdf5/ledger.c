@@ -1,5 +1,6 @@
 #include "io/hdf5/ledger.h"
 
+#include "core/algo/names.h"
 #include "core/base/crc32.h"
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/h5.h"
@@ -14,6 +15,7 @@ enum { MOST_SPANS = 1 << 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ts_buffer entries; /* pointers */
+static ts_names places;   /* of the entries, counted from 1 */
 
 ts_ledger_entry *ts_ledger_at(int64_t index)
 {
@@ -28,12 +30,14 @@ static int64_t count_spans(const ts_ledger_entry *entry)
 ts_ledger_entry *ts_ledger_find(const char *name, ts_error *error)
 {
     pthread_mutex_lock(&lock);
-    ts_ledger_entry *entry = ts_ledger_at(0);
-    for (int64_t i = 1; entry && strcmp(entry->name, name) != 0; i++)
-        entry = ts_ledger_at(i);
+    ts_ledger_entry *entry = NULL;
+    const int64_t place = ts_names_number(&places, name, (int64_t)strlen(name));
+    if (place > 0)
+        entry = ts_ledger_at(place - 1);
     if (!entry && (entry = ts_allocate(1, sizeof *entry, error))) {
         snprintf(entry->name, sizeof entry->name, "%s", name);
-        if (ts_buffer_append(&entries, (const void *)&entry, sizeof(void *), error)) {
+        if (ts_names_add(&places, places.count + 1, name, (int64_t)strlen(name), error) ||
+            ts_buffer_append(&entries, (const void *)&entry, sizeof(void *), error)) {
             free(entry);
             entry = NULL;
         }
@@ -224,4 +228,5 @@ void ts_ledger_free(void)
         free(ts_ledger_at(i));
     }
     ts_buffer_free(&entries);
+    ts_names_free(&places);
 }

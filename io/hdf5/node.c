@@ -7,6 +7,13 @@
 #include <stdio.h>
 #include <string.h>
 
+ts_node ts_node_of_file(ts_inputs *inputs, const char *file)
+{
+    ts_node node = {.inputs = inputs};
+    node.path_at = snprintf(node.name, sizeof node.name, "%.*s", TS_MAX_NAME - 1, file);
+    return node;
+}
+
 bool ts_input_is_hdf5(const char *input)
 {
     char file[TS_MAX_NAME];
@@ -76,6 +83,8 @@ static ts_status open_from(ts_node *node, hid_t from, const ts_node *parent, con
 /* Behind an external link, HDF5 would look for an absolute path in the file that the link led to. */
 ts_status ts_node_open(ts_node *node, const ts_node *parent, const char *path, ts_error *error)
 {
+    if (!ts_node_is_hdf5(parent))
+        return ts_fail(error, "%s: is not an HDF5 file", parent->name);
     TS_H5_READ_SCOPE(parent->name);
     char named[TS_MAX_NAME];
     char actual[TS_MAX_NAME] = "";

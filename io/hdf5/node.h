@@ -11,6 +11,14 @@ typedef struct {
     int path_at;            /* where "/path" starts in `name` */
 } ts_node;
 
+/* Stands for a whole file that is not HDF5. It has an empty path, no members and no attributes. */
+ts_node ts_node_of_file(ts_inputs *inputs, const char *file);
+
+static inline bool ts_node_is_hdf5(const ts_node *node)
+{
+    return node->id > 0;
+}
+
 /* Whether the file of "FILE" or "FILE:/path" exists and has HDF5's signature. */
 bool ts_input_is_hdf5(const char *input);
 

@@ -1,6 +1,7 @@
 #include "io/ragged/bags.h"
 
 #include "io/tensor/gather.h"
+#include "io/tensor/sort.h"
 
 #include <inttypes.h>
 
@@ -39,11 +40,15 @@ static ts_status open_matrix(ts_bags_file *bags, const ts_node *node, bool use_w
     ts_tensor *matrix = &bags->matrix;
     if (ts_tensor_open(matrix, node, error))
         return TS_FAILED;
-    if (matrix->spec.format != TS_CSR)
-        return ts_fail(error, "%s: is %s, but only the rows of a CSR matrix can be pooled", node->name,
-                       matrix->spec.format == TS_CSC ? "CSC" : "COO or doubly compressed");
+    const ts_tensor_spec *spec = &matrix->spec;
+    if (spec->format == TS_COO && spec->rank == 2 && spec->sparse_dim == 2 &&
+        (ts_tensor_sort(matrix, error) || ts_tensor_compress(matrix, error)))
+        return TS_FAILED;
+    if (spec->format != TS_CSR)
+        return ts_fail(error, "%s: is %s, but only the rows of a CSR or COO matrix can be pooled", node->name,
+                       spec->format == TS_CSC ? "CSC" : "not a sparse matrix");
     bags->rows = &matrix->rows;
-    bags->indices = &matrix->index[matrix->spec.rank - 1];
+    bags->indices = ts_tensor_index_source(matrix, spec->rank - 1).array;
     bags->weighted = use_weights;
     return use_weights ? check_weight_type(node->name, matrix->spec.value_type, error) : TS_OK;
 }

@@ -1,5 +1,7 @@
 #include "io/ragged/levels.h"
 
+#include "io/array/scratch_array.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -137,13 +139,18 @@ static ts_status preload_nested(ts_ragged *ragged, int level, ts_error *error)
     return status;
 }
 
-ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, ts_error *error)
+ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, bool in_order, ts_error *error)
 {
     for (int k = ragged->depth - 1; k >= 0; k--) {
         ts_level *level = &ragged->level[k];
         const ts_span all = {0, level->rows.count};
-        if (all.count / PRELOAD_RATIO >= count)
+        if (all.count / PRELOAD_RATIO >= count) {
+            const int64_t inflated = ts_size_multiply(count, level->array.chunk_bytes);
+            if (!in_order && inflated > all.count * level->array.type.width &&
+                ts_array_move_to_scratch(&level->array, error))
+                return TS_FAILED;
             continue;
+        }
         const bool searches = level->form == TS_LEVEL_ABSOLUTE && k + 1 < ragged->depth && !level->ambiguous;
         if (ts_buffer_resize(&level->preloaded, all.count + 1, sizeof(int64_t), error) ||
             ts_rows_offsets(&level->rows, all, level->preloaded.data, error) ||

@@ -42,8 +42,9 @@ static inline int64_t ts_ragged_count(const ts_ragged *ragged, int depth)
 }
 
 /* Prepares for a list of `count` sequences to be looked up. Each batch of a long list would read much of a level, so
- * a level that is not far longer than the list is read once, into memory. */
-ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, ts_error *error);
+ * a level that is not far longer than the list is read once, into memory. A longer one is inflated once, into a
+ * temporary file, if the list is not `in_order` and would meet each chunk. */
+ts_status ts_ragged_preload(ts_ragged *ragged, int64_t count, bool in_order, ts_error *error);
 
 /* Turns bounds between the elements at depth `from` (0..count, in any order) into the same bounds at the depth `to`,
  * in place. Fails if absolute offsets leave one of them ambiguous. */

@@ -1,6 +1,7 @@
 /* Where a tensor's arrays are and how they are packed, as its layout describes them. Private to io. */
 #pragma once
 
+#include "io/array/array.h"
 #include "io/tensor/spec.h"
 
 enum { TS_LARGEST_SCALAR = 16 };
@@ -10,7 +11,7 @@ typedef struct {
     bool stacked;      /* index[0] holds every axis's coordinates, one axis after another */
     bool iso;          /* one value stands for all */
     bool doubly;       /* the first axis in `order` has a coordinate for each run of entries in `runs` */
-    bool column_major; /* a dense matrix, stored transposed */
+    bool column_major; /* a dense tensor, stored with its axes reversed */
     int64_t per_entry; /* elements of `values` */
     unsigned char iso_value[TS_LARGEST_SCALAR];
 } ts_packing;
@@ -28,6 +29,11 @@ typedef struct {
     /* Paths from the tensor's node; empty where there is no such array. */
     char values[TS_ARRAY_NAME], pointers[TS_ARRAY_NAME], index[TS_MAX_RANK][TS_ARRAY_NAME], fill[TS_ARRAY_NAME];
 
+    /* Preset to the tensor's own arrays. The layout of a file that is not HDF5 has no paths, and opens them itself. */
+    struct {
+        ts_array *values, *pointers, *index;
+    } opened;
+
     ts_packing packing;
     bool pointers_restart; /* in each matrix of a batch */
     bool flat;             /* `values` has one axis, whatever the dense dimensions */
@@ -36,3 +42,6 @@ typedef struct {
     int coalesced;         /* preset to -1 */
     int64_t stored_values; /* how many scalars the file says that it stores; preset to -1 */
 } ts_description;
+
+/* Takes the rank and the shape from an array of integers. */
+ts_status ts_description_read_shape(ts_description *description, const ts_array *shape, ts_error *error);

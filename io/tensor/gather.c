@@ -120,23 +120,45 @@ static ts_status flush_spans(const ts_tensor *tensor, ts_buffer *spans, ts_buffe
     return failed ? TS_FAILED : TS_OK;
 }
 
+/* Where an element lies if the first axis varies fastest. */
+static int64_t reversed_position(const ts_tensor_spec *spec, int64_t element)
+{
+    int64_t position = 0;
+    for (int axis = spec->rank - 1; axis >= 0; axis--) {
+        position = position * spec->shape[axis] + element % spec->shape[axis];
+        element /= spec->shape[axis];
+    }
+    return position;
+}
+
 static ts_status gather_transposed(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,
                                    ts_error *error)
 {
-    const int64_t *shape = tensor->spec.shape;
     const int64_t parts = tensor->packing.per_entry;
     ts_buffer spans = {0};
     bool failed = false;
     raw->size = 0;
     for (const ts_span *span = entries; span < entries + count; span++)
         for (int64_t entry = span->first; entry < span->first + span->count && !failed; entry++) {
-            const ts_span element = {(entry % shape[1] * shape[0] + entry / shape[1]) * parts, parts};
+            const ts_span element = {reversed_position(&tensor->spec, entry) * parts, parts};
             failed = ts_buffer_append(&spans, &element, sizeof element, error) ||
                      (spans.size == TRANSPOSED_AT_ONCE * sizeof element && flush_spans(tensor, &spans, raw, error));
         }
     failed = failed || flush_spans(tensor, &spans, raw, error);
     ts_buffer_free(&spans);
     return failed ? TS_FAILED : ts_raw_wrap(raw, tensor->spec.value_type, error);
+}
+
+ts_spill_source ts_tensor_index_source(const ts_tensor *tensor, int axis)
+{
+    const bool stacked = tensor->packing.stacked;
+    return (ts_spill_source){tensor->index + (stacked ? 0 : axis), stacked ? axis * tensor->spec.nnz : 0, 1};
+}
+
+ts_spill_source ts_tensor_values_source(const ts_tensor *tensor)
+{
+    const ts_packing *packing = &tensor->packing;
+    return (ts_spill_source){packing->iso || packing->column_major ? NULL : &tensor->values, 0, packing->per_entry};
 }
 
 ts_status ts_tensor_gather_values(const ts_tensor *tensor, const ts_span *entries, int64_t count, ts_buffer *raw,

@@ -1,11 +1,12 @@
 /* The layouts that need only names and a few attributes. */
 #include "io/tensor/layout.h"
 
-#include "io/array/read.h"
 #include "io/hdf5/attribute.h"
 #include "io/tensor/binsparse.h"
+#include "io/tensor/frostt.h"
+#include "io/tensor/matrix_market.h"
+#include "io/tensor/numpy.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -38,16 +39,10 @@ static ts_status read_shape(ts_description *description, const ts_node *node, ts
     if (ts_attribute_exists(node, "shape") || !ts_node_has(node, "shape"))
         return shape_attribute(description, node, "shape", error);
     ts_array shape = {0};
-    ts_status status = ts_array_open_integers(&shape, node, "shape", -1, error);
-    if (status == TS_OK && (shape.count < 1 || shape.count > TS_MAX_RANK))
-        status =
-            ts_fail(error, "%s: has %" PRId64 " values, but a shape has 1..%d", shape.name, shape.count, TS_MAX_RANK);
-    if (status == TS_OK) {
-        description->rank = (int)shape.count;
-        status = ts_array_read(&shape, (ts_span){0, shape.count}, TS_INT64, description->shape, error);
-    }
+    const bool failed = ts_array_open_integers(&shape, node, "shape", -1, error) ||
+                        ts_description_read_shape(description, &shape, error);
     ts_array_close(&shape);
-    return status;
+    return failed ? TS_FAILED : TS_OK;
 }
 
 static ts_status count_elements(const ts_node *node, const char *path, int64_t *count, ts_error *error)
@@ -246,6 +241,10 @@ static ts_status dense(ts_description *description, const ts_node *node, ts_erro
 
 /* The first that fits is taken. */
 static const ts_known_layout layouts[] = {
+    {"npy", TS_PLAIN, ts_is_npy_tensor, ts_npy_describe},
+    {"npz", TS_PLAIN, ts_is_npz_tensor, ts_npz_describe},
+    {"matrix-market", TS_PLAIN, ts_is_matrix_market, ts_matrix_market_describe},
+    {"frostt", TS_PLAIN, ts_is_frostt, ts_frostt_describe},
     {"anndata", TS_ANNDATA, is_anndata_array, dense},
     {"plain", TS_PLAIN, ts_node_is_dataset, dense},
     {"binsparse", TS_BINSPARSE, ts_is_binsparse, ts_binsparse_describe},
@@ -277,5 +276,11 @@ bool ts_is_tensor(const ts_node *node)
 bool ts_is_sparse_tensor(const ts_node *node)
 {
     const ts_known_layout *layout = ts_layout_of(node);
-    return layout && layout->describe != dense;
+    return layout && layout->describe != dense && layout->describe != ts_npy_describe;
+}
+
+bool ts_is_sparse_file(const char *input)
+{
+    const ts_node file = ts_node_of_file(NULL, input);
+    return !ts_input_is_hdf5(input) && ts_is_sparse_tensor(&file);
 }

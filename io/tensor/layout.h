@@ -18,5 +18,8 @@ const ts_known_layout *ts_layout_of(const ts_node *node);
 bool ts_is_sparse_tensor(const ts_node *node);
 bool ts_is_tensor(const ts_node *node);
 
+/* Whether an input is a file in one of the sparse formats that are not HDF5. Matrix Market's arrays count too. */
+bool ts_is_sparse_file(const char *input);
+
 /* Whether a node is a BIOM table, which holds its matrix twice. As a tensor it stands for the CSR copy. */
 bool ts_is_biom_table(const ts_node *node);

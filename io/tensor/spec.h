@@ -6,7 +6,7 @@
 
 typedef enum { TS_COO, TS_CSR, TS_CSC, TS_DENSE } ts_format;
 
-/* The layouts that are written. One that is only read counts as TS_ANNDATA. */
+/* The layouts that are written. One that is only read counts as the one that it is written as. */
 typedef enum { TS_PLAIN, TS_ANNDATA, TS_BINSPARSE } ts_layout;
 
 /* What compute needs to know of a tensor. Holds no pointers. */

@@ -16,10 +16,25 @@ static ts_status take_shape(ts_tensor_spec *spec, int rank, const int64_t *shape
     return TS_OK;
 }
 
+/* Unless the layout has opened it. */
+static ts_status open_array(ts_tensor *tensor, ts_array *array, const char *path, ts_error *error)
+{
+    return array->storage ? TS_OK : ts_array_open(array, &tensor->node, *path ? path : NULL, error);
+}
+
+static ts_status open_integers(ts_tensor *tensor, ts_array *array, const char *path, int rank, ts_error *error)
+{
+    if (open_array(tensor, array, path, error) || ts_array_check_integers(array, error))
+        return TS_FAILED;
+    if (rank >= 0 && array->rank != rank)
+        return ts_fail(error, "%s: has %d axes, not %d", array->name, array->rank, rank);
+    return TS_OK;
+}
+
 static ts_status open_index(ts_tensor *tensor, const ts_description *description, int axis, int rank, ts_error *error)
 {
     ts_array *index = &tensor->index[axis];
-    if (ts_array_open_integers(index, &tensor->node, description->index[axis], rank, error))
+    if (open_integers(tensor, index, description->index[axis], rank, error))
         return TS_FAILED;
     tensor->spec.index_type[axis] = index->type;
     memcpy(tensor->spec.index_name, index->name, TS_MAX_NAME);
@@ -55,6 +70,18 @@ static ts_status open_rows(ts_tensor *tensor, int64_t count, int64_t period, ts_
     return ts_rows_open(rows, error);
 }
 
+/* An entry's run is found by bisection, which pointers that decrease anywhere would lead astray. */
+static ts_status check_runs(const ts_rows *runs, ts_error *error)
+{
+    int64_t offsets[8192 + 1];
+    for (int64_t first = 0, count; first < runs->count; first += count) {
+        count = ts_min(TS_COUNT(offsets) - 1, runs->count - first);
+        if (ts_rows_offsets(runs, (ts_span){first, count}, offsets, error))
+            return TS_FAILED;
+    }
+    return TS_OK;
+}
+
 static ts_status open_separate(ts_tensor *tensor, const ts_description *description, ts_error *error)
 {
     ts_tensor_spec *spec = &tensor->spec;
@@ -74,9 +101,10 @@ static ts_status open_separate(ts_tensor *tensor, const ts_description *descript
     }
     if (!tensor->packing.doubly)
         return TS_OK;
-    if (ts_array_open_integers(&tensor->pointers, &tensor->node, description->pointers, 1, error))
+    if (open_integers(tensor, &tensor->pointers, description->pointers, 1, error))
         return TS_FAILED;
-    return open_rows(tensor, tensor->index[spec->order[0]].count, -1, error);
+    return open_rows(tensor, tensor->index[spec->order[0]].count, -1, error) ? TS_FAILED
+                                                                             : check_runs(&tensor->runs, error);
 }
 
 /* Arrays with room to spare hold as many entries as the last pointer says. */
@@ -100,8 +128,7 @@ static ts_status open_compressed(ts_tensor *tensor, const ts_description *descri
     spec->sparse_dim = 2;
     spec->order[spec->rank - 2] = ts_compressed_axis(spec);
     spec->order[spec->rank - 1] = inner;
-    if (ts_array_open_integers(&tensor->pointers, &tensor->node, description->pointers, spec->rank == 2 ? 1 : -1,
-                               error))
+    if (open_integers(tensor, &tensor->pointers, description->pointers, spec->rank == 2 ? 1 : -1, error))
         return TS_FAILED;
     spec->index_type[inner] = tensor->pointers.type;
     if ((!description->padded || ts_node_has(&tensor->node, description->index[inner])) &&
@@ -162,7 +189,7 @@ static ts_status open_values(ts_tensor *tensor, const ts_description *descriptio
         spec->value_type = kind == TS_BOOL ? (ts_type){TS_BOOL, 1, false} : TS_FLOAT64;
         return TS_OK;
     }
-    if (ts_array_open(values, &tensor->node, *description->values ? description->values : NULL, error))
+    if (open_array(tensor, values, description->values, error))
         return TS_FAILED;
     spec->value_type = values->type;
     if (kind == TS_BOOL && values->type.width == 1) {
@@ -230,10 +257,16 @@ ts_status ts_tensor_open(ts_tensor *tensor, const ts_node *node, ts_error *error
     const ts_known_layout *layout = ts_layout_of(node);
     if (!layout)
         return ts_fail(error, "%s: is not a tensor", node->name);
-    ts_description description = {.assumed = tensor->assumed, .coalesced = -1, .stored_values = -1};
+    ts_description description = {.assumed = tensor->assumed,
+                                  .opened = {&tensor->values, &tensor->pointers, tensor->index},
+                                  .coalesced = -1,
+                                  .stored_values = -1};
     for (int axis = 0; axis < TS_MAX_RANK; axis++)
         description.order[axis] = axis;
-    if (ts_node_open(&tensor->node, node, ts_node_path(node), error) || layout->describe(&description, node, error))
+    if (!ts_node_is_hdf5(node))
+        tensor->node = *node;
+    if ((ts_node_is_hdf5(node) && ts_node_open(&tensor->node, node, ts_node_path(node), error)) ||
+        layout->describe(&description, node, error))
         return TS_FAILED;
 
     tensor->layout = layout->written_as;

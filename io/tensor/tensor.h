@@ -14,7 +14,7 @@ typedef struct {
     bool has_fill; /* the file gives absent entries the value `fill` */
     unsigned char fill[TS_LARGEST_SCALAR];
     ts_packing packing;
-    int coalesced; /* 1, 0, or -1 if the file does not say */
+    int coalesced; /* the file's claim, unchecked: 1, 0, or -1 for none */
     ts_rows rows;  /* CSR and CSC: the compressed axis, over all matrices of a batch */
     ts_rows runs;  /* see ts_packing */
     ts_array values;

@@ -40,8 +40,8 @@ static ts_status read_embeddings(paddle_tree *tree, ts_inputs *inputs, const cha
     ts_npy npy;
     if (ts_npy_open(&npy, &tree->table, inputs, file, error))
         return TS_FAILED;
-    if (npy.rank != 2 || npy.count == 0)
-        return ts_fail(error, "%s: must be 2-D, with a row for each node id", file);
+    if (npy.rank != 2 || npy.count == 0 || npy.type.kind == TS_COMPLEX)
+        return ts_fail(error, "%s: must be 2-D, with a row of real numbers for each node id", file);
     const int64_t row_bytes = npy.shape[1] * TS_FLOAT32.width;
     if (ts_npy_load(&npy, &tree->table, TS_FLOAT32, &tree->by_id, error) ||
         ts_buffer_resize(&tree->embeddings, ts_min(arrays->layer.count + 1, npy.shape[0]), row_bytes, error))

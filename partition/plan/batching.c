@@ -44,6 +44,26 @@ ts_status ts_row_batches_add(ts_row_batches *batching, const ts_span *rows, int6
     return TS_OK;
 }
 
+ts_status ts_row_batches_add_entries(ts_row_batches *batching, const int64_t *costs, int64_t count, bool ends,
+                                     ts_error *error)
+{
+    if (batching->open_entries == 0 && batching->filled >= batching->batch_bytes && end_batch(batching, 0, error))
+        return TS_FAILED;
+    for (int64_t i = 0; i < count; i++, batching->open_entries++) {
+        if (!batching->whole_rows && batching->filled > 0 && costs[i] > batching->batch_bytes - batching->filled &&
+            end_batch(batching, batching->open_entries, error))
+            return TS_FAILED;
+        batching->filled = ts_size_add(batching->filled, costs[i]);
+    }
+    if (ends) {
+        batching->filled = ts_size_add(batching->filled, batching->row_cost);
+        batching->entries += batching->open_entries;
+        batching->open_entries = 0;
+        batching->rows++;
+    }
+    return TS_OK;
+}
+
 ts_status ts_row_batches_finish(ts_row_batches *batching, ts_error *error)
 {
     const ts_status status = end_batch(batching, 0, error);

@@ -20,7 +20,7 @@ typedef struct {
     bool whole_rows;       /* never cut inside a row; otherwise one huge row is spread over many batches */
     int64_t rows, entries; /* added so far */
     int64_t batches;       /* set by ts_row_batches_finish; at least 1 */
-    int64_t filled;
+    int64_t filled, open_entries;
     ts_buffer ends;
 } ts_row_batches;
 
@@ -34,6 +34,11 @@ typedef struct {
 
 /* Adds rows, of which only the lengths (`count`) matter. */
 ts_status ts_row_batches_add(ts_row_batches *batching, const ts_span *rows, int64_t count, ts_error *error);
+
+/* Adds entries that each have a cost of their own to a row, which goes on in the next call unless it `ends`. */
+ts_status ts_row_batches_add_entries(ts_row_batches *batching, const int64_t *costs, int64_t count, bool ends,
+                                     ts_error *error);
+
 ts_status ts_row_batches_finish(ts_row_batches *batching, ts_error *error);
 ts_row_batch ts_row_batches_at(const ts_row_batches *batching, int64_t index);
 void ts_row_batches_free(ts_row_batches *batching);

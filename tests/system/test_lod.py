@@ -1,6 +1,7 @@
 """lod convert and lod append, against nested Python lists."""
 
 import json
+import resource
 from pathlib import Path
 
 import h5py
@@ -150,7 +151,31 @@ def test_info_shows_the_lengths_at_each_level():
 
 
 def test_too_many_inputs_are_refused_at_once():
-    assert "512" in refused("lod", "append", *[write("a.h5", **EXAMPLE)] * 513, "-o", "out.h5", status=2)
+    assert "16384" in refused("lod", "append", *[write("a.h5", **EXAMPLE)] * 16385, "-o", "out.h5", status=2)
+
+
+def test_append_takes_more_inputs_than_there_are_descriptors():
+    nests = [random_nest(seed, 3, 2) for seed in range(40)]
+    for i, nest in enumerate(nests):
+        write(f"{i}.h5", **datasets_of(nest, [FORMS[i % 2]] * 2))
+    inputs = [f"{i}.h5" for i in range(40)]
+    whole = [sequence for nest in nests for sequence in nest]
+    assert_same_datasets(on_every_partition("lod", "append", *inputs), datasets_of(whole, ["offsets"] * 2))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    run("lod", "append", *inputs * 15, "-o", "out.h5", preexec_fn=limit)
+    assert_same_datasets(read("out.h5"), datasets_of(whole * 15, ["offsets"] * 2))
+
+
+def test_uint64_appends_to_other_integers_wherever_the_values_fit():
+    for name, value, dtype in [("a", -1, "i4"), ("b", 2**63 - 1, "u8"), ("c", 2**63, "u8"), ("d", 7, "u1")]:
+        write(f"{name}.h5", values=np.array([value], dtype), lengths=[1])
+    np.testing.assert_array_equal(result("lod", "append", "a.h5", "b.h5")["values"], [-1, 2**63 - 1], strict=True)
+    assert result("lod", "append", "d.h5", "c.h5")["values"].tolist() == [7, 2**63]
+    message = refused("lod", "append", "c.h5", "d.h5", "a.h5", "-o", "none.h5")
+    assert f"c.h5:/values: has the value {2**63}, which does not fit in int64" in message
 
 
 def test_events_append_only_under_one_numbering_of_their_items():

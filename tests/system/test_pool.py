@@ -227,9 +227,9 @@ def test_too_few_positional_weights():
     assert "bag 1 has 3 indices, but there are only 2 positional weights" in message
 
 
-def test_coo_is_refused():
+def test_a_sparse_vector_is_refused():
     write("table.h5", table=TABLE)
-    assert "is COO" in refusal(write("coo.h5", {"shape": [2, 2]}, indices=[[0], [1]], values=[1.0]))
+    assert "not a sparse matrix" in refusal(write("coo.h5", {"shape": [2]}, indices=[[0]], values=[1.0]))
 
 
 @pytest.mark.parametrize("output", ["table.h5", "places.h5"])

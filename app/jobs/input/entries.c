@@ -8,6 +8,11 @@ enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, MOST_DILUTIO
 /* A chunk at a batch's edge is inflated twice. This many, over all arrays in and out, keep that to a few percent. */
 enum { CHUNKS_IN_A_BATCH = 96 };
 
+enum { SPILLED_INDEX, SPILLED_VALUES };
+
+/* Up to this many copies of an entry, every entry is assumed to have them all, which saves a pass over the input. */
+enum { MOST_ASSUMED_COPIES = 16 };
+
 /* The axes that number the rows of CSR or CSC. For CSC they are not consecutive, so they are copied. */
 static ts_axes row_axes(const ts_entries_plan *plan, ts_axis room[2])
 {
@@ -62,20 +67,24 @@ static ts_status cut_rows(ts_entries *entries, ts_error *error)
     return failed ? TS_FAILED : ts_row_batches_finish(&entries->rows, error);
 }
 
-/* Rows that are taken out of order would make each batch read offsets, and inflate chunks, from all over the file. So
- * both are done once, in the file's order. */
-static ts_status cut_scattered_rows(ts_entries *entries, const ts_axis *rows, const ts_run *run, ts_error *error)
+/* Rows that are taken out of order would make each batch read offsets and entries from all over the file. So both are
+ * read once, in the file's order. */
+static ts_status cut_scattered_rows(ts_entries *entries, int64_t count, const ts_run *run, ts_error *error)
 {
     const ts_tensor *tensor = entries->tensor;
-    if (ts_buffer_resize(&entries->located, rows->count, sizeof(ts_span), error) ||
-        ts_rows_locate(&tensor->rows, rows->list, rows->count, entries->located.data, error) ||
-        ts_row_batches_add(&entries->rows, entries->located.data, rows->count, error) ||
+    ts_buffer scratch = {0};
+    const bool failed = locate_rows(entries, (ts_span){0, count}, &entries->located, &scratch, error);
+    ts_buffer_free(&scratch);
+    if (failed || ts_row_batches_add(&entries->rows, entries->located.data, count, error) ||
         ts_row_batches_finish(&entries->rows, error))
         return TS_FAILED;
-    if (ts_tensor_chunk_bytes(tensor) == 0 || entries->rows.batches == 1 || run->dry_run)
+    if (entries->rows.batches == 1 || run->dry_run)
         return TS_OK;
-    return ts_spill_open(&entries->spill, tensor, entries->located.data, rows->count, ts_output_file(run->output),
-                         error);
+    ts_spill_request request = {.rows = entries->located.data, .count = count, .readers = run->readers};
+    request.source[SPILLED_INDEX] = ts_tensor_index_source(tensor, ts_inner_axis(&tensor->spec));
+    if (entries->values)
+        request.source[SPILLED_VALUES] = ts_tensor_values_source(tensor);
+    return ts_spill_open(&entries->spill, &request, error);
 }
 
 static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, const ts_run *run, ts_error *error)
@@ -90,11 +99,103 @@ static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, c
                                      .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
                                      .entry_cost = cost,
                                      .whole_rows = whole_rows};
-    if (spec->rank == 2 && !rows->increasing ? cut_scattered_rows(entries, rows, run, error) : cut_rows(entries, error))
+    ts_axis room[2];
+    const ts_axes axes = row_axes(entries->plan, room);
+    const int64_t count = ts_axes_selected(axes);
+    const bool scattered = !(rows->increasing && axes.axis[0].increasing) && count <= ts_spill_row_limit(axes);
+    if (scattered ? cut_scattered_rows(entries, count, run, error) : cut_rows(entries, error))
         return TS_FAILED;
     entries->batches = entries->rows.batches;
     entries->most = entries->rows.entries;
     return TS_OK;
+}
+
+/* Cutting batches by how often each entry is really copied. */
+typedef struct {
+    int64_t read_cost, copy_cost;
+    ts_buffer copies[TS_MAX_RANK]; /* from ts_count_copies, for the axes that have a list */
+    ts_entries_in in;
+    ts_entries_scratch scratch;
+    ts_buffer costs;
+    ts_row_batches rows;
+    int64_t total; /* copies */
+} recut;
+
+static ts_status cost_entries(recut *self, const ts_entries_plan *plan, ts_error *error)
+{
+    const int64_t count = ts_entries_header_of(&self->in)->entries;
+    if (ts_buffer_resize(&self->costs, count, sizeof(int64_t), error))
+        return TS_FAILED;
+    int64_t *costs = self->costs.data;
+    for (int64_t i = 0; i < count; i++)
+        costs[i] = 1;
+    for (int axis = 0; axis < plan->axes; axis++) {
+        const int32_t *copies = self->copies[axis].data;
+        if (copies && ts_raw_decode(&self->in.index[axis], TS_INT64, &self->scratch.decode, error))
+            return TS_FAILED;
+        const int64_t *coordinates = self->in.index[axis].data;
+        for (int64_t i = 0; copies && i < count; i++) {
+            const int64_t place = ts_id_map_find(&plan->selection.axis[axis].places, coordinates[i]);
+            costs[i] = place < 0 ? 0 : ts_size_multiply(costs[i], copies[place]);
+        }
+    }
+    for (int64_t i = ts_entries_header_of(&self->in)->overlaps; i < count; i++) {
+        self->total = ts_size_add(self->total, costs[i]);
+        costs[i] = ts_size_add(self->read_cost, ts_size_multiply(costs[i], self->copy_cost));
+    }
+    return TS_OK;
+}
+
+/* COO is cut as if it were one row. */
+static ts_status recut_batch(recut *self, const ts_entries *entries, int64_t index, ts_error *error)
+{
+    ts_entries_in *in = &self->in;
+    in->header.size = in->spans.size = 0;
+    if (ts_entries_read(entries, index, in, &self->scratch, error) || cost_entries(self, entries->plan, error))
+        return TS_FAILED;
+    const ts_entries_header *header = ts_entries_header_of(in);
+    const bool coo = entries->plan->spec.format == TS_COO;
+    const int64_t *offsets = coo ? (int64_t[]){header->overlaps, header->entries} : in->offsets.data;
+    const int64_t rows = coo ? 1 : in->offsets.size / (int64_t)sizeof *offsets - 1;
+    const bool open_ended = coo ? index + 1 < entries->batches : header->open_ended;
+    for (int64_t row = 0; row < rows; row++)
+        if (ts_row_batches_add_entries(&self->rows, (int64_t *)self->costs.data + offsets[row],
+                                       offsets[row + 1] - offsets[row], row + 1 < rows || !open_ended, error))
+            return TS_FAILED;
+    return TS_OK;
+}
+
+static void free_buffers(void *buffers, int count)
+{
+    for (int i = 0; i < count; i++)
+        ts_buffer_free((ts_buffer *)buffers + i);
+}
+
+static ts_status cut_by_copies(ts_entries *entries, int64_t read_cost, int64_t copy_cost, ts_error *error)
+{
+    const ts_entries_plan *plan = entries->plan;
+    const ts_row_batches *even = &entries->rows;
+    recut self = {
+        read_cost, copy_cost,
+        .rows = {.batch_bytes = even->batch_bytes, .row_cost = even->row_cost, .whole_rows = even->whole_rows}};
+    bool failed = false;
+    for (int axis = 0; axis < plan->axes && !failed; axis++)
+        if (ts_entries_stores(plan, axis) && plan->selection.axis[axis].listed)
+            failed = ts_count_copies(&plan->selection.axis[axis], &self.copies[axis], error);
+    ts_entries coordinates = *entries;
+    coordinates.values = false;
+    for (int64_t index = 0; index < entries->batches && !failed; index++)
+        failed = recut_batch(&self, &coordinates, index, error);
+    failed = failed || ts_row_batches_finish(&self.rows, error);
+    ts_row_batches_free(&entries->rows);
+    entries->rows = self.rows;
+    entries->batches = self.rows.batches;
+    entries->most = self.total;
+    free_buffers(self.copies, TS_MAX_RANK);
+    free_buffers(&self.in, TS_BUFFERS_IN(ts_entries_in));
+    free_buffers(&self.scratch, TS_BUFFERS_IN(ts_entries_scratch));
+    ts_buffer_free(&self.costs);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_tensor *tensor,
@@ -120,7 +221,9 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
         copies = ts_size_multiply(copies, ts_min(selected->repeats, selected->count));
         entries->exact = entries->exact && ts_axis_is_whole(selected);
     }
-    cost = ts_size_add(cost, ts_size_multiply(ts_max(1, copies), request->cost));
+    const int64_t read_cost = cost;
+    const bool uneven = copies > MOST_ASSUMED_COPIES;
+    cost = ts_size_add(cost, ts_size_multiply(uneven ? 1 : ts_max(1, copies), request->cost));
 
     ts_run_fit_batches(run, ts_size_multiply(CHUNKS_IN_A_BATCH, ts_tensor_chunk_bytes(tensor)));
     if (spec->format == TS_COO) {
@@ -129,10 +232,13 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
             ts_axes_selected((ts_axes){selection->axis + plan->axes, spec->rank - plan->axes}) ? spec->nnz : 0;
         entries->even = ts_batch_evenly(entries->most, cost, run->batch_bytes);
         entries->batches = entries->even.batches;
+        entries->rows.batch_bytes = run->batch_bytes;
     } else if (plan_rows(entries, cost, request->whole_rows, run, error)) {
         return TS_FAILED;
     }
     entries->most = ts_size_multiply(entries->most, copies);
+    if (uneven && cut_by_copies(entries, read_cost, request->cost, error))
+        return TS_FAILED;
     run->batches = entries->batches;
     return TS_OK;
 }
@@ -183,7 +289,8 @@ static ts_status list_rows(const ts_entries *entries, int64_t index, ts_entries_
 
 static ts_status list_entries(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_error *error)
 {
-    const ts_span own = ts_even_batch(entries->even, index);
+    const ts_span own = entries->rows.batches > 0 ? ts_row_batches_at(&entries->rows, index).entries
+                                                  : ts_even_batch(entries->even, index);
     const bool overlap = entries->plan->overlaps && index > 0;
     const ts_entries_header header = {.entries = own.count + overlap, .overlaps = overlap};
     if (ts_buffer_append(&in->header, &header, sizeof header, error))
@@ -200,12 +307,16 @@ ts_status ts_entries_read(const ts_entries *entries, int64_t index, ts_entries_i
         return TS_FAILED;
     const ts_span *spans = in->spans.data;
     const int64_t count = in->spans.size / (int64_t)sizeof *spans;
-    if (entries->spill.index.storage)
-        return ts_spill_gather(&entries->spill, spans, count, &in->index[ts_inner_axis(&plan->spec)], &in->values,
-                               error);
+    const ts_spill *spill = &entries->spill;
+    const ts_span spilled = spill->open ? ts_row_batches_at(&entries->rows, index).entries : (ts_span){0, 0};
     for (int axis = 0; axis < plan->axes; axis++)
         if (ts_entries_stores(plan, axis) &&
-            ts_tensor_gather_index(entries->tensor, axis, spans, count, &in->index[axis], error))
+            (spill->open ? ts_spill_gather(spill, SPILLED_INDEX, spilled, &in->index[axis], error)
+                         : ts_tensor_gather_index(entries->tensor, axis, spans, count, &in->index[axis], error)))
             return TS_FAILED;
-    return entries->values ? ts_tensor_gather_values(entries->tensor, spans, count, &in->values, error) : TS_OK;
+    if (!entries->values)
+        return TS_OK;
+    return spill->copy[SPILLED_VALUES].storage
+               ? ts_spill_gather(spill, SPILLED_VALUES, spilled, &in->values, error)
+               : ts_tensor_gather_values(entries->tensor, spans, count, &in->values, error);
 }

@@ -11,7 +11,8 @@
 #include "app/jobs/job.h"
 #include "core/slice/filter.h"
 #include "core/slice/reorder.h"
-#include "io/tensor/spill.h"
+#include "io/array/spill.h"
+#include "io/tensor/tensor.h"
 #include "partition/plan/batching.h"
 
 /* What compute knows. */
@@ -29,13 +30,13 @@ typedef struct {
     const ts_tensor *tensor; /* borrowed */
     const ts_entries_plan *plan;
     bool values;
-    int64_t most;    /* entries that the selection can give */
-    bool exact;      /* it gives just that many */
-    int64_t batches; /* at least 1 */
-    ts_even_batches even;
+    int64_t most;         /* entries that the selection can give */
+    bool exact;           /* it gives just that many */
+    int64_t batches;      /* at least 1 */
+    ts_even_batches even; /* of COO, unless `rows` has batches */
     ts_row_batches rows;
     ts_buffer located; /* the ts_span of each row of a matrix, if they are taken out of order */
-    ts_spill spill;    /* those rows, if the matrix is compressed */
+    ts_spill spill;    /* those rows, if a copy pays */
 } ts_entries;
 
 typedef struct {

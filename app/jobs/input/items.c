@@ -152,7 +152,7 @@ ts_status ts_items_open(ts_items *items, ts_items_plan *plan, const ts_items_req
     items->plan = plan;
     ts_node node = {0};
     const bool failed =
-        ts_input_means_hdf5(input)
+        ts_input_means_hdf5(input) || ts_is_sparse_file(input)
             ? ts_node_find(&node, run->inputs, input, holds_items, ITEMS_KIND, error) ||
                   open_node(items, plan, &node, request, run, error)
             : open_list(items, request, run->inputs, error) || plan_list(items, plan, request, run, error);

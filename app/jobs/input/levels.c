@@ -32,6 +32,14 @@ static ts_status list_runs(const ts_levels *levels, ts_span which, ts_buffer *ru
     return TS_OK;
 }
 
+/* Fills `spans` with the elements that some runs have at a depth. */
+static ts_status find_runs(const ts_levels *levels, ts_span which, int depth, ts_buffer *spans, ts_error *error)
+{
+    return list_runs(levels, which, spans, error)
+               ? TS_FAILED
+               : ts_ragged_descend_spans(levels->ragged, 0, depth, spans->data, which.count, error);
+}
+
 static ts_status cut_runs(ts_levels *levels, ts_span which, ts_buffer *runs, ts_error *error)
 {
     if (list_runs(levels, which, runs, error))
@@ -75,45 +83,53 @@ ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_le
     return failed ? TS_FAILED : TS_OK;
 }
 
-/* The parts' common type, widened if need be. Lengths that were stored as lengths fit their type already. */
-static ts_type choose_type(ts_levels *const *parts, int count, int k, ts_level_form form)
+/* Lengths that were stored as lengths fit their type already. */
+void ts_levels_add(ts_levels_total *total, const ts_levels *levels)
 {
-    ts_type type = parts[0]->ragged->level[k].type[form];
-    int64_t largest = 0;
-    for (int i = 0; i < count; i++) {
-        const ts_level *level = &parts[i]->ragged->level[k];
-        const int64_t total = parts[i]->elements[form == TS_LEVEL_ABSOLUTE ? parts[i]->count : k + 1];
-        if (!ts_type_equal(level->type[form], type))
-            type = TS_INT64;
-        if (form != TS_LEVEL_LENGTHS)
-            largest = ts_size_add(largest, total);
-        else if (!(level->forms & 1u << TS_LEVEL_LENGTHS))
-            largest = ts_max(largest, total);
+    const bool first = total->parts++ == 0;
+    total->count = levels->count;
+    for (int k = 0; k < levels->count; k++) {
+        const ts_level *level = &levels->ragged->level[k];
+        ts_level_total *sum = &total->level[k];
+        sum->written.forms = first ? levels->written[k].forms : sum->written.forms;
+        sum->sequences = ts_size_add(sum->sequences, levels->elements[k]);
+        for (ts_level_form form = 0; form < TS_LEVEL_FORMS; form++) {
+            const int64_t below = levels->elements[form == TS_LEVEL_ABSOLUTE ? levels->count : k + 1];
+            sum->type[form] = first || ts_type_equal(level->type[form], sum->type[form]) ? level->type[form] : TS_INT64;
+            if (form != TS_LEVEL_LENGTHS)
+                sum->largest[form] = ts_size_add(sum->largest[form], below);
+            else if (!(level->forms & 1u << TS_LEVEL_LENGTHS))
+                sum->largest[form] = ts_max(sum->largest[form], below);
+        }
     }
-    return ts_type_holding(type, largest);
 }
 
-void ts_levels_declare_joined(ts_levels *const *parts, int count, ts_output *output)
+void ts_levels_declare_total(ts_levels_total *total, bool bags, ts_output *output)
 {
-    for (int k = 0; k < parts[0]->count; k++) {
-        ts_level_columns *written = &parts[0]->written[k];
-        ts_level_target target = {.bags = parts[0]->bags, .level = k};
-        for (int i = 0; i < count; i++)
-            target.sequences = ts_size_add(target.sequences, parts[i]->elements[k]);
+    for (int k = 0; k < total->count; k++) {
+        ts_level_total *sum = &total->level[k];
+        ts_level_target target = {.bags = bags, .level = k, .sequences = sum->sequences};
         for (target.form = 0; target.form < TS_LEVEL_FORMS; target.form++) {
-            target.type = choose_type(parts, count, k, target.form);
-            written->column[target.form] = written->forms & 1u << target.form ? ts_level_declare(output, &target) : -1;
-        }
-        for (int i = 1; i < count; i++) {
-            parts[i]->written[k] = *written;
-            parts[i]->follows = true;
+            target.type = ts_type_holding(sum->type[target.form], sum->largest[target.form]);
+            sum->written.column[target.form] =
+                sum->written.forms & 1u << target.form ? ts_level_declare(output, &target) : -1;
         }
     }
+}
+
+void ts_levels_join(ts_levels *levels, const ts_levels_total *total, bool follows)
+{
+    levels->follows = follows;
+    for (int k = 0; k < total->count; k++)
+        levels->written[k] = total->level[k].written;
 }
 
 void ts_levels_declare(ts_levels *levels, ts_output *output)
 {
-    ts_levels_declare_joined(&levels, 1, output);
+    ts_levels_total total = {0};
+    ts_levels_add(&total, levels);
+    ts_levels_declare_total(&total, false, output);
+    ts_levels_join(levels, &total, false);
 }
 
 void ts_levels_close(ts_levels *levels)
@@ -125,8 +141,7 @@ void ts_levels_close(ts_levels *levels)
 ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error)
 {
     const ts_row_batch cut = ts_row_batches_at(&levels->batching[depth], index);
-    if (list_runs(levels, cut.rows, spans, error) ||
-        ts_ragged_descend_spans(levels->ragged, 0, depth, spans->data, cut.rows.count, error))
+    if (find_runs(levels, cut.rows, depth, spans, error))
         return TS_FAILED;
     ts_span *span = spans->data;
     int64_t kept = 0;
@@ -139,6 +154,30 @@ ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_
     }
     spans->size = kept * (int64_t)sizeof *span;
     return TS_OK;
+}
+
+ts_status ts_levels_spill(const ts_levels *levels, int depth, const ts_spill_source *sources, int count,
+                          const ts_run *run, ts_spill *spill, ts_error *error)
+{
+    const ts_axis *selected = levels->selected;
+    if (!selected || selected->increasing || ts_levels_batches(levels, depth) == 1 || run->dry_run)
+        return TS_OK;
+    ts_spill_request request = {.count = selected->count, .readers = run->readers};
+    for (int i = 0; i < count; i++)
+        request.source[i] = sources[i];
+    ts_buffer rows = {0};
+    ts_buffer part = {0};
+    bool failed = ts_buffer_resize(&rows, request.count, sizeof(ts_span), error);
+    rows.size = 0;
+    for (int64_t first = 0; first < request.count && !failed; first += RUNS_AT_ONCE)
+        failed =
+            find_runs(levels, (ts_span){first, ts_min(RUNS_AT_ONCE, request.count - first)}, depth, &part, error) ||
+            ts_buffer_append(&rows, part.data, part.size, error);
+    request.rows = rows.data;
+    failed = failed || ts_spill_open(spill, &request, error);
+    ts_buffer_free(&part);
+    ts_buffer_free(&rows);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 ts_status ts_levels_read(const ts_levels *levels, int64_t index, ts_levels_in *in, ts_buffer *scratch, ts_error *error)

@@ -15,6 +15,7 @@
 
 #include "app/jobs/job.h"
 #include "core/slice/selection.h"
+#include "io/array/spill.h"
 #include "io/ragged/ragged.h"
 #include "partition/plan/batching.h"
 
@@ -39,7 +40,6 @@ typedef struct {
     int count;                           /* levels that are written */
     int64_t elements[TS_MAX_LEVELS + 1]; /* selected at each depth up to `count`; the last are the output's rows */
     int64_t batches;                     /* of the levels */
-    bool bags;                           /* write the level under the names that bags have; set it before declaring */
     bool follows;                        /* the columns have begun with another input's batches */
     ts_level_columns written[TS_MAX_LEVELS];
     ts_row_batches batching[TS_MAX_LEVELS + 1];
@@ -52,8 +52,24 @@ ts_status ts_levels_open(ts_levels *levels, const ts_ragged *ragged, const ts_le
 /* Declares the levels' columns, in the input's types unless the result needs wider ones. */
 void ts_levels_declare(ts_levels *levels, ts_output *output);
 
-/* The same for inputs of one depth that are written one after another, in the forms of the first. */
-void ts_levels_declare_joined(ts_levels *const *parts, int count, ts_output *output);
+typedef struct {
+    ts_level_columns written;
+    int64_t sequences;
+    ts_type type[TS_LEVEL_FORMS];    /* that the inputs share, or else int64 */
+    int64_t largest[TS_LEVEL_FORMS]; /* number that the type must hold */
+} ts_level_total;
+
+/* The levels of inputs of one depth that are written one after another, in the forms of the first. Starts zeroed. */
+typedef struct {
+    int parts, count;
+    ts_level_total level[TS_MAX_LEVELS];
+} ts_levels_total;
+
+/* In place of ts_levels_declare: add each input, declare the total, and join each input to it. `bags` gives the level
+ * the names that bags have. Every input but the first `follows`. */
+void ts_levels_add(ts_levels_total *total, const ts_levels *levels);
+void ts_levels_declare_total(ts_levels_total *total, bool bags, ts_output *output);
+void ts_levels_join(ts_levels *levels, const ts_levels_total *total, bool follows);
 
 void ts_levels_close(ts_levels *levels);
 
@@ -83,3 +99,13 @@ static inline int64_t ts_levels_batches(const ts_levels *levels, int depth)
 /* Fills `spans` with the ts_span of the input's elements at `depth` that one such batch holds, in the order of the
  * output. None is empty. Any thread. */
 ts_status ts_levels_spans(const ts_levels *levels, int depth, int64_t index, ts_buffer *spans, ts_error *error);
+
+/* Where the selection is out of order and a copy pays, opens a spill of arrays that have a row for each element at
+ * `depth`. A batch then gathers its ts_levels_wanted from that. */
+ts_status ts_levels_spill(const ts_levels *levels, int depth, const ts_spill_source *sources, int count,
+                          const ts_run *run, ts_spill *spill, ts_error *error);
+
+static inline ts_span ts_levels_wanted(const ts_levels *levels, int depth, int64_t index)
+{
+    return ts_row_batches_at(&levels->batching[depth], index).entries;
+}

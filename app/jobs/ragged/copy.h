@@ -2,38 +2,26 @@
  * another, with their levels, values and weights, and with the times and user ids of events. */
 #pragma once
 
-#include "app/jobs/input/levels.h"
 #include "app/jobs/ragged/ids.h"
+#include "app/jobs/ragged/sources.h"
 
-enum { TS_CARRIED = 4 }; /* datasets that are copied row by row: the values, and each beside them */
-
-/* What compute knows of each. */
+/* What compute knows of each dataset that is carried. */
 typedef struct {
     int column[TS_CARRIED];  /* -1 if it is not written */
-    bool widens[TS_CARRIED]; /* the inputs hold different integers, and the output int64 */
+    bool widens[TS_CARRIED]; /* the inputs hold different integers, and the output 64-bit ones */
 } ts_copy_plan;
-
-typedef struct ts_copy_source ts_copy_source;
 
 /* What a rank that reads knows. Starts zeroed but for `plan`, which the job replicates. */
 typedef struct {
     ts_copy_plan *plan;
-    ts_buffer sources; /* of pointers to ts_copy_source */
-    int count;         /* of the sources that are copied, which come first */
+    ts_copy_sources *sources; /* those that have sequences */
+    ts_copy_source *empty;    /* the deepest of the others, which is copied if there are none */
+    bool made_signed[TS_CARRIED];
+    ts_levels_total levels;
     ts_copied_ids ids;
 } ts_ragged_copy;
 
-typedef struct {
-    ts_buffer carried[TS_CARRIED]; /* raw chunks; empty where the batch has no rows */
-    ts_levels_in levels;
-} ts_copy_in;
-
-typedef struct {
-    ts_buffer rows, elements; /* of ts_span */
-    ts_buffer decode;
-} ts_copy_scratch;
-
-/* Opens the next input. `opened`, if not NULL, gets a borrowed view of it. */
+/* Opens the next input. `opened`, if not NULL, gets a view of it, which lasts if it is the only one. */
 ts_status ts_ragged_copy_add(ts_ragged_copy *copy, const ts_node *node, const ts_ragged **opened, ts_error *error);
 
 /* Ends a job's open step: checks that the inputs agree, cuts the work and declares the output. `selected` and `forms`

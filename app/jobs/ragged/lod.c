@@ -4,8 +4,7 @@
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"
 
-/* Every input stays open, and HDF5 takes about a megabyte for each open file. */
-enum { MOST_INPUTS = 512 };
+enum { MOST_INPUTS = 16384 };
 
 typedef struct {
     const ts_lod_options *options;

@@ -6,6 +6,7 @@
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/find.h"
 #include "io/hdf5/manifest.h"
+#include "io/tensor/layout.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -117,8 +118,9 @@ static ts_status check_file(verification *self, ts_inputs *inputs, const char *i
         return ts_fail(error, "%s: is the output of a run that has not finished; " TS_PARAM(resume) " finishes it",
                        input);
     ts_node node = {0};
-    const bool failed = ts_node_open_input(&node, inputs, input, error) || check_crcs(self, &node, error) ||
-                        ts_node_walk(&node, check_object, self, error);
+    const bool failed = (ts_is_sparse_file(input) ? ts_node_find(&node, inputs, input, ts_is_tensor, "a tensor", error)
+                                                  : ts_node_open_input(&node, inputs, input, error)) ||
+                        check_crcs(self, &node, error) || ts_node_walk(&node, check_object, self, error);
     ts_node_close(&node);
     if (failed)
         return TS_FAILED;

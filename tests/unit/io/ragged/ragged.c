@@ -92,7 +92,8 @@ static ts_status read_everywhere(void *listed, ts_error *error)
     ts_ragged ragged = {0};
     ts_node node = {0};
     bool failed = ts_node_open_input(&node, NULL, ts_test_path("ragged.h5"), error) ||
-                  ts_ragged_open(&ragged, &node, error) || ts_ragged_preload(&ragged, *(const int64_t *)listed, error);
+                  ts_ragged_open(&ragged, &node, error) ||
+                  ts_ragged_preload(&ragged, *(const int64_t *)listed, true, error);
     ts_node_close(&node);
     for (int from = 0; from < DEPTH && !failed; from++) {
         failed = check_statistics(&ragged, from, error);
