@@ -154,14 +154,6 @@ void ts_cells_close(ts_cells *cells)
     ts_node_close(&cells->root);
 }
 
-ts_element *ts_cells_find(const ts_cells *cells, const char *target)
-{
-    TS_FOR_ELEMENTS(element, cells)
-    if (!element->dropped && strcmp(element->target, target) == 0)
-        return element;
-    return NULL;
-}
-
 static bool is_within(const char *path, const char *group)
 {
     const size_t length = strlen(group);

@@ -4,7 +4,7 @@
  * that element. */
 #pragma once
 
-#include "io/cells/cells.h"
+#include "io/cells/element.h"
 
 /* A text that lasts as long as `cells`. */
 __attribute__((format(printf, 2, 3))) const char *ts_cells_text(ts_cells *cells, const char *format, ...);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/slice/selection.h"
-#include "io/cells/cells.h"
+#include "io/cells/element.h"
 
 typedef enum {
     TS_BY_ROWS,     /* a row is an index of the first axis, or a scalar; strings of any kind become `char *` */

@@ -19,3 +19,13 @@ typedef struct {
 
 /* Appends each string of a span to `text`, with a closing NUL. */
 typedef ts_status ts_string_source(void *context, ts_span span, ts_buffer *text, ts_error *error);
+
+/* All the files of a job, in the order in which they were added, while they are open on the root. */
+typedef struct {
+    const int64_t *id; /* hid_t */
+    int count;
+    bool compress;
+    const char *name; /* of the first, or of their folder */
+} ts_open_files;
+
+typedef ts_status ts_output_completion(void *context, const ts_open_files *files, ts_error *error);

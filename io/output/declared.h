@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/batch/column.h"
-#include "io/output/output.h"
+#include "io/output/dataset.h"
 
 #include <limits.h>
 

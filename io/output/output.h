@@ -31,17 +31,8 @@ void ts_output_vector(ts_output *output, const char *path, ts_type type, int64_t
  * after another. Its `crc32` is of the bytes that those calls give. */
 void ts_output_strings(ts_output *output, const char *path, int64_t count, ts_string_source *next, void *context);
 
-/* All the files of a job, in the order in which they were added, while they are open on the root. */
-typedef struct {
-    const int64_t *id; /* hid_t */
-    int count;
-    bool compress;
-    const char *name; /* of the first, or of their folder */
-} ts_open_files;
-
 /* Has `complete` add what cannot be declared, such as copies of an input's objects, after the declared datasets and
  * before the declared attributes. */
-typedef ts_status ts_output_completion(void *context, const ts_open_files *files, ts_error *error);
 void ts_output_complete_with(ts_output *output, ts_output_completion *complete, void *context);
 
 /* Attributes of a dataset or group; a path that is no declared dataset becomes a group. Values are copied. */

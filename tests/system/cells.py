@@ -129,7 +129,7 @@ def sliced(data, rows=slice(None), columns=slice(None)):
     if "raw" in data:
         part["raw"]["X"] = data["raw"]["X"][rows]
     frames = [part["obs"], part["var"], *(each for each in part.get("obsm", {}).values() if isinstance(each, Frame))]
-    for frame, name, column in [(frame, *item) for frame in frames for item in list(frame.items())[1:]]:
+    for frame, name, column in [(each, *item) for each in frames for item in list(each.items())[1:]]:
         if not isinstance(column, Categorical):
             continue
         used = np.unique(column.codes[column.codes >= 0])

@@ -2,7 +2,7 @@
  * slice job. The matrices stream one after another, and everything else is written at the commit. */
 #pragma once
 
-#include "app/jobs/slice/slice.h"
+#include "app/jobs/slice/options.h"
 #include "app/jobs/slice/split.h"
 #include "io/cells/write.h"
 

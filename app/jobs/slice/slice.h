@@ -1,19 +1,8 @@
 /* Slicing a sparse, dense or ragged tensor, or a whole single-cell file. */
 #pragma once
 
-#include "app/jobs/input/annotations.h"
 #include "app/jobs/job.h"
-#include "io/tensor/spec.h"
-
-typedef struct {
-    const char *input;
-    ts_selection_options selection;
-    ts_annotation_options annotations;
-    const char *split_by; /* "obs.COLUMN" or "var.COLUMN"; for ts_split_job only */
-    ts_texts drop;        /* elements of an AnnData to leave out */
-    int layout;           /* as for ts_tensor_choose_layout */
-    ts_format assumed;    /* as for ts_tensor */
-} ts_slice_options;
+#include "app/jobs/slice/options.h"
 
 extern const ts_job ts_slice_job;
 extern const ts_job ts_split_job; /* writes a folder */
