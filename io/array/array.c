@@ -175,6 +175,7 @@ static ts_status inspect_chunks(ts_array *array, hid_t creation, int64_t *cache,
     storage->chunk_count = ts_size_product(storage->chunk, array->rank);
     const int64_t bytes = ts_size_multiply(storage->chunk_count, array->type.width);
     const int filters = H5Pget_nfilters(creation);
+    ts_h5_expect(ts_size_multiply(chunks, 16));
     const int64_t stored = ts_h5_count_chunks(storage->dataset);
     if (stored < 0)
         return ts_fail(error, "%s: the index of its chunks is damaged", array->name);
@@ -217,7 +218,8 @@ static ts_status inspect_storage(ts_array *array, int64_t *cache, ts_error *erro
     if (layout == H5D_CHUNKED) {
         status = inspect_chunks(array, creation, cache, error);
     } else if (layout == H5D_VIRTUAL || H5Pget_external_count(creation) > 0) {
-        storage->overread = TS_GIB;
+        storage->overread = TS_GIB; /* neither its sources' chunks nor their number show in its own file */
+        ts_h5_expect_file(TS_GIB);
         if (ts_storage_check_sources(creation, array->inputs, file, error))
             status = ts_error_at(error, "%s: takes its data from elsewhere", array->name);
     } else {
