@@ -322,7 +322,7 @@ static ts_status read_stored(const ts_array *array, ts_span span, char *to, ts_e
     ts_ledger_entry *ledger = array->storage->ledger;
     const int width = array->type.width;
     const int64_t parts = ledger && !array->chunk_bytes ? ts_divide_up(span.count * width, SUMMED_BYTES) : 1;
-    const int64_t step = ts_divide_up(span.count, parts);
+    const int64_t step = ts_divide_up(span.count, ts_max(parts, 1));
     for (int64_t done = 0; done < span.count; done += step) {
         const ts_span part = {span.first + done, ts_min(step, span.count - done)};
         if (read_unrecorded(array, part, to + done * width, error) ||

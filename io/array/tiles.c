@@ -26,7 +26,7 @@ typedef struct {
 /* Box number `index`, in row-major order, of a grid with cells of `cell` that covers `whole`. It is not clipped. */
 static box grid_box(int rank, const box *whole, const int64_t *cell, int64_t index)
 {
-    box found;
+    box found = {0};
     for (int axis = rank - 1; axis >= 0; axis--) {
         const int64_t cells = ts_divide_up(whole->size[axis], cell[axis]);
         found.start[axis] = whole->start[axis] + index % cells * cell[axis];
@@ -70,18 +70,24 @@ TS_SPECIALISED void copy_runs(char *to, int64_t to_step, const char *from, int64
 static void copy_box(int rank, const int64_t *size, int width, char *to, const int64_t *to_shape, const char *from,
                      const int64_t *from_shape)
 {
-    const int64_t to_step = ts_size_product(to_shape + 1, rank - 1) * width;
-    const int64_t from_step = ts_size_product(from_shape + 1, rank - 1) * width;
-    const size_t run = (size_t)(size[1] * width);
-    if (rank > 2)
-        for (int64_t i = 0; i < size[0]; i++)
-            copy_box(rank - 1, size + 1, width, to + i * to_step, to_shape + 1, from + i * from_step, from_shape + 1);
-    else if (run == 4)
-        copy_runs(to, to_step, from, from_step, size[0], 4);
-    else if (run == 8)
-        copy_runs(to, to_step, from, from_step, size[0], 8);
-    else
-        copy_runs(to, to_step, from, from_step, size[0], run);
+    const int64_t to_step = to_shape[rank - 1] * width;
+    const int64_t from_step = from_shape[rank - 1] * width;
+    const size_t run = (size_t)(size[rank - 1] * width);
+    for (int64_t plane = 0; plane < ts_size_product(size, rank - 2); plane++) {
+        char *target = to;
+        const char *source = from;
+        int64_t rest = plane;
+        for (int axis = rank - 3; axis >= 0; rest /= size[axis--]) {
+            target += rest % size[axis] * ts_size_product(to_shape + axis + 1, rank - axis - 1) * width;
+            source += rest % size[axis] * ts_size_product(from_shape + axis + 1, rank - axis - 1) * width;
+        }
+        if (run == 4)
+            copy_runs(target, to_step, source, from_step, size[rank - 2], 4);
+        else if (run == 8)
+            copy_runs(target, to_step, source, from_step, size[rank - 2], 8);
+        else
+            copy_runs(target, to_step, source, from_step, size[rank - 2], run);
+    }
 }
 
 static box whole_box(const ts_array *array)
@@ -100,7 +106,7 @@ static ts_status inflate_tile(reader *self, const box *tile, char *to, ts_error 
         return TS_FAILED;
     for (int64_t i = 0; i < storage->tiles->bytes / array->chunk_bytes; i++) {
         const box chunk = grid_box(array->rank, tile, storage->chunk, i);
-        box inside;
+        box inside = {0};
         if (!intersect(array->rank, &chunk, &whole, &inside))
             continue;
         ts_copy copy = {.chunk = span_within(array->rank, &whole, &inside).first, .count = storage->chunk_count};
@@ -116,7 +122,7 @@ static ts_status inflate_tile(reader *self, const box *tile, char *to, ts_error 
 static ts_status read_tile_through_hdf5(const ts_array *array, const box *tile, char *to, ts_error *error)
 {
     const box whole = whole_box(array);
-    box inside;
+    box inside = {0};
     hsize_t start[H5S_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
     hsize_t shape[H5S_MAX_RANK];
@@ -175,8 +181,8 @@ static ts_status copy_pieces(reader *self, const box *tile, int64_t offset, ts_e
         for (int64_t done = 0, count; done < each->span.count; done += count) {
             hsize_t start[H5S_MAX_RANK];
             hsize_t size[H5S_MAX_RANK];
-            box rows;
-            box shared;
+            box rows = {0};
+            box shared = {0};
             count = ts_h5_box(array->rank, array->shape, (ts_span){each->span.first + done, each->span.count - done},
                               start, size);
             for (int axis = 0; axis < array->rank; axis++) {
@@ -244,8 +250,9 @@ static int64_t find_band(const ts_array *array, int64_t position, int64_t *left)
     return position / (rows * row_length) * ts_divide_up(rows, height) + band;
 }
 
-ts_status ts_tiles_read(const ts_array *array, const ts_span *spans, int64_t count, char *to, ts_error *error)
+ts_status ts_tiles_read(const ts_array *array, const ts_span *spans, int64_t count, void *elements, ts_error *error)
 {
+    char *to = elements;
     reader self = {array};
     int64_t band = 0;
     bool failed = false;

@@ -6,4 +6,4 @@
 #include "io/array/array.h"
 
 /* Writes the elements of valid spans, as stored and back to back. Many threads may call it at once. */
-ts_status ts_tiles_read(const ts_array *array, const ts_span *spans, int64_t count, char *to, ts_error *error);
+ts_status ts_tiles_read(const ts_array *array, const ts_span *spans, int64_t count, void *elements, ts_error *error);

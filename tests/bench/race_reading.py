@@ -30,11 +30,12 @@ def checksum_races(bench: Bench) -> None:
     entries = bench.size(50_000_000, quick=10_000_000)
     tensor = ["tensor", "--format", "csr", "--shape", f"{entries // 100},100000", "--nnz", entries]
     half = ["--select", ":,:50000"]
-    for name, made, command, options in [
+    cases: list[tuple[str, Sequence[object], str, Sequence[object]]] = [
         ("slice", tensor, "slice", half),
         ("slice --compress", [*tensor, "--compress"], "slice", [*half, "--compress"]),
         ("table quantize", ["table", "--rows", entries // 32, "--dim", 64], "table quantize", ["--bits", 8]),
-    ]:
+    ]
+    for name, made, command, options in cases:
         if bench.wants(CHECKED.format(name)):
             treeslice("generate", *made, "-o", "made.h5")
             race_checksums(bench, CHECKED.format(name), command, options)
