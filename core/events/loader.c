@@ -14,8 +14,9 @@ enum { ORDER = 0x6f726472 }; /* the random stream's purpose */
 enum { PIECE = 2048, GRAIN = 64 * PIECE, BLOCK = 256, AHEAD = 8 };
 
 typedef struct {
-    uint32_t row;
-    uint32_t first; /* the low half of its first example's number */
+    int64_t id;
+    uint32_t first;   /* the low half of its first example's number */
+    uint32_t skipped; /* events before that example's that are no targets */
 } owner;
 
 /* Of 64 consecutive examples. */
@@ -35,9 +36,10 @@ static ts_status index_examples(ts_loader *loader, ts_error *error)
     int64_t users = 0;
     for (int64_t user = 0; user < spec->users.rows; user++) {
         const int64_t own = examples_of(spec, user);
-        if (own > UINT32_MAX || user > UINT32_MAX)
-            return ts_fail(error, "batches take fewer than 2^32 users, each with fewer than 2^32 events");
         loader->examples += own;
+        if (own > UINT32_MAX || spec->users.at[user + 1] - loader->examples > UINT32_MAX)
+            return ts_fail(error,
+                           "batches take fewer than 2^32 events of one user, and fewer than 2^32 that are no targets");
         users += own > 0;
     }
     if (loader->examples == 0)
@@ -55,7 +57,8 @@ static ts_status index_examples(ts_loader *loader, ts_error *error)
     mark *marks = memset(loader->marks.data, 0, (size_t)loader->marks.size);
     for (int64_t user = 0, first = 0; first < loader->examples; first += examples_of(spec, user++))
         if (examples_of(spec, user) > 0) {
-            *next++ = (owner){(uint32_t)user, (uint32_t)first};
+            *next++ = (owner){spec->user_ids ? spec->user_ids[user] : user, (uint32_t)first,
+                              (uint32_t)(spec->users.at[user] + spec->rule.min_history - first)};
             marks[first / 64].firsts |= (uint64_t)1 << first % 64;
         }
     for (int64_t i = 1; i < count; i++)
@@ -161,6 +164,8 @@ static void find_events(const ts_loader *loader, block *examples)
     const mark *marks = loader->marks.data;
     const int count = examples->count;
     const owner *owners[BLOCK];
+    for (int i = 0; i < count; i++)
+        ts_prefetch(&marks[examples->example[i] / 64]);
     for (int i = 0; i < count; i++) {
         const uint64_t example = (uint64_t)examples->example[i];
         const mark near = marks[example / 64];
@@ -171,9 +176,9 @@ static void find_events(const ts_loader *loader, block *examples)
     for (int i = 0; i < count; i++) {
         const owner user = *owners[i];
         const int64_t position = spec.rule.min_history + ((uint32_t)examples->example[i] - user.first);
-        const int64_t event = spec.users.at[user.row] + position, length = ts_min(position, spec.rule.history);
+        const int64_t event = examples->example[i] + user.skipped, length = ts_min(position, spec.rule.history);
         examples->history[i] = (ts_span){event - length, length};
-        examples->user[i] = spec.user_ids ? spec.user_ids[user.row] : user.row;
+        examples->user[i] = user.id;
     }
     for (int i = 0; i < count; i++)
         examples->target[i] = ts_integers_at(spec.items, examples->history[i].first + examples->history[i].count);
