@@ -14,6 +14,7 @@ from . import _core
 from ._arguments import Array
 
 FORMAT = 1
+TEXT_CHECKSUMS = "treeslice_text_crc32"
 
 Path: TypeAlias = str | os.PathLike[str]
 
@@ -33,10 +34,27 @@ def _checksum(data: Array | bytes) -> int:
     return _core.crc32(data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8))
 
 
+def _text_checksums(node: h5py.HLObject) -> dict[str, tuple[int, int]]:
+    """Of the name and the text of each string attribute, which HDF5's own checksums do not cover."""
+    return {
+        name: (_checksum(f"{name}\0".encode()), _checksum(f"{text}\0".encode(errors="surrogateescape")))
+        for name, text in sorted(node.attrs.items())
+        if isinstance(text, str)
+    }
+
+
+def _check_text(node: h5py.HLObject) -> None:
+    recorded = dict(np.reshape(node.attrs.get(TEXT_CHECKSUMS, []), (-1, 2)).tolist())
+    for name, (key, found) in _text_checksums(node).items():
+        if recorded.get(key, found) != found:
+            raise ValueError(f"{node.name}: attribute '{name}' has changed since it was written, so it may be damaged")
+
+
 class Source:
     """An object in a file. Each dataset is checked against its checksum as it is read."""
 
     def __init__(self, group: h5py.Group) -> None:
+        _check_text(group)
         self.group = group
         self.checksums: list[int] = []
 
@@ -61,6 +79,7 @@ class Source:
         dataset = self.group.get(name)
         if not isinstance(dataset, h5py.Dataset) or dataset.shape is None:
             raise ValueError(f"has no dataset {name}")
+        _check_text(dataset)
         filters = dataset.id.get_create_plist()
         for code, *_ in map(filters.get_filter, range(filters.get_nfilters())):
             if not h5py.h5z.filter_avail(code):
@@ -69,10 +88,8 @@ class Source:
 
     def _check(self, name: str, data: Array | bytes) -> None:
         found, recorded = _checksum(data), self.attribute("crc32", of=name)
-        if recorded is None and "treeslice_kind" in self.group.attrs:
-            raise ValueError(f"{name}: has no crc32, though treeslice wrote the object")
         if recorded is not None and recorded != found:
-            raise ValueError(f"{name}: is damaged: its checksum is {found}, but {recorded} was recorded")
+            raise ValueError(f"{name}: is damaged: its checksum is {found}, but {recorded} was recorded. If you edited it, delete its attribute crc32")
         self.checksums.append(found)
 
     def array(self, name: str) -> Array:
@@ -190,3 +207,7 @@ def save(
             owner, _, attribute = name.rpartition("/")
             if value is not None:
                 file[owner or "/"].attrs[attribute] = value
+        file.attrs["treeslice_datasets"] = len(file)
+        for node in (file, *file.values()):
+            if checksums := _text_checksums(node):
+                node.attrs[TEXT_CHECKSUMS] = np.array(list(checksums.values()), np.uint32)

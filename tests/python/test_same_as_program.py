@@ -191,11 +191,11 @@ def test_damage_is_refused():
     ts.Events.from_arrays([1, 1], [2, 3], [4, 5]).save("events.h5")
     with h5py.File("events.h5", "r+") as file:
         file["times"].attrs["unit"] = "ms"
-    with pytest.raises(ValueError, match="unit is damaged"):
+    with pytest.raises(ValueError, match="'unit' has changed"):
         ts.Events.load("events.h5")
     with pytest.raises(ValueError, match="use a newer one"):
         ts.Events.load(write("new.h5", {"treeslice_format": 99}, values=[1], offsets_0=[0, 1]))
-    with pytest.raises(ValueError, match="offsets"):
+    with pytest.raises(ValueError, match="offset 1 is 5"):
         ts.Events.load(write("bad.h5", values=[1], offsets_0=[0, 5, 1]))
 
 
