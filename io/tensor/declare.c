@@ -2,6 +2,7 @@
 
 #include "io/tensor/binsparse.h"
 #include "io/tensor/h5ad.h"
+#include "io/tensor/sort.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -86,11 +87,6 @@ static void declare_plain(ts_output *output, const ts_tensor_target *target, ts_
         return;
     }
     declare_stacked(output, target, columns);
-    bool row_major = true;
-    for (int axis = 0; axis < spec->sparse_dim; axis++)
-        row_major = row_major && spec->order[axis] == axis;
-    if (target->coalesced >= 0)
-        ts_output_flag(output, "", "coalesced", target->coalesced && row_major);
 }
 
 static ts_status check_anndata(const ts_tensor_target *target, bool whole_file, ts_error *error)
@@ -235,32 +231,30 @@ ts_status ts_tensor_declare(ts_output *output, const ts_tensor_target *target, t
 ts_status ts_tensor_finish(ts_output *output, const ts_tensor_target *target, const ts_tensor_columns *columns,
                            ts_error *error)
 {
+    const ts_tensor_target written = as_written(target);
+    if (target->layout == TS_PLAIN && target->spec.format == TS_COO && target->coalesced >= 0) {
+        bool row_major = true;
+        for (int axis = 0; axis < written.spec.sparse_dim; axis++)
+            row_major = row_major && written.spec.order[axis] == axis;
+        ts_output_flag(output, "", "coalesced", target->coalesced && row_major);
+    }
     if (target->layout != TS_BINSPARSE)
         return TS_OK;
-    const ts_tensor_target written = as_written(target);
     const int parts = target->spec.value_type.kind == TS_COMPLEX ? 2 : 1;
     return ts_binsparse_declare_descriptor(output, &written.spec, ts_output_count(output, columns->values) / parts,
                                            has_fill(target), error);
 }
 
-/* Sorted COO is compressed as it lies: only its pointers are missing, and those are counted from its coordinates. */
 static ts_status compress(ts_tensor *tensor, const int64_t *written, ts_error *error)
 {
-    ts_tensor_spec *spec = &tensor->spec;
+    const ts_tensor_spec *spec = &tensor->spec;
     const int outer = spec->order[0];
     if (written[outer] > UINT32_MAX)
         return ts_fail(error,
                        "%s: AnnData needs a pointer for each of the %" PRId64
                        " positions of axis %d, and the limit is 2^32 - 1; select fewer, or use another layout",
                        spec->name, written[outer], outer);
-    spec->format = outer == 0 ? TS_CSR : TS_CSC;
-    spec->pointer_type = ts_type_working(spec->index_type[outer]);
-    tensor->rows = (ts_rows){.array = &tensor->index[outer],
-                             .form = TS_ROWS_COORDINATES,
-                             .count = spec->shape[outer],
-                             .entries = spec->nnz,
-                             .runs = tensor->packing.doubly ? &tensor->runs : NULL};
-    return ts_rows_open(&tensor->rows, error);
+    return ts_tensor_compress(tensor, error);
 }
 
 ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const ts_output *output, int asked,
@@ -274,6 +268,9 @@ ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const
         *layout = TS_ANNDATA;
     }
     const ts_tensor_spec *spec = &tensor->spec;
+    if (*layout != TS_PLAIN && spec->format == TS_COO && !ts_node_is_hdf5(&tensor->node) &&
+        ts_tensor_sort(tensor, error))
+        return TS_FAILED;
     return *layout == TS_ANNDATA && spec->format == TS_COO && spec->rank == 2 && spec->sparse_dim == 2
                ? compress(tensor, shape, error)
                : TS_OK;

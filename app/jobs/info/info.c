@@ -5,6 +5,7 @@
 #include "io/array/npy.h"
 #include "io/cells/cells.h"
 #include "io/ragged/events.h"
+#include "io/tensor/tensor.h"
 #include "io/tree/tree_file.h"
 
 #include <inttypes.h>
@@ -126,18 +127,16 @@ static ts_status describe_tree(ts_listing *list, ts_inputs *inputs, const char *
     return status;
 }
 
-static ts_status describe_npy(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
+static ts_status describe_tensor_file(ts_listing *list, ts_inputs *inputs, const char *input, ts_error *error)
 {
-    ts_npy npy;
-    ts_array array = {0};
-    const ts_status status = ts_npy_open(&npy, &array, inputs, input, error);
+    const ts_node file = ts_node_of_file(inputs, input);
+    ts_tensor tensor = {0};
+    const ts_status status = ts_tensor_open(&tensor, &file, error);
     if (status == TS_OK) {
-        ts_tensor_spec spec = {.format = TS_DENSE, .rank = npy.rank, .nnz = npy.count, .value_type = npy.type};
-        memcpy(spec.shape, npy.shape, sizeof spec.shape);
         begin_object(list, input, "tensor");
-        ts_put_tensor(list, &spec, "npy");
+        ts_put_tensor(list, &tensor.spec, tensor.origin);
     }
-    ts_array_close(&array);
+    ts_tensor_close(&tensor);
     return status;
 }
 
@@ -148,9 +147,9 @@ ts_status ts_info(const void *options, ts_run *run, ts_error *error)
     ts_listing list = {.objects = json_array(), .assumed = self->assumed};
     ts_report_value(run->report, "objects", list.objects);
     const bool other = !ts_input_is_hdf5(input);
-    if ((other && ts_is_exported_tree(input) ? describe_tree
-         : other && ts_is_npy(input)         ? describe_npy
-                                             : describe_hdf5)(&list, run->inputs, input, error))
+    if ((other && ts_is_exported_tree(input)                       ? describe_tree
+         : other && (ts_is_npy(input) || ts_is_sparse_file(input)) ? describe_tensor_file
+                                                                   : describe_hdf5)(&list, run->inputs, input, error))
         return TS_FAILED;
     if (list.short_of_memory)
         return ts_fail(error, "%s: out of memory while describing it", input);

@@ -57,7 +57,7 @@ ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *
     ts_entries_scratch *scratch = batch->scratch;
     ts_buffer *spans = &scratch->row_spans;
     spans->size = 0;
-    for (int64_t done = 0; done < blocks.count;) {
+    for (int64_t done = 0; done < blocks.count && !slice->spill.open;) {
         const ts_span run = ts_axes_run(leading, (ts_span){blocks.first + done, blocks.count - done});
         if (ts_spans_add(spans, (ts_span){run.first * cells, run.count * cells}, error))
             return TS_FAILED;
@@ -66,6 +66,8 @@ ts_status ts_slice_dense_read(const ts_slice *slice, ts_batch *batch, ts_error *
     const ts_entries_header header = {.entries = blocks.count, .first_row = blocks.first};
     if (ts_buffer_append(&in->header, &header, sizeof header, error))
         return TS_FAILED;
+    if (slice->spill.open)
+        return ts_spill_gather(&slice->spill, 0, blocks, &in->values, error);
     return ts_tensor_gather_values(&slice->tensor, spans->data, spans->size / (int64_t)sizeof(ts_span), &in->values,
                                    error);
 }

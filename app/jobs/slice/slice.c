@@ -170,9 +170,11 @@ static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 
 static ts_status finish(void *state, ts_run *run, ts_error *error)
 {
-    const slice_state *self = state;
+    slice_state *self = state;
     if (self->plan.kind != TENSOR)
         return TS_OK;
+    if (((const ts_slice_totals *)run->totals)->unsorted > 0)
+        self->slice.target.coalesced = 0;
     const ts_tensor *tensor = &self->slice.tensor;
     const bool in_cells = tensor->node.id > 0 && ts_is_in_cells(&tensor->node);
     ts_buffer dropped = {0};

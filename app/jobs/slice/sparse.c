@@ -22,6 +22,7 @@ static ts_status settle_order(ts_slice *slice, const ts_selection *selection, bo
         target->coalesced = target->coalesced < 0 ? -1 : 0;
     }
     slice->plan->sorted = target->layout == TS_BINSPARSE;
+    slice->plan->claimed = target->spec.format == TS_COO && target->coalesced == 1;
     return TS_OK;
 }
 
@@ -38,7 +39,7 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, b
     ts_entries_request request = {.cost = ts_size_multiply(scalars, spec->value_type.width),
                                   .values = true,
                                   .whole_rows = slice->plan->sorted,
-                                  .overlaps = slice->plan->sorted && coo};
+                                  .overlaps = (slice->plan->sorted && coo) || slice->plan->claimed};
     for (int axis = 0; axis < slice->plan->block_axis; axis++) {
         if (!coo && axis != ts_inner_axis(spec))
             continue;
@@ -55,15 +56,18 @@ ts_status ts_slice_sparse_plan(ts_slice *slice, const ts_selection *selection, b
 }
 
 /* Ranges and increasing lists keep COO in order, so it is enough that the input is. */
-static ts_status check_sorted(const ts_entries_plan *plan, const ts_entries_in *in, ts_error *error)
+static ts_status check_sorted(const ts_slice_plan *slice, ts_batch *batch, ts_error *error)
 {
+    const ts_entries_plan *plan = &slice->entries;
+    const ts_entries_in *in = batch->in;
     ts_integers keys[TS_MAX_RANK] = {{0}};
     for (int key = 0; key < plan->axes; key++) {
         const int axis = plan->spec.order[key];
         keys[key] = (ts_integers){in->index[axis].data, ts_entries_header_of(in)->entries, plan->working[axis].width};
     }
     const int64_t entry = ts_first_unsorted(keys, plan->axes);
-    if (entry < 0)
+    ((ts_slice_totals *)batch->totals)->unsorted = entry >= 0;
+    if (entry < 0 || !slice->sorted)
         return TS_OK;
     bool same = true;
     for (int key = 0; key < plan->axes; key++)
@@ -175,7 +179,7 @@ ts_status ts_slice_sparse_compute(const ts_slice_plan *plan, ts_batch *batch, ts
     ts_entries_scratch *scratch = batch->scratch;
     ts_filter filter;
     if (ts_entries_filter(&plan->entries, in, scratch, &filter, error) ||
-        (coo && plan->sorted && check_sorted(&plan->entries, in, error)))
+        (plan->entries.overlaps && check_sorted(plan, batch, error)))
         return TS_FAILED;
     const ts_buffer *offsets = &in->offsets;
     ts_entry_arrays kept = {.count = filter.kept,

@@ -1,5 +1,7 @@
 #include "app/jobs/slice/tensor.h"
 
+#include "app/jobs/input/blocks.h"
+
 ts_status ts_slice_cut(ts_slice *slice, const ts_selection *selection, int layout, ts_run *run, ts_error *error)
 {
     ts_tensor *tensor = &slice->tensor;
@@ -19,7 +21,9 @@ ts_status ts_slice_cut(ts_slice *slice, const ts_selection *selection, int layou
     if (tensor->spec.format != TS_DENSE)
         return ts_slice_sparse_plan(slice, selection, layout == TS_BINSPARSE, run, error);
     (slice->plan->transposes ? ts_slice_transpose_plan : ts_slice_dense_plan)(slice, selection, run);
-    return TS_OK;
+    return slice->plan->transposes
+               ? TS_OK
+               : ts_blocks_spill(&slice->spill, tensor, selection, slice->plan->block_axis, run, error);
 }
 
 ts_status ts_slice_read(const ts_slice *slice, ts_batch *batch, ts_error *error)
@@ -38,6 +42,7 @@ ts_status ts_slice_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error 
 
 void ts_slice_close(ts_slice *slice)
 {
+    ts_spill_close(&slice->spill);
     ts_entries_close(&slice->entries);
     ts_tensor_close(&slice->tensor);
 }

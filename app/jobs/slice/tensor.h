@@ -10,9 +10,15 @@ typedef struct {
     ts_entries_plan entries; /* of which a dense input uses only the shape and the selection */
     ts_tensor_columns columns;
     bool sorted;     /* the output promises entries that are sorted and unique */
+    bool claimed;    /* the input says that they are, which is passed on if it is true */
     bool transposes; /* a dense matrix becomes CSC, to be declared as its transpose */
     int block_axis;  /* the axes from this one on are read whole, and cut in memory */
 } ts_slice_plan;
+
+/* A batch's totals. */
+typedef struct {
+    int64_t unsorted; /* 1 if its entries belie what is `claimed` */
+} ts_slice_totals;
 
 /* What a rank that reads knows. Starts zeroed but for `plan` and `lists`, which the job replicates. */
 typedef struct {
@@ -22,6 +28,7 @@ typedef struct {
     ts_tensor_target target;
     ts_entries entries;
     ts_even_batches blocks; /* of a dense input */
+    ts_spill spill;         /* those blocks, if they are taken out of order and a copy pays */
 } ts_slice;
 
 /* The axes that are cut in memory. */
