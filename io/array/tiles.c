@@ -28,7 +28,7 @@ static box grid_box(int rank, const box *whole, const int64_t *cell, int64_t ind
 {
     box found = {0};
     for (int axis = rank - 1; axis >= 0; axis--) {
-        const int64_t cells = ts_divide_up(whole->size[axis], cell[axis]);
+        const int64_t cells = ts_max(1, ts_divide_up(whole->size[axis], cell[axis]));
         found.start[axis] = whole->start[axis] + index % cells * cell[axis];
         found.size[axis] = cell[axis];
         index /= cells;
@@ -77,9 +77,11 @@ static void copy_box(int rank, const int64_t *size, int width, char *to, const i
         char *target = to;
         const char *source = from;
         int64_t rest = plane;
-        for (int axis = rank - 3; axis >= 0; rest /= size[axis--]) {
-            target += rest % size[axis] * ts_size_product(to_shape + axis + 1, rank - axis - 1) * width;
-            source += rest % size[axis] * ts_size_product(from_shape + axis + 1, rank - axis - 1) * width;
+        for (int axis = rank - 3; axis >= 0; axis--) {
+            const int64_t length = ts_max(1, size[axis]);
+            target += rest % length * ts_size_product(to_shape + axis + 1, rank - axis - 1) * width;
+            source += rest % length * ts_size_product(from_shape + axis + 1, rank - axis - 1) * width;
+            rest /= length;
         }
         if (run == 4)
             copy_runs(target, to_step, source, from_step, size[rank - 2], 4);
