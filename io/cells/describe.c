@@ -15,7 +15,8 @@ static bool keep(ts_cells *cells, void *block)
     if (block && ts_buffer_append(&cells->texts, (const void *)&block, sizeof block, &cells->failure) == TS_OK)
         return true;
     free(block);
-    ts_error_set(&cells->failure, TS_FAILED, "%s: out of memory while describing it", cells->root.name);
+    if (cells->failure.status == TS_OK)
+        ts_error_set(&cells->failure, TS_FAILED, "%s: out of memory while describing it", cells->root.name);
     return false;
 }
 
@@ -104,7 +105,7 @@ static const char *const *close_list(name_list *list)
     if (names)
         memcpy(names, list->names.data, (size_t)list->names.size);
     ts_buffer_free(&list->names);
-    return !list->cells->failure.status && keep(list->cells, names) ? (const char *const *)names : none;
+    return keep(list->cells, names) ? (const char *const *)names : none;
 }
 
 static herr_t add_link(hid_t group, const char *name, const H5L_info_t *link, void *list)

@@ -70,9 +70,11 @@ static inline ts_element *ts_cells_at(const ts_cells *cells, int index)
     return (ts_element *)cells->elements.data + index;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `element` is declared here */
 #define TS_FOR_ELEMENTS(element, cells)                                                                                \
     for (ts_element *element = (cells)->elements.data; element && element < ts_cells_at(cells, ts_cells_count(cells)); \
          element++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The element with this target that is not dropped, or NULL. */
 static inline ts_element *ts_cells_find(const ts_cells *cells, const char *target)

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import time
 from pathlib import Path
 
 import h5py
@@ -10,7 +12,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cells import TYPES, Categorical, Frame, assert_equal, example, load, mark, put, save, sliced, texts
-from program import PARTITIONS, refused, run, write
+from program import PARTITIONS, command_line, refused, run, write
 
 DATA = example()
 OBS = DATA["obs"]
@@ -407,3 +409,20 @@ def test_info_shows_what_to_select_by(source):
     assert [column["column"] for column in found["obs"]] == list(OBS)
     assert found["obs"][1] == {"column": "type", "dtype": "category", "values": list(TYPES)}
     assert "[early, middle, late, last]" in run("info", source).stdout
+
+
+@pytest.mark.parametrize("split", [[], ["--split-by", "obs.good"]])
+def test_a_stopped_run_resumes(split):
+    obs = Frame(_index=texts(map(str, range(8000))), good=np.arange(8000) % 3 > 0)
+    matrix = np.random.default_rng(0).integers(0, 2, (8000, 200), "i1")
+    layers = {"sparse": scipy.sparse.csr_array(matrix)}
+    data = {"X": matrix, "layers": layers, "obs": obs, "var": Frame(_index=texts(map(str, range(200))))}
+    output = "parts" if split else "out.h5ad"
+    job = ["slice", save("in.h5ad", data), *split, "--batch-size", "1K", "-o", output]
+    with subprocess.Popen(command_line(*job, "--threads", 1, "--checkpoint-every", 0.001)) as process:
+        while process.poll() is None and not list(Path().glob("*.checkpoint")):
+            time.sleep(0.001)
+        process.terminate()
+    assert process.returncode == 75 and not Path(output).exists()
+    assert json.loads(run(*job, "--resume", "--json").stdout)["resumed_batches"] > 0
+    assert_equal(load("parts/True.h5ad" if split else output), sliced(data, obs["good"] if split else np.s_[:]))

@@ -85,7 +85,8 @@ ts_status ts_annotated_column(const ts_annotated *input, const char *name, const
         }
     }
     ts_error_set(error, TS_INVALID, "%s has no column '%s'", input->name, name);
-    return ts_near_append(&near, error);
+    ts_near_append(&near, error);
+    return TS_INVALID;
 }
 
 static bool selects(const ts_axis *increasing, int64_t position)
