@@ -73,7 +73,7 @@ static void list_leaves(void *context, int64_t first, int64_t end)
     for (int64_t row = first; row < end; row++) {
         const int layer = ts_leaf_layer(tree, row);
         ts_integers_set(loader->leaves.data, tree->ids.width, row,
-                        ts_tree_id(tree, layer, ts_tree_path(tree, row)[layer]));
+                        ts_tree_id(tree, layer, ts_tree_place(tree, row, layer)));
     }
 }
 

@@ -12,9 +12,9 @@ enum { TS_WEIGHTED_GROUP = 32, TS_WEIGHTED_LAYER_BYTES = 1728, TS_WEIGHTED_CUT_B
 /* A chunk is rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {
     ts_positives entries;
-    uint32_t *out;          /* a slot gets its layer's base plus a place, or 0 */
-    ts_positives next;      /* whose paths are to be prefetched */
-    ts_label_writer writer; /* of its labels and mask */
+    uint32_t *out;            /* a slot gets its layer's base plus a place, or 0 */
+    ts_positives next, later; /* the two chunks after it, whose paths are to be prefetched */
+    ts_label_writer writer;   /* of its labels and mask */
 } ts_sample_chunk;
 
 typedef struct {
@@ -37,12 +37,12 @@ typedef struct {
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;
 
 /* Asked for together, paths wait for their page translations side by side. Ignores entries past the last. */
-static inline void ts_prefetch_paths(const ts_tree *tree, ts_positives entries, int64_t first, int64_t count)
+static inline void ts_prefetch_paths(const ts_tree *tree, const ts_sample_chunk *chunk, int64_t first, int64_t count)
 {
-    for (int64_t i = first; i < ts_min(first + count, entries.count); i++) {
-        const int32_t *path = ts_tree_path(tree, entries.rows[i]);
-        for (int layer = 0; layer < tree->layers - 1; layer += TS_LINE / (int)sizeof *path)
-            ts_prefetch(path + layer);
-        ts_prefetch(path + tree->layers - 1);
-    }
+    const ts_path_table paths = tree->paths;
+    const ts_positives lower = paths.cut ? chunk->later : chunk->next;
+    for (int64_t i = first; i < ts_min(first + count, lower.count); i++)
+        ts_prefetch_lower(&paths, lower.rows[i]);
+    for (int64_t i = first; paths.cut && i < ts_min(first + count, chunk->next.count); i++)
+        ts_prefetch_upper(&paths, chunk->next.rows[i]);
 }

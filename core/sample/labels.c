@@ -65,11 +65,11 @@ static void clear(const ts_label_writer *writer, int64_t first, int64_t end)
 void ts_labels_clear_padding(const ts_label_writer *writer, const ts_sampler *sampler, ts_positives entries)
 {
     for (int64_t i = 0; writer->labels && i < entries.count; i++) {
-        const int32_t *path = ts_tree_path(&sampler->tree, entries.rows[i]);
+        const ts_path path = ts_tree_path(&sampler->tree, entries.rows[i]);
         const int64_t row = i * sampler->width;
         int64_t first = row; /* of a run of padded slots */
         for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-            if (path[layer->layer] != TS_PADDING) {
+            if (ts_path_at(path, (int)layer->layer) != TS_PADDING) {
                 clear(writer, first, row + layer->column);
                 first = row + layer->column + layer->slots;
             }

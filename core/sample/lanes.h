@@ -76,15 +76,51 @@ static inline int64_t square_at(int64_t column, int64_t count)
     return ts_max(0, ts_min(column, count - LANES));
 }
 
+/* Turns a path in each lane into a vector for each layer, and perhaps some more. */
+TS_SPECIALISED void transpose_paths(const int32_t *const *paths, int layers, lanes *to)
+{
+    for (int next = 0; next < layers; next += LANES) {
+        const int64_t layer = square_at(next, layers);
+        lanes square[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            memcpy(&square[lane], paths[lane] + layer, sizeof(lanes));
+        transpose(square, to + layer);
+    }
+}
+
+static void load_paths(const ts_path_table *table, const int32_t *rows, lanes *to)
+{
+    const int32_t *lower[LANES], *upper[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        lower[lane] = ts_lower_path(table, rows[lane]);
+    if (table->cut) {
+        for (int lane = 0; lane < LANES; lane++)
+            upper[lane] = ts_upper_path(table, lower[lane]);
+        transpose_paths(upper, table->cut, to);
+    }
+    if (table->cut == 0 || (int)LANES <= TS_LOWER_LAYERS) {
+        transpose_paths(lower, table->layers - table->cut, to + table->cut);
+        return;
+    }
+    /* A vector from the second half of a cache line would reach into another, so each is the whole line. */
+    lanes odd, line[LANES];
+    memcpy(&odd, rows, sizeof odd);
+    odd = -(odd & 1);
+    for (int lane = 0; lane < LANES; lane++)
+        lower[lane] = table->lower + (int64_t)(rows[lane] & ~1) * TS_LOWER_LAYERS;
+    transpose_paths(lower, LANES, line);
+    for (int i = 0; i < LANES / 2; i++)
+        to[table->cut + i] = (line[i] & ~odd) | (line[LANES / 2 + i] & odd);
+}
+
 static void load_group(group *entries, ts_positives positives, int64_t first)
 {
     const ts_sampler *sampler = entries->sampler;
-    const int layers = sampler->tree.layers;
-    const int32_t *paths[LANES];
+    int32_t rows[LANES];
     entries->count = (int)ts_min(LANES, positives.count - first);
     for (int lane = 0; lane < LANES; lane++) {
         const int64_t i = ts_min(first + lane, positives.count - 1);
-        paths[lane] = ts_tree_path(&sampler->tree, positives.rows[i]);
+        rows[lane] = positives.rows[i];
         entries->position[lane] = positives.positions[i];
     }
     pairs even = {0}, odd = {0};
@@ -94,13 +130,7 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     }
     entries->even = start_philox(even, sampler->spec.epoch, &entries->keys);
     entries->odd = start_philox(odd, sampler->spec.epoch, &entries->keys);
-    for (int next = 0; next < layers; next += LANES) {
-        const int64_t layer = square_at(next, layers);
-        lanes square[LANES];
-        for (int lane = 0; lane < LANES; lane++)
-            memcpy(&square[lane], paths[lane] + layer, sizeof(lanes));
-        transpose(square, &entries->path[layer]);
-    }
+    load_paths(&sampler->tree.paths, entries->count == LANES ? positives.rows + first : rows, entries->path);
 }
 
 /* Picks again from step `first`, one by one, in the pairs of lanes where a word of that block may have to be rejected.
@@ -276,7 +306,7 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
         tile[i] = splat(0); /* even a narrow tile is transposed as a whole square */
     for (int64_t first = 0; first < chunk->entries.count; first += LANES) {
         load_group(&entries, chunk->entries, first);
-        ts_prefetch_paths(&sampler->tree, chunk->next, first, LANES);
+        ts_prefetch_paths(&sampler->tree, chunk, first, LANES);
         for (const ts_sampled_layer *layer = sampler->layer; layer < end;) {
             if (layer->method == TS_ONE_BY_ONE) {
                 layer++;

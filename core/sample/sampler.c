@@ -111,7 +111,7 @@ static bool complete_layer(const ts_sampler *sampler, const ts_sampled_layer *la
             if (is_padding || !ts_has_duplicate(negatives, layer->negatives, &work->seen))
                 continue;
         }
-        const int32_t positive = ts_tree_path(&sampler->tree, chunk->entries.rows[i])[layer->layer];
+        const int32_t positive = ts_tree_place(&sampler->tree, chunk->entries.rows[i], (int)layer->layer);
         if (positive == TS_PADDING) {
             memset(slots, 0, layer->slots * sizeof *slots);
             padded = true;
@@ -198,12 +198,14 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
     if (lay_out(&work, sampler, positives.count, samples, scratch, error))
         return TS_FAILED;
     ts_sample_chunk chunk = {.writer = ts_labels_start(sampler, samples, work.pattern)};
-    ts_prefetch_paths(&sampler->tree, positives, 0, work.chunk_rows);
+    for (int64_t i = 0; i < ts_min((sampler->tree.paths.cut ? 2 : 1) * work.chunk_rows, positives.count); i++)
+        ts_prefetch_lower(&sampler->tree.paths, positives.rows[i]);
     const bool direct = !sampler->looks_up && samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.chunk_rows) {
         void *out = (char *)samples->out + first * sampler->width * samples->id_width;
         chunk.entries = chunk_at(positives, first, work.chunk_rows);
         chunk.next = chunk_at(positives, first + chunk.entries.count, work.chunk_rows);
+        chunk.later = chunk_at(positives, first + chunk.entries.count + chunk.next.count, work.chunk_rows);
         chunk.out = direct ? out : work.numbers;
         const int64_t slots = chunk.entries.count * sampler->width;
         ts_labels_advance(&chunk.writer, slots);

@@ -151,7 +151,7 @@ static ts_status check_nodes(const ts_sample_validator *validator, int64_t item,
             end++;
         group slots = {(int)validator->column_layer[first] - 1, {first, end - first}, out, item, -(out[first] != 0)};
         if (tree)
-            slots.positive = ts_tree_id(tree, slots.layer, ts_tree_path(tree, path)[slots.layer]);
+            slots.positive = ts_tree_id(tree, slots.layer, ts_tree_place(tree, path, slots.layer));
         if (check_group(validator, &slots, seen, error))
             return TS_FAILED;
     }
@@ -186,9 +186,7 @@ static ts_status check_coordinates(int64_t item, const int64_t *coords, int64_t 
 
 static void prefetch_path(const ts_tree *tree, int64_t item)
 {
-    const int32_t *path = ts_tree_path(tree, ts_max(ts_tree_row(tree, item), 0));
-    __builtin_prefetch(path);
-    __builtin_prefetch(path + tree->layers - 1);
+    ts_prefetch_lower(&tree->paths, ts_max(ts_tree_row(tree, item), 0));
 }
 
 ts_status ts_check_sample_rows(const ts_sample_validator *validator, const ts_sample_view *block, ts_buffer *work,

@@ -47,7 +47,7 @@ typedef struct {
     key_schedule keys;
     philox_prefix prefix[VECTORS];
     int64_t position[GROUP];
-    const int32_t *path[GROUP];
+    ts_path path[GROUP];
     uint32_t *out[GROUP];
     const ts_sampler *sampler;
 } weighted_group;
@@ -72,7 +72,7 @@ static bool find_positives(const weighted_group *entries, weighted_layer *state)
 {
     uint32_t all_real = UINT32_MAX;
     for (int e = 0; e < GROUP; e++) {
-        const int32_t place = entries->path[e][state->layer->layer];
+        const int32_t place = ts_path_at(entries->path[e], (int)state->layer->layer);
         all_real &= state->real[e] = place == TS_PADDING ? 0 : UINT32_MAX;
         state->place[e] = (uint32_t)place & state->real[e];
         ts_prefetch(state->cdf.starts + state->place[e]);
@@ -311,7 +311,7 @@ static bool draw_weighted_in_lanes(const ts_sampler *sampler, const ts_sample_ch
         for (int i = 0; i < count; i++)
             padded |= find_positives(&entries, layers + i);
         draw_weighted_group(&entries, layers, count);
-        ts_prefetch_paths(&sampler->tree, chunk->next, first, GROUP);
+        ts_prefetch_paths(&sampler->tree, chunk, first, GROUP);
     }
     return padded;
 }

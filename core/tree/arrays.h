@@ -3,7 +3,7 @@
 
 #include "core/base/type.h"
 
-enum { TS_MAX_LAYERS = 255, TS_PADDING = -1 };
+enum { TS_MAX_LAYERS = 255 };
 
 /* Reads rows of `travel` as int64 node ids. Called from many threads at once. */
 typedef ts_status ts_travel_reader(const void *context, ts_span rows, int64_t *ids, ts_error *error);
@@ -28,6 +28,8 @@ typedef struct {
     const int64_t *codes;
     const float *embeddings;
     int64_t dim;
+
+    int64_t whole_bytes; /* as for ts_path_table_plan; 0 for what a large cache holds */
 
     /* Optional: where the arrays came from, for messages. */
     const char *layer_name, *offset_name, *travel_name, *item_ids_name, *weights_name;

@@ -44,7 +44,7 @@ static ts_status list_excluded(const ts_search *search, int64_t query, ts_buffer
         if (row < 0)
             continue;
         const int layer = ts_leaf_layer(tree, row);
-        const int64_t place = ts_tree_path(tree, row)[layer];
+        const int64_t place = ts_tree_place(tree, row, layer);
         if (place != TS_PADDING)
             leaves[count++] = search->topology->first_leaf[1 + tree->layer_offset[layer] + place];
     }

@@ -4,6 +4,7 @@
 #include "core/base/parallel.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Paths are read, checked and packed in pieces of about this many nodes, which stay in cache. */
@@ -29,7 +30,8 @@ uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers)
 typedef struct {
     const ts_tree_arrays *arrays;
     const ts_id_map *nodes;
-    int32_t *paths;
+    const ts_path_table *paths;
+    atomic_bool disagree;
     int64_t piece_rows;
     uint32_t *crcs; /* of each piece */
     /* For PERIOD rows: the first id and the size of each layer whose ids are consecutive int32, as all are in the usual
@@ -114,12 +116,18 @@ static ts_span rows_of_piece(const path_packer *packer, int64_t piece)
     return (ts_span){first, ts_min(packer->piece_rows, packer->arrays->items - first)};
 }
 
-static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer *ids, ts_error *error)
+typedef struct {
+    ts_buffer ids, places;
+} piece_scratch;
+
+static ts_status pack_piece(path_packer *packer, int64_t piece, piece_scratch *scratch, ts_error *error)
 {
+    ts_buffer *ids = &scratch->ids;
     const ts_tree_arrays *arrays = packer->arrays;
     const ts_span rows = rows_of_piece(packer, piece);
     const int64_t first = rows.first * arrays->layers, count = rows.count * arrays->layers;
-    if (ts_buffer_resize(ids, count, sizeof(int64_t), error))
+    if (ts_buffer_resize(ids, count, sizeof(int64_t), error) ||
+        ts_buffer_resize(&scratch->places, count, sizeof(int32_t), error))
         return TS_FAILED;
     if (!arrays->read_travel)
         ts_convert(ids->data, TS_INT64, (const char *)arrays->travel.data + first * arrays->travel.width,
@@ -127,10 +135,15 @@ static ts_status pack_piece(const path_packer *packer, int64_t piece, ts_buffer 
     else if (arrays->read_travel(arrays->context, rows, ids->data, error))
         return TS_FAILED;
     packer->crcs[piece] = ts_fingerprint_add(0, (ts_integers){ids->data, count, 8});
-    bool valid = place_by_subtraction(packer, ids->data, count, packer->paths + first);
+    bool valid = place_by_subtraction(packer, ids->data, count, scratch->places.data);
     for (int layer = 0; layer < arrays->layers && valid; layer++)
-        valid = packer->size[layer] > 0 || place_by_lookup(packer, layer, ids->data, count, packer->paths + first);
-    return valid ? TS_OK : refuse_path(packer, ids->data, rows.first, error);
+        valid = packer->size[layer] > 0 || place_by_lookup(packer, layer, ids->data, count, scratch->places.data);
+    if (!valid)
+        return refuse_path(packer, ids->data, rows.first, error);
+    if (ts_path_table_store(packer->paths, rows, scratch->places.data))
+        return TS_OK;
+    packer->disagree = true;
+    return ts_fail(error, "%s: its paths disagree about a parent", arrays->travel_name);
 }
 
 static ts_status pack_pieces(void *context, ts_span pieces, void *scratch, ts_error *error)
@@ -142,11 +155,12 @@ static ts_status pack_pieces(void *context, ts_span pieces, void *scratch, ts_er
 }
 
 ts_status ts_tree_pack_paths(const ts_tree_arrays *arrays, const ts_id_map *nodes, const int64_t *first_id,
-                             int32_t *paths, uint32_t *crc, ts_error *error)
+                             const ts_path_table *paths, uint32_t *crc, bool *disagree, ts_error *error)
 {
     path_packer packer = {arrays, nodes, .piece_rows = ts_min(PIECE / arrays->layers, arrays->items)};
     const int64_t pieces = ts_divide_up(arrays->items, packer.piece_rows), length = PERIOD * arrays->layers;
     packer.paths = paths;
+    ts_path_table_clear(paths);
     packer.crcs = ts_allocate(pieces + 2 * length, sizeof *packer.crcs, error);
     if (!packer.crcs)
         return TS_FAILED;
@@ -161,5 +175,6 @@ ts_status ts_tree_pack_paths(const ts_tree_arrays *arrays, const ts_id_map *node
     for (int64_t piece = 0; piece < pieces; piece++)
         *crc = ts_crc32_join(*crc, packer.crcs[piece], rows_of_piece(&packer, piece).count * arrays->layers * 8);
     free(packer.crcs);
+    *disagree = packer.disagree;
     return status;
 }

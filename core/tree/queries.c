@@ -7,31 +7,34 @@ enum { AHEAD = 16 }; /* rows between asking for a path and reading it */
 int ts_leaf_layer(const ts_tree *tree, int64_t row)
 {
     int layer = tree->layers - 1;
-    while (layer > 0 && ts_tree_path(tree, row)[layer] == TS_PADDING)
+    while (layer > 0 && ts_tree_place(tree, row, layer) == TS_PADDING)
         layer--;
     return layer;
 }
 
 void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t count, int64_t *nodes)
 {
-    const int32_t *column = tree->paths + (layer == TS_LEAF ? tree->layers - 1 : layer);
+    const int64_t column = ts_max((layer == TS_LEAF ? tree->layers - 1 : layer) - tree->paths.cut, 0);
     for (int64_t i = 0; i < count; i++) {
-        __builtin_prefetch(column + (int64_t)rows[ts_min(i + AHEAD, count - 1)] * tree->layers);
+        __builtin_prefetch(ts_lower_path(&tree->paths, rows[ts_min(i + AHEAD, count - 1)]) + column);
         const int64_t row = rows[i];
         const int wanted = layer == TS_LEAF ? ts_leaf_layer(tree, row) : layer;
-        nodes[i] = ts_tree_id(tree, wanted, ts_tree_path(tree, row)[wanted]);
+        nodes[i] = ts_tree_id(tree, wanted, ts_tree_place(tree, row, wanted));
     }
 }
 
 void ts_tree_map_paths(const ts_tree *tree, const int32_t *digits, const int32_t *rows, int64_t count, int64_t *values)
 {
     for (int64_t i = 0; i < count; i++, values += tree->layers) {
-        __builtin_prefetch(ts_tree_path(tree, rows[ts_min(i + AHEAD, count - 1)]));
-        const int32_t *path = ts_tree_path(tree, rows[i]);
-        for (int layer = 0; layer < tree->layers; layer++)
-            values[layer] = !digits                     ? ts_tree_id(tree, layer, path[layer])
-                            : path[layer] == TS_PADDING ? -1
-                                                        : digits[1 + tree->layer_offset[layer] + path[layer]];
+        ts_prefetch_lower(&tree->paths, rows[ts_min(i + AHEAD, count - 1)]);
+        ts_prefetch_upper(&tree->paths, rows[ts_min(i + AHEAD / 2, count - 1)]);
+        const ts_path path = ts_tree_path(tree, rows[i]);
+        for (int layer = 0; layer < tree->layers; layer++) {
+            const int32_t place = ts_path_at(path, layer);
+            values[layer] = !digits               ? ts_tree_id(tree, layer, place)
+                            : place == TS_PADDING ? -1
+                                                  : digits[1 + tree->layer_offset[layer] + place];
+        }
     }
 }
 

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { WHOLE_BYTES = 64 << 20 };
+
 typedef enum { IDS, PATHS, ITEM_IDS, ITEM_SLOTS, WEIGHTS, CODES, EMBEDDINGS, SECTIONS } section;
 
 /* The start of a block. */
@@ -15,6 +17,7 @@ typedef struct {
     int64_t items, nodes, root_id, branch, dim;
     int64_t layer_offset[TS_MAX_LAYERS + 1];
     int64_t first_id[TS_MAX_LAYERS];
+    ts_path_table paths; /* without its arrays */
     ts_id_map_plan rows;
     uint32_t fingerprint;
     int64_t at[SECTIONS]; /* where each section starts; 0 if it is absent */
@@ -30,6 +33,8 @@ ts_tree ts_tree_view(const ts_buffer *block)
 {
     const tree_header *header = block->data;
     const int64_t *item_ids = section_of(block, ITEM_IDS);
+    ts_path_table paths = header->paths;
+    ts_path_table_attach(&paths, section_of(block, PATHS));
     return (ts_tree){
         .layers = header->layers,
         .items = header->items,
@@ -37,7 +42,7 @@ ts_tree ts_tree_view(const ts_buffer *block)
         .layer_offset = header->layer_offset,
         .first_id = header->first_id,
         .ids = {section_of(block, IDS), header->nodes, header->id_width},
-        .paths = section_of(block, PATHS),
+        .paths = paths,
         .item_ids = item_ids,
         .rows = {header->rows, {item_ids, header->items, 8}, section_of(block, ITEM_SLOTS)},
         .root_id = header->root_id,
@@ -128,6 +133,7 @@ static tree_header describe(const ts_tree_arrays *arrays, const ts_id_map *nodes
         .root_id = arrays->root_id,
         .branch = arrays->branch,
         .dim = arrays->embeddings ? arrays->dim : 0,
+        .paths = ts_path_table_plan(arrays->items, (int)arrays->layers, arrays->layer_offset, arrays->whole_bytes),
         .rows = {.form = TS_ID_MAP_RANGE, .highest = arrays->items - 1},
     };
     if (arrays->item_ids)
@@ -151,7 +157,7 @@ static ts_status lay_out(ts_buffer *block, tree_header header, const ts_tree_arr
                                     [EMBEDDINGS] = arrays->embeddings};
     const int64_t bytes[SECTIONS] = {
         [IDS] = header.nodes * header.id_width,
-        [PATHS] = header.items * header.layers * 4,
+        [PATHS] = ts_path_table_bytes(&header.paths),
         [ITEM_IDS] = arrays->item_ids ? header.items * 8 : 0,
         [ITEM_SLOTS] = header.rows.slots * 4,
         [WEIGHTS] = arrays->weights ? (header.nodes + 1) * 8 : 0,
@@ -186,14 +192,16 @@ static ts_status index_items(const ts_buffer *block, const ts_tree_arrays *array
                    arrays->item_ids_name, item, ts_tree_row(&tree, item), repeat);
 }
 
-static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_id_map *nodes, ts_error *error)
+static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_id_map *nodes, bool *disagree,
+                      ts_error *error)
 {
     uint32_t crc = ts_fingerprint_add(0, (ts_integers){arrays->layer_offset, arrays->layers + 1, 8});
     crc = ts_fingerprint_add(crc, arrays->layer);
     if (lay_out(block, describe(arrays, nodes), arrays, error) || index_items(block, arrays, error))
         return TS_FAILED;
     tree_header *header = block->data;
-    if (ts_tree_pack_paths(arrays, nodes, header->first_id, section_of(block, PATHS), &crc, error))
+    const ts_path_table paths = ts_tree_view(block).paths;
+    if (ts_tree_pack_paths(arrays, nodes, header->first_id, &paths, &crc, disagree, error))
         return TS_FAILED;
     if (arrays->item_ids)
         crc = ts_fingerprint_add(crc, (ts_integers){arrays->item_ids, arrays->items, 8});
@@ -209,11 +217,17 @@ ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error 
     named.travel_name = named.travel_name ? named.travel_name : "travel";
     named.item_ids_name = named.item_ids_name ? named.item_ids_name : "item_ids";
     named.weights_name = named.weights_name ? named.weights_name : "weights";
+    named.whole_bytes = named.whole_bytes ? named.whole_bytes : WHOLE_BYTES;
 
     ts_id_map nodes;
     ts_buffer slots = {0};
-    const bool failed = check_sizes(&named, error) || index_nodes(&named, &nodes, &slots, error) ||
-                        check_weights(&named, error) || fill(block, &named, &nodes, error);
+    bool disagree = false;
+    bool failed = check_sizes(&named, error) || index_nodes(&named, &nodes, &slots, error) ||
+                  check_weights(&named, error) || fill(block, &named, &nodes, &disagree, error);
+    if (disagree) {
+        named.whole_bytes = INT64_MAX;
+        failed = fill(block, &named, &nodes, &disagree, error);
+    }
     ts_buffer_free(&slots);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -240,8 +254,11 @@ ts_status ts_tree_refuse_item(const ts_tree *tree, const char *name, int64_t ent
 
 void ts_tree_travel(const ts_tree *tree, ts_span rows, void *ids, int width)
 {
-    const int32_t *places = ts_tree_path(tree, rows.first);
-    for (int64_t row = 0, i = 0; row < rows.count; row++)
+    enum { AHEAD = 16 };
+    for (int64_t row = 0, i = 0; row < rows.count; row++) {
+        const ts_path path = ts_tree_path(tree, rows.first + row);
+        ts_prefetch_upper(&tree->paths, rows.first + ts_min(row + AHEAD, rows.count - 1));
         for (int layer = 0; layer < tree->layers; layer++, i++)
-            ts_integers_set(ids, width, i, ts_tree_id(tree, layer, places[i]));
+            ts_integers_set(ids, width, i, ts_tree_id(tree, layer, ts_path_at(path, layer)));
+    }
 }

@@ -6,6 +6,7 @@
 
 #include "core/algo/id_map.h"
 #include "core/tree/arrays.h"
+#include "core/tree/path_table.h"
 
 typedef struct {
     int layers;
@@ -13,9 +14,9 @@ typedef struct {
     const int64_t *layer_offset; /* layers + 1; no layer is empty */
     const int64_t *first_id;     /* for each layer, its first id if its ids are consecutive, and otherwise 0 */
     ts_integers ids;             /* distinct and positive; int32 if all fit. At index -1 is padding's 0. */
-    const int32_t *paths;        /* [items, layers]: places, or TS_PADDING; TS_SLACK bytes after it may be read */
-    const int64_t *item_ids;     /* distinct; NULL if an item is its row */
-    ts_id_map rows;              /* for ts_tree_row */
+    ts_path_table paths;
+    const int64_t *item_ids; /* distinct; NULL if an item is its row */
+    ts_id_map rows;          /* for ts_tree_row */
     int64_t root_id, branch;
     const double *weights; /* [1 + nodes], finite and not negative; NULL if absent, like the next two */
     const int64_t *codes;
@@ -36,9 +37,15 @@ static inline int64_t ts_tree_layer_size(const ts_tree *tree, int layer)
     return tree->layer_offset[layer + 1] - tree->layer_offset[layer];
 }
 
-static inline const int32_t *ts_tree_path(const ts_tree *tree, int64_t row)
+static inline ts_path ts_tree_path(const ts_tree *tree, int64_t row)
 {
-    return tree->paths + row * tree->layers;
+    const int32_t *lower = ts_lower_path(&tree->paths, row);
+    return (ts_path){ts_upper_path(&tree->paths, lower), lower, tree->paths.cut};
+}
+
+static inline int32_t ts_tree_place(const ts_tree *tree, int64_t row, int layer)
+{
+    return ts_path_at(ts_tree_path(tree, row), layer);
 }
 
 /* The type that outputs hold a tree's node ids in. */

@@ -133,11 +133,11 @@ static ts_status take_leaves(ts_item_table *table, const ts_tree *tree, ts_error
         return ts_fail(error, "%s: is a tree without embeddings", table->name);
     table->dim = tree->dim;
     for (int64_t row = 0; row < tree->items; row++) {
-        const int32_t *path = ts_tree_path(tree, row);
         const int layer = ts_leaf_layer(tree, row);
-        if (path[layer] == TS_PADDING)
+        const int32_t place = ts_tree_place(tree, row, layer);
+        if (place == TS_PADDING)
             continue;
-        const int64_t leaf = 1 + tree->layer_offset[layer] + path[layer];
+        const int64_t leaf = 1 + tree->layer_offset[layer] + place;
         const int64_t id = ts_tree_item(tree, row);
         const double count = tree->weights ? tree->weights[leaf] : 1;
         if (ts_buffer_append(&table->ids, &id, sizeof id, error) ||

@@ -45,7 +45,7 @@ static void travel_row(tree_source source, int64_t row, int64_t *values)
 {
     const ts_tree *tree = source.tree;
     for (int layer = 0; layer < tree->layers; layer++) {
-        const int32_t place = ts_tree_path(tree, row)[layer];
+        const int32_t place = ts_tree_place(tree, row, layer);
         values[layer] = place == TS_PADDING ? 0 : 1 + tree->layer_offset[layer] + place;
     }
 }

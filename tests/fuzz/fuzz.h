@@ -56,7 +56,7 @@ static inline void require_sound_tree(const ts_buffer *block)
     for (int64_t row = 0; row < tree.items; row++) {
         REQUIRE(ts_tree_row(&tree, ts_tree_item(&tree, row)) == row);
         for (int layer = 0; layer < tree.layers; layer++) {
-            const int32_t place = tree.paths[row * tree.layers + layer];
+            const int32_t place = ts_tree_place(&tree, row, layer);
             REQUIRE(place >= TS_PADDING && place < ts_tree_layer_size(&tree, layer));
         }
     }

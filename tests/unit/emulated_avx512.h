@@ -149,3 +149,7 @@ static inline __m512i emulated_shuffle_i32(__m512i a, int order)
 #define _mm512_shuffle_epi32(a, order) emulated_shuffle_i32(a, order)
 #undef _mm512_mask_shuffle_epi32
 #define _mm512_mask_shuffle_epi32(old, mask, a, order) _mm512_mask_mov_epi32(old, mask, emulated_shuffle_i32(a, order))
+
+/* SIMDe 0.7.4 gives this alias the arguments of the masked form. */
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16(a, b) simde_mm512_madd_epi16(a, b)

@@ -129,7 +129,7 @@ static void plain_row(oracle *plain, int32_t row, int64_t position, int64_t *out
 {
     const ts_tree *tree = plain->tree;
     for (int layer = plain->sampling->first_layer; layer < tree->layers; layer++) {
-        const int64_t positive = tree->paths[row * tree->layers + layer];
+        const int64_t positive = ts_tree_place(tree, row, layer);
         if (plain->sampling->positives) {
             *out++ = ts_tree_id(tree, layer, positive);
             *labels++ = positive != TS_PADDING;
