@@ -17,7 +17,6 @@ from results import Row
 
 XDL = [*range(1, 16), 17, 19, 22, 25, 30, 76, 200]
 BATCH_SLOTS = 1 << 17  # of one call, on either side
-CACHED_SLOTS = 1 << 15  # that NumPy takes at a time, so that its temporaries stay in the cache
 TYPES = {"out": np.int32, "labels": np.uint8, "mask": np.uint8}
 
 
@@ -110,24 +109,21 @@ def load_paddle(case: Case) -> Callable[[Any], Any]:
     )
 
 
-def load_numpy(case: Case) -> Callable[[Any, int], Any]:
-    """Returns a function from items and a seed to `out`, for a tree whose layers have consecutive ids."""
+def load_numpy(case: Case) -> Callable[[Any, int, Any], None]:
+    """Returns a function of items, a seed and the `out` to fill, for a tree whose layers have consecutive ids."""
     with h5py.File(case.tree) as tree:
         travel, offsets = tree["travel"][()], tree["layer_offset"][()]
         first_ids = np.array([tree["layer"][offset] for offset in offsets[:-1]], np.int32)
     slots = np.add(case.negatives, 1)
     others, first_id = np.repeat(np.diff(offsets) - 1, slots).astype(np.uint64), np.repeat(first_ids, slots)
-    layer_of, starts, step = np.repeat(np.arange(len(slots)), slots), case.starts, max(1, CACHED_SLOTS // case.width)
 
-    def sample(items: Any, seed: int) -> Any:
-        bits, out = np.random.SFC64(seed), np.empty((len(items), case.width), np.int32)
-        for first in range(0, len(items), step):
-            paths, rows = travel.take(items[first : first + step], axis=0), out[first : first + step]
-            words = bits.random_raw((rows.size + 1) // 2).view(np.uint32)[: rows.size].reshape(rows.shape)
-            np.add((words * others).view(np.int32)[:, 1::2], first_id, out=rows)
-            rows += rows >= paths.take(layer_of, axis=1)
-            rows[:, starts] = paths
-        return out
+    def sample(items: Any, seed: int, out: Any) -> None:
+        paths, products = travel.take(items, axis=0), np.random.SFC64(seed).random_raw(out.shape)
+        products >>= np.uint64(32)
+        products *= others
+        np.add(products.view(np.int32)[:, 1::2], first_id, out=out)
+        out += out >= paths.repeat(slots, axis=1)
+        out[:, case.starts] = paths
 
     return sample
 
@@ -159,8 +155,16 @@ def paddle_kernel(case: Case, count: int) -> Work:
 
 
 def numpy_kernel(case: Case, count: int) -> Work:
-    sample = load_numpy(case)
-    return in_batches(case, count, lambda items: (sample(items, items[0]), *flags_of(case, len(items), np.int32)))
+    sample, (label_rows, _) = load_numpy(case), flags_of(case, 1, np.int32)
+    arrays = np.empty((3, case.batch, case.width), np.int32)  # kept from call to call, as treeslice's are
+
+    def fill(items: Any) -> Any:
+        out, labels, mask = arrays[:, : len(items)]
+        sample(items, items[0], out)
+        labels[:], mask[:] = label_rows, 1
+        return arrays
+
+    return in_batches(case, count, fill)
 
 
 def create_datasets(file: h5py.File, case: Case, items: Any) -> list[h5py.Dataset]:
@@ -185,13 +189,14 @@ def paddle_files(case: Case, output: str) -> Work:
 
 def numpy_files(case: Case, output: str) -> Work:
     def work() -> None:
-        sample, items, step = load_numpy(case), read_items(), 8 * case.batch
+        sample, items, step = load_numpy(case), read_items(), 2 * case.batch
         flags = flags_of(case, step, np.uint8)
         with h5py.File(output, "w") as file, ThreadPoolExecutor(2) as threads:
             datasets = create_datasets(file, case, items)
 
             def write_block(first: int) -> None:
-                out = sample(items[first : first + step], first)
+                out = np.empty((min(step, len(items) - first), case.width), np.int32)
+                sample(items[first : first + step], first, out)
                 for dataset, block in zip(datasets, (out, *flags), strict=True):
                     dataset[first : first + step] = block[: len(out)]
 

@@ -67,6 +67,10 @@ def test_every_command_keeps_the_items_names(tree):
     assert "user_names" not in read("some_users.h5")
     run("sample", "examples.h5:/target", "--tree", tree, *SAMPLE, "-o", "samples.h5")
     assert numbering("samples.h5") == numbering("monday.h5")
+    run("verify", "samples.h5", "--tree", tree)
+    alike = imported("alike.h5", [row + "s" for row in MONDAY])  # so its tree has the same fingerprint
+    run("tree", "build", alike, "--method", "category", "-o", "alike_tree.h5")
+    assert "separate imports" in refused("verify", "samples.h5", "--tree", "alike_tree.h5")
 
 
 def test_users_names_follow_their_rows():

@@ -20,7 +20,9 @@ def test_the_check_takes_right_samples_and_refuses_wrong_ones(race):
     run("sample", "items.h5", "--tree", "tree.h5", "--negatives", case.counts, "-o", "samples.h5")
     out, labels, mask, items = (read("samples.h5")[name] for name in ("out", "labels", "mask", "items"))
     repeating = race.replace(case, distinct=False)
-    assert repeating.check(race.load_numpy(case)(items, 1), labels, mask) == case.check(out, labels, mask)
+    numpys = np.empty_like(out)
+    race.load_numpy(case)(items, 1, numpys)
+    assert repeating.check(numpys, labels, mask) == case.check(out, labels, mask)
 
     positive, first_leaf = out[:, -3], read("tree.h5")["layer"][-1024]
     for last_column, words in [

@@ -121,7 +121,7 @@ static void declare(sample_state *self, ts_output *output)
     ts_output_vector(output, "column_label", TS_UINT8, sampler->width, self->column_label.data);
     ts_output_kind(output, "", "samples");
     ts_numbering_declare(output, "item",
-                         self->items.ids.numbering.steps ? &self->items.ids.numbering : &self->tree_ids.numbering);
+                         self->tree_ids.numbering.steps ? &self->tree_ids.numbering : &self->items.ids.numbering);
     ts_output_unsigned(output, "", "seed", self->plan.sampling.seed);
     ts_output_integer(output, "", "epoch", sampler->spec.epoch);
     ts_output_integer(output, "", "first_position", sampler->spec.first_position);

@@ -14,6 +14,7 @@
 
 typedef struct {
     const ts_tree *tree; /* NULL unless one is given */
+    ts_ids tree_ids;
 
     char written_path[TS_MAX_NAME]; /* the path of the last object seen that treeslice wrote, or "" */
     int64_t checked, unchecked, bytes, samples;
@@ -74,6 +75,14 @@ static ts_status check_complete(const ts_node *node, ts_error *error)
     return TS_OK;
 }
 
+static ts_status match_items(verification *self, const ts_node *samples, ts_error *error)
+{
+    ts_ids ids = {0};
+    const bool failed = ts_ids_open(&ids, samples, "item", error) || ts_ids_match(&ids, &self->tree_ids, error);
+    ts_ids_close(&ids);
+    return failed ? TS_FAILED : TS_OK;
+}
+
 static ts_status check_object(const ts_node *node, void *context, bool *descend, ts_error *error)
 {
     verification *self = context;
@@ -83,7 +92,10 @@ static ts_status check_object(const ts_node *node, void *context, bool *descend,
         return TS_FAILED;
     if (!kind)
         return TS_OK;
-    self->samples += strcmp(kind, "samples") == 0;
+    const bool samples = strcmp(kind, "samples") == 0;
+    self->samples += samples;
+    if (samples && match_items(self, node, error))
+        return TS_FAILED;
     if (json_array_append_new(self->objects, json_pack("{s:s, s:s}", "path", ts_node_path(node), "kind", kind)))
         return ts_fail(error, "%s: cannot report it; is its name UTF-8?", node->name);
     return TS_OK;
@@ -153,12 +165,14 @@ ts_status ts_verify(const void *options, ts_run *run, ts_error *error)
     if (status == TS_OK && block.data) {
         tree = ts_tree_view(&block);
         self.tree = &tree;
+        status = ts_tree_source_ids(run->inputs, &given->tree, &self.tree_ids, error);
     }
     if (status == TS_OK)
         status = check_file(&self, run->inputs, given->input, error);
     if (status == TS_OK)
         report(&self, run->report);
     json_decref(self.objects);
+    ts_ids_close(&self.tree_ids);
     ts_buffer_free(&block);
     return status;
 }
