@@ -163,7 +163,7 @@ static inline void skip_cuts(weighted_layer *state, const group_values *last_poi
             whole[i] =
                 (pairs)point[i] + (last->length.vector[v] & ~(pairs)((signed_pairs)last->gap.vector[v] > point[i]));
         }
-        for (cut_node *cut = state->cuts; cut < last; cut++)
+        for (cut_node *cut = state->cuts; cut < last; cut++) {
 #pragma GCC unroll 4
             for (int i = 0, v = first; i < AT_ONCE; i++, v++) {
                 pairs gap = cut->gap.vector[v];
@@ -171,6 +171,7 @@ static inline void skip_cuts(weighted_layer *state, const group_values *last_poi
                 cut->gap.vector[v] = gap;
                 whole[i] += cut->length.vector[v] & ~(pairs)((signed_pairs)gap > point[i]);
             }
+        }
 #pragma GCC unroll 4
         for (int i = 0; i < AT_ONCE; i++)
             state->whole.vector[first + i] = whole[i];

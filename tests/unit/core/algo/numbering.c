@@ -82,9 +82,9 @@ TS_TEST(numbering, an_extension_matches_its_base_and_another_only_where_they_agr
     TS_ASSERT_OK(ts_numbering_join(&base.numbering, &base.names, &again.numbering, &again.names, &error), error);
     CU_ASSERT(base.names.count == 4 && base.numbering.steps == 1 && ts_numbering_highest(&base.numbering) == 4);
     TS_ASSERT_FAILS(match(&base, &tuesday, &error), error, "3 is 'c'");
-    object *all[] = {&base, &monday, &tuesday, &again, &shifted};
+    object all[] = {base, monday, tuesday, again, shifted};
     for (int i = 0; i < TS_COUNT(all); i++)
-        ts_names_free(&all[i]->names);
+        ts_names_free(&all[i].names);
 }
 
 TS_TEST(numbering, unknown_matches_anything_and_whole_numbers_never_match_text)
