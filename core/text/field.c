@@ -283,34 +283,35 @@ static bool read_not_finite(ts_field field, double *value)
     return ts_field_is_one_of(word, "nan,inf,infinity");
 }
 
-static uint64_t append_digits(uint64_t number, ts_field digits)
-{
-    int done = 0;
-    for (int64_t eight; done + 8 <= digits.length && ts_field_digits((ts_field){digits.at + done, 8}, &eight);
-         done += 8)
-        number = number * 100000000 + (uint64_t)eight;
-    for (; done < digits.length; done++)
-        number = number * 10 + (uint64_t)(digits.at[done] - '0');
-    return number;
-}
-
 /* Clinger's case, in long double, where 19 digits and the power of ten are exact and one operation rounds correctly.
  * Rounding that again to a double can go wrong only from halfway between two doubles, which is left to strtod. */
-static bool evaluate_short(const numeral *number, double *value)
+bool ts_scale_digits(uint64_t whole, int power, double *value)
 {
     static const long double powers[] = {1e0L,  1e1L,  1e2L,  1e3L,  1e4L,  1e5L,  1e6L,  1e7L,  1e8L,  1e9L,
                                          1e10L, 1e11L, 1e12L, 1e13L, 1e14L, 1e15L, 1e16L, 1e17L, 1e18L, 1e19L,
                                          1e20L, 1e21L, 1e22L, 1e23L, 1e24L, 1e25L, 1e26L, 1e27L};
-    const int power = number->exponent - number->fraction.length;
-    if (LDBL_MANT_DIG < 64 || number->whole.length + number->fraction.length > 19 || power <= -TS_COUNT(powers) ||
-        power >= TS_COUNT(powers))
+    if (LDBL_MANT_DIG < 64 || power <= -TS_COUNT(powers) || power >= TS_COUNT(powers))
         return false;
-    const long double digits = append_digits(append_digits(0, number->whole), number->fraction);
+    const long double digits = whole;
     const long double wide = power < 0 ? digits / powers[-power] : digits * powers[power];
     const double size = (double)wide;
     const long double opposite = wide + (wide - size);
-    *value = number->negative ? -size : size;
-    return opposite == size || (double)opposite != opposite;
+    *value = size;
+    return (opposite == size) | ((double)opposite != opposite);
+}
+
+static bool evaluate_short(const numeral *number, double *value)
+{
+    uint64_t digits = 0;
+    for (int i = 0; i < number->whole.length; i++)
+        digits = digits * 10 + (uint64_t)(number->whole.at[i] - '0');
+    for (int i = 0; i < number->fraction.length; i++)
+        digits = digits * 10 + (uint64_t)(number->fraction.at[i] - '0');
+    if (number->whole.length + number->fraction.length > 19 ||
+        !ts_scale_digits(digits, number->exponent - number->fraction.length, value))
+        return false;
+    *value = number->negative ? -*value : *value;
+    return true;
 }
 
 bool ts_field_real(ts_field field, char mark, double *value)

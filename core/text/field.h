@@ -120,6 +120,9 @@ bool ts_field_whole(ts_field field, int64_t *value);
 /* Reads a whole number that can stand for an id without loss, which 007 and +7 cannot. */
 bool ts_field_id(ts_field field, int64_t *value);
 
+/* Sets `value` to the double nearest to whole * 10^power. False for the few that take more than one operation. */
+bool ts_scale_digits(uint64_t whole, int power, double *value);
+
 /* Reads a number, or nan, inf or infinity, as the nearest double. `mark` may stand for the point. */
 bool ts_field_real(ts_field field, char mark, double *value);
 

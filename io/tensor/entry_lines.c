@@ -2,6 +2,7 @@
 #include "io/tensor/entry_lines.h"
 
 #include "core/base/parallel.h"
+#include "core/text/scan.h"
 #include "io/array/scratch_array.h"
 
 #include <inttypes.h>
@@ -77,6 +78,40 @@ static ts_status parse_entry(const ts_entry_lines *entries, const ts_field *fiel
     return TS_OK;
 }
 
+/* Nearly every line is plain numbers between single blanks. Returns where such a line ends, or NULL for any other, of
+ * which parse_entry then judges. */
+static inline const char *scan_entry(const ts_entry_lines *entries, const char *at, block *to)
+{
+    const int axes = entries->axes, fields = axes + value_fields(entries), width = entries->index->type.width;
+    int64_t coordinates[TS_MAX_RANK];
+    char *value = (char *)to->values.data + to->count * entries->value_type.width;
+    for (int field = 0; field < fields; field++) {
+        if (field > 0 && *at != ' ' && *at != '\t')
+            return NULL;
+        at += field > 0;
+        if (field < axes) {
+            uint64_t number = 0;
+            if (ts_scan_digits(&at, &number) > 18 ||
+                number - 1 >= (uint64_t)(entries->shape ? entries->shape[field] : INT64_MAX))
+                return NULL;
+            coordinates[field] = (int64_t)number;
+            continue;
+        }
+        if (!(entries->value_type.kind == TS_SIGNED ? ts_scan_whole(&at, (void *)value)
+                                                    : ts_scan_real(&at, (void *)value)))
+            return NULL;
+        value += 8;
+    }
+    if (!ts_is_line_end(*at))
+        return NULL;
+    for (int axis = 0; axis < axes; axis++) {
+        to->largest[axis] = ts_max(to->largest[axis], coordinates[axis]);
+        ts_integers_set(to->index.data, width, axis * to->room + to->count, coordinates[axis] - 1);
+    }
+    to->count++;
+    return at;
+}
+
 /* On failure, self->lines are those before the one at fault. */
 static ts_status parse_block(const ts_entry_lines *entries, block *self, ts_error *error)
 {
@@ -89,6 +124,11 @@ static ts_status parse_block(const ts_entry_lines *entries, block *self, ts_erro
     const char *end = (const char *)self->text.data + self->text.size;
     ts_field fields[TS_MAX_RANK + 2];
     for (const char *at = self->text.data; at < end; self->lines++) {
+        const char *scanned = scan_entry(entries, at, self);
+        if (scanned) {
+            at = ts_past_line_end(scanned, end);
+            continue;
+        }
         int count;
         at = ts_past_line_end(split_line(at, fields, needed, &count), end);
         if (count != needed && count > 0)
