@@ -54,6 +54,7 @@ const ts_command ts_sample_command = {
     .summary = "Draw layer-wise negative samples for each item of a list or entry of a tensor",
     .example = "treeslice sample items.h5 --tree tree.h5 --negatives 4 --seed 1 -o samples.h5\n"
                "treeslice sample clicks.h5 --select ':,0:7,:' --tree tree.h5 --negatives 1,2,4,8 -o week.h5",
+    .has_parts = true,
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(sample_flags),

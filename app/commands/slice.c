@@ -30,6 +30,7 @@ const ts_command ts_slice_command = {
     .summary = "Cut part of a sparse, dense or ragged tensor, or of a single-cell file",
     .example = "treeslice slice clicks.h5 --select ':,0:7,:' -o week.h5\n"
                "treeslice slice cells.h5ad --where 'obs.type=B,T' --names var=genes.txt -o some.h5ad",
+    .has_parts = true,
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(ts_slice_options),

@@ -41,6 +41,7 @@ const ts_command ts_tree_map_command = {
     .summary = "Turn items into their leaves, or their ancestors",
     .example = "treeslice tree map examples.h5:/history --tree tree.h5 -o history.h5\n"
                "treeslice tree map items.txt --tree tree.h5 --layer all --digits -o semantic_ids.h5",
+    .has_parts = true,
     .min_inputs = 1,
     .max_inputs = 1,
     .options_bytes = sizeof(map_flags),

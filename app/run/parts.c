@@ -143,6 +143,19 @@ static ts_status write_own_parts(part_writer *self, ts_error *error)
     return TS_STOPPED;
 }
 
+/* A part is made from what the root has loaded too, whichever rank writes it or later keeps it. */
+static ts_status share_inputs(const ts_task *whole, ts_error *error)
+{
+    ts_inputs *inputs = whole->runner->inputs;
+    ts_buffer names = {0};
+    bool failed = ts_task_agree(whole, ts_inputs_list(inputs, &names, error), error) ||
+                  ts_comm_broadcast_buffer(whole->runner->comm, &names, error);
+    for (int64_t at = 0; at < names.size && !failed; at += (int64_t)strlen((char *)names.data + at) + 1)
+        failed = ts_inputs_add(inputs, (char *)names.data + at, error);
+    ts_buffer_free(&names);
+    return ts_task_agree(whole, failed ? TS_FAILED : TS_OK, error);
+}
+
 /* Parts are committed whole and never change, so a folder that another job may still be filling need not be copied. */
 static ts_status take_folder(ts_task *whole, ts_error *error)
 {
@@ -242,7 +255,7 @@ static ts_status commit_folder(part_writer *self, ts_error *error)
 ts_status ts_run_parts(ts_task *whole, const void *options, ts_error *error)
 {
     part_writer self = {whole, options, .folder = -1};
-    if (ts_task_load(whole, error) || ts_task_survey(whole, error))
+    if (ts_task_load(whole, error) || ts_task_survey(whole, error) || share_inputs(whole, error))
         return error->status;
     ts_signals_defer();
     const bool failed = open_folder(&self, error) || write_own_parts(&self, error) || gather_spent(&self, error) ||

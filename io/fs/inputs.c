@@ -73,6 +73,17 @@ ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error)
     return status;
 }
 
+ts_status ts_inputs_list(ts_inputs *inputs, ts_buffer *names, ts_error *error)
+{
+    ts_status status = TS_OK;
+    pthread_mutex_lock(&inputs->lock);
+    const input_file *files = inputs->files.data;
+    for (int64_t i = 0; i < count_of(inputs) && status == TS_OK; i++)
+        status = ts_buffer_append(names, files[i].name, (int64_t)strlen(files[i].name) + 1, error);
+    pthread_mutex_unlock(&inputs->lock);
+    return status;
+}
+
 ts_status ts_inputs_refuse(ts_inputs *inputs, const char *file, ts_error *error)
 {
     struct stat found;

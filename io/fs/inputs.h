@@ -15,6 +15,9 @@ typedef struct {
 /* Records a file that is about to be read. Fails, naming the cause, if it is missing, unreadable or a folder. */
 ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error);
 
+/* Appends the files' names, each with a closing NUL. */
+ts_status ts_inputs_list(ts_inputs *inputs, ts_buffer *names, ts_error *error);
+
 /* Fails if `file`, which is about to be written or removed, has been recorded under any name. */
 ts_status ts_inputs_refuse(ts_inputs *inputs, const char *file, ts_error *error);
 

@@ -1,7 +1,7 @@
 #include "io/hdf5/joined.h"
 
 #include "core/base/crc32.h"
-#include "io/hdf5/h5.h"
+#include "io/hdf5/text_crc.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -133,6 +133,15 @@ static bool add_shape(attribute *all, attribute *next, int64_t axis)
     return same_bytes(&all->bytes, &next->bytes);
 }
 
+/* The entries are in order if each part found its own so, beginning with the last of the part before. */
+static bool add_coalesced(attribute *all, const attribute *next)
+{
+    if (all->bytes.size != 1 || next->bytes.size != 1)
+        return false;
+    *(uint8_t *)all->bytes.data &= *(const uint8_t *)next->bytes.data;
+    return true;
+}
+
 static bool add_integers(json_t *all, json_t *next)
 {
     const int64_t sum = ts_size_add(json_integer_value(all), json_integer_value(next));
@@ -187,6 +196,7 @@ static herr_t join_attribute(hid_t first, const char *name, const H5A_info_t *in
         attribute next = {0};
         fits = attribute_read(&next, self->objects[++part], name, self->error) &&
                (strcmp(name, "shape") == 0       ? add_shape(&all, &next, axis)
+                : strcmp(name, "coalesced") == 0 ? add_coalesced(&all, &next)
                 : strcmp(name, "binsparse") == 0 ? add_binsparse(&all, &next, axis, self->error)
                                                  : same_bytes(&all.bytes, &next.bytes));
         attribute_free(&next);
@@ -319,6 +329,12 @@ static herr_t join_object(hid_t first, const char *path, const H5L_info_t *link,
         self->objects[part] = H5Oopen(self->parts->files[part], *path ? path : "/", H5P_DEFAULT);
         if (self->objects[part] < 0 || H5Iget_type(self->objects[part]) != H5Iget_type(self->objects[0]))
             status = refuse(self, part, "layout");
+    }
+    if (status == TS_OK) { /* the other parts' strings are compared with these */
+        char name[TS_MAX_NAME + sizeof(ts_part_name)];
+        const ts_part_name file = ts_part_name_in(self->parts->folder, 0);
+        snprintf(name, sizeof name, "%s:/%s", file.text, path);
+        status = ts_text_crc_check(self->objects[0], name, (int)strlen(file.text) + 1, self->error);
     }
     if (status == TS_OK && H5Iget_type(self->objects[0]) == H5I_DATASET)
         status = join_dataset(self);

@@ -44,6 +44,7 @@ static void declare_pointers(ts_output *output, const ts_tensor_spec *spec, cons
     const int64_t matrices = spec->rank == 3 ? spec->shape[0] : 1;
     const int64_t rows = ts_size_multiply(matrices, spec->shape[ts_compressed_axis(spec)]);
     ts_dataset pointers = {.path = path, .type = spec->pointer_type, .computed = TS_INT64, .rank = 1};
+    pointers.offsets = !columns->pointers_restart;
     pointers.shape[0] = ts_size_add(rows, columns->pointers_restart ? matrices : 1);
     columns->pointers = ts_output_stream(output, &pointers);
 }

@@ -8,6 +8,7 @@ import json
 import os
 import pickle
 import shutil
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -189,6 +190,8 @@ def sync(path: str | Path) -> None:
 
 def remove(path: str) -> None:
     """Removes an earlier run's output and commits that, so that freeing its blocks is not charged to the next."""
+    if Path(path).is_dir():
+        shutil.rmtree(path)
     if Path(path).is_dir():
         shutil.rmtree(path)
     Path(path).unlink(missing_ok=True)

@@ -69,6 +69,23 @@ def test_sample_with_two_ranks_on_each_node(slurm):
     assert_same_datasets(read("out.h5"), plainly(*SAMPLE))
 
 
+def test_parts_on_two_nodes_read_as_one_file(slurm):
+    slurm.finish(slurm.submit("slice.sbatch", INPUT="the clicks.h5", SELECT=":,0:7,:", OUTPUT="one week", PARTS=3))
+    assert len(list(Path("one week").glob("part-*.h5"))) == 3
+    assert_same_datasets(plainly("slice", "one week"), plainly("slice", "the clicks.h5", "--select", ":,0:7,:"))
+
+
+def test_commands_within_the_tasks_of_srun(slurm):
+    line = f"{PROGRAM} generate items --count 9 --items 9 -o"
+    srun = ["srun", "--nodes=2", "--ntasks=2"]
+    slurm.ask("srun", "--mpi=pmix", "--ntasks=1", "bash", "-ec", f"{line} a.h5; {line} b.h5; true")
+    slurm.ask(*srun, "--mpi=none", "bash", "-ec", f"{line} farm-$SLURM_PROCID.h5; true")
+    second = f"{PROGRAM} --version; {line} c.h5; {line} d.h5 2>&1 || true"
+    assert slurm.ask(*srun, "--mpi=pmix", "bash", "-ec", second).count("only one command in a task of srun") == 2
+    made = {path.stem for path in Path().glob("*.h5")} - {"the clicks", "the tree"}
+    assert made == {"a", "b", "c", "farm-0", "farm-1"}
+
+
 def test_an_array_over_epochs(slurm):
     slurm.finish(slurm.submit("epochs.sbatch", resources=["--array=3,5"], FOLDER="all epochs", **SAMPLING))
     for epoch in (3, 5):

@@ -198,6 +198,15 @@ static ts_status cut_by_copies(ts_entries *entries, int64_t read_cost, int64_t c
     return failed ? TS_FAILED : TS_OK;
 }
 
+int ts_entries_narrow(const ts_tensor_spec *spec, ts_selection *selection, const ts_run *run)
+{
+    if (spec->format == TS_COO)
+        return -1;
+    const int axis = ts_is_compressed(spec) && spec->rank == 2 ? ts_compressed_axis(spec) : 0;
+    ts_run_narrow(run, &selection->axis[axis]);
+    return axis;
+}
+
 ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_tensor *tensor,
                           const ts_selection *selection, const ts_entries_request *request, ts_buffer *lists,
                           ts_run *run, ts_error *error)
@@ -227,9 +236,11 @@ ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_t
 
     ts_run_fit_batches(run, ts_size_multiply(CHUNKS_IN_A_BATCH, ts_tensor_chunk_bytes(tensor)));
     if (spec->format == TS_COO) {
+        const ts_span own = ts_part_of(run->part, spec->nnz);
         /* An entry of which no value is selected is not kept. */
         entries->most =
-            ts_axes_selected((ts_axes){selection->axis + plan->axes, spec->rank - plan->axes}) ? spec->nnz : 0;
+            ts_axes_selected((ts_axes){selection->axis + plan->axes, spec->rank - plan->axes}) ? own.count : 0;
+        entries->first = own.first;
         entries->even = ts_batch_evenly(entries->most, cost, run->batch_bytes);
         entries->batches = entries->even.batches;
         entries->rows.batch_bytes = run->batch_bytes;
@@ -289,9 +300,10 @@ static ts_status list_rows(const ts_entries *entries, int64_t index, ts_entries_
 
 static ts_status list_entries(const ts_entries *entries, int64_t index, ts_entries_in *in, ts_error *error)
 {
-    const ts_span own = entries->rows.batches > 0 ? ts_row_batches_at(&entries->rows, index).entries
-                                                  : ts_even_batch(entries->even, index);
-    const bool overlap = entries->plan->overlaps && index > 0;
+    ts_span own = entries->rows.batches > 0 ? ts_row_batches_at(&entries->rows, index).entries
+                                            : ts_even_batch(entries->even, index);
+    own.first += entries->first;
+    const bool overlap = entries->plan->overlaps && own.first > 0 && own.count > 0;
     const ts_entries_header header = {.entries = own.count + overlap, .overlaps = overlap};
     if (ts_buffer_append(&in->header, &header, sizeof header, error))
         return TS_FAILED;

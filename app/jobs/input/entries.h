@@ -33,6 +33,7 @@ typedef struct {
     int64_t most;         /* entries that the selection can give */
     bool exact;           /* it gives just that many */
     int64_t batches;      /* at least 1 */
+    int64_t first;        /* of COO: the first entry of this run's part */
     ts_even_batches even; /* of COO, unless `rows` has batches */
     ts_row_batches rows;
     ts_buffer located; /* the ts_span of each row of a matrix, if they are taken out of order */
@@ -45,6 +46,10 @@ typedef struct {
     bool whole_rows; /* never cut a compressed row */
     bool overlaps;   /* COO: a batch starts with the last entry of the one before, which is not kept again */
 } ts_entries_request;
+
+/* Narrows a selection to this run's part, and returns the axis that it cut. COO is left alone, and gives -1: its parts
+ * share out the entries, which ts_entries_open sees to. */
+int ts_entries_narrow(const ts_tensor_spec *spec, ts_selection *selection, const ts_run *run);
 
 /* Cuts the work and sets run->batches. The selection is copied into the plan. */
 ts_status ts_entries_open(ts_entries *entries, ts_entries_plan *plan, const ts_tensor *tensor,

@@ -37,6 +37,7 @@ static ts_status plan_list(ts_items *items, ts_items_plan *plan, const ts_items_
     if (ts_list_check_integers(list, error) || open_selection(items, request, list->rank ? list->rank : 1,
                                                               list->rank ? list->shape : &list->count, run, error))
         return error->status;
+    ts_run_narrow(run, items->selection.axis);
     items->count = ts_axes_selected(axes_of(items));
     items->batching = ts_batch_evenly(items->count, request->cost + ITEM_COST, run->batch_bytes);
     run->batches = items->batching.batches;
@@ -54,6 +55,7 @@ static ts_status plan_ragged(ts_items *items, ts_items_plan *plan, const ts_item
         return TS_FAILED;
     if (open_selection(items, request, 1, &(int64_t){ts_ragged_count(ragged, 0)}, run, error))
         return error->status;
+    ts_run_narrow(run, items->selection.axis);
     const ts_levels_request levels = {.selected = items->selection.axis, .row_cost = request->cost + ITEM_COST};
     if (ts_levels_open(&items->levels, ragged, &levels, run, error))
         return TS_FAILED;
@@ -104,8 +106,10 @@ static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_item
     plan->axes = axes;
     snprintf(plan->name, sizeof plan->name, "%s", spec->index_name);
     const ts_entries_request entries = {.cost = request->cost + ITEM_COST + axes * (int64_t)sizeof(int64_t)};
-    if (open_selection(items, request, spec->rank, spec->shape, run, error) ||
-        ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries, &items->lists,
+    if (open_selection(items, request, spec->rank, spec->shape, run, error))
+        return error->status;
+    ts_entries_narrow(spec, &items->selection, run);
+    if (ts_entries_open(&items->entries, &plan->entries, &items->tensor, &items->selection, &entries, &items->lists,
                         run, error))
         return error->status;
     items->count = items->entries.most;

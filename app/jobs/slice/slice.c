@@ -68,6 +68,7 @@ static ts_status open_ragged(slice_state *self, const ts_node *node, ts_run *run
         return error->status == TS_INVALID
                    ? ts_error_append(error, "; %s is ragged, so its one axis is its outermost level", ragged->name)
                    : error->status;
+    ts_run_narrow(run, self->sequences.axis);
     return ts_ragged_copy_plan(&self->ragged, self->sequences.axis, 0, run, error);
 }
 

@@ -1,19 +1,27 @@
 #include "app/jobs/slice/tensor.h"
 
 #include "app/jobs/input/blocks.h"
+#include "io/output/part.h"
 
-ts_status ts_slice_cut(ts_slice *slice, const ts_selection *selection, int layout, ts_run *run, ts_error *error)
+ts_status ts_slice_cut(ts_slice *slice, const ts_selection *whole, int layout, ts_run *run, ts_error *error)
 {
     ts_tensor *tensor = &slice->tensor;
     ts_tensor_target *target = &slice->target;
+    ts_selection own = *whole;
+    const ts_selection *selection = &own;
     int64_t shape[TS_MAX_RANK] = {0};
     for (int axis = 0; axis < selection->rank; axis++)
         shape[axis] = selection->axis[axis].count;
     if (ts_tensor_choose_layout(tensor, shape, run->output, layout, &target->layout, error))
         return error->status;
+    if (run->part.count > 1 && own.rank == 0)
+        return ts_fail(error, "%s: is a scalar, which cannot be cut into " TS_PARAM(parts), tensor->spec.name);
+    const int stacked = ts_entries_narrow(&tensor->spec, &own, run);
+    if (run->part.count > 1 && stacked >= 0)
+        ts_output_mark_part_axis(run->output, stacked);
     target->spec = tensor->spec;
     for (int axis = 0; axis < selection->rank; axis++)
-        target->spec.shape[axis] = shape[axis];
+        target->spec.shape[axis] = selection->axis[axis].count;
     target->coalesced = tensor->coalesced;
     target->source = tensor;
     target->selection = &slice->plan->entries.selection;
