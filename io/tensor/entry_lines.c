@@ -122,7 +122,7 @@ static ts_status parse_block(const ts_entry_lines *entries, block *self, ts_erro
         ts_buffer_resize(&self->values, self->room, entries->value_type.width, error))
         return TS_FAILED;
     const char *end = (const char *)self->text.data + self->text.size;
-    ts_field fields[TS_MAX_RANK + 2];
+    ts_field fields[TS_MAX_RANK + 2] = {{0}};
     for (const char *at = self->text.data; at < end; self->lines++) {
         const char *scanned = scan_entry(entries, at, self);
         if (scanned) {

@@ -93,7 +93,7 @@ static ts_status parse_sizes(header *self, const ts_field *field, int count, int
 static ts_status read_header(header *self, ts_source *source, int64_t shape[2], ts_error *error)
 {
     const char *at = find_banner(source->head, source->head_end - source->head);
-    ts_field field[5];
+    ts_field field[5] = {{0}};
     int64_t lines = 0;
     if (!at || ts_entry_lines_peek(source, &at, &lines, field, TS_COUNT(field)) != TS_COUNT(field))
         return ts_fail(error, "does not start with a banner like '%%%%MatrixMarket matrix coordinate real general'");
