@@ -6,7 +6,7 @@ need_packages "${TEST_PACKAGES[@]}"
 need_environment tools
 if [[ " $* " != *" --help "* ]]; then
     need_environment peers || say "Some peers would not install, and will be reported missing"
-    need_torch || say "PyTorch needs micromamba and conda-forge, and will be reported missing"
+    need_torch || say "PyTorch would not install, and will be reported missing"
     configure build -DTREESLICE_TESTS=ON -DTREESLICE_PYTHON=ON
     compile build
 fi

@@ -80,10 +80,14 @@ need_environment() {
     ((status == 0)) && cp "$list" "$folder/installed.txt"
 }
 
-# PyPI's PyTorch for Linux brings gigabytes of CUDA; conda-forge has a build for processors alone.
+# PyPI's PyTorch for Linux brings gigabytes of CUDA; conda-forge has a build for processors alone. So PyPI serves
+# only a machine without micromamba, or an environment that it began.
 need_torch() {
-    [[ -x $ENVIRONMENTS/torch/bin/python ]] && return
-    command -v micromamba >/dev/null || return
+    [[ -d $ENVIRONMENTS/torch/conda-meta && -x $ENVIRONMENTS/torch/bin/python ]] && return
+    if [[ -f $ENVIRONMENTS/torch/pyvenv.cfg ]] || ! command -v micromamba >/dev/null; then
+        need_environment torch
+        return
+    fi
     say "Installing PyTorch in $ENVIRONMENTS/torch"
     micromamba create --yes --quiet --prefix "$ENVIRONMENTS/torch" --channel conda-forge \
         python=3.11 pytorch-cpu numpy h5py

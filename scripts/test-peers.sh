@@ -5,7 +5,7 @@ source "$(dirname "$0")/common.sh"
 need_packages python3-venv python3-dev iproute2
 need_environment peers || fail "some of scripts/requirements/peers.txt would not install"
 need_environment paddle2 || fail "some of scripts/requirements/paddle2.txt would not install"
-need_torch || fail "PyTorch would not install; it needs micromamba and conda-forge"
+need_torch || fail "PyTorch would not install"
 configure build -DTREESLICE_PYTHON=ON
 compile build treeslice python_module
 
