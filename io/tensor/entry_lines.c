@@ -41,6 +41,7 @@ typedef struct {
     int64_t room; /* entries in each axis's part of `index` */
     int64_t count, lines;
     int64_t largest[TS_MAX_RANK];
+    int64_t scanned[TS_MAX_RANK]; /* the coordinates of the line that is being read */
 } block;
 
 static int value_fields(const ts_entry_lines *entries)
@@ -83,7 +84,7 @@ static ts_status parse_entry(const ts_entry_lines *entries, const ts_field *fiel
 static inline const char *scan_entry(const ts_entry_lines *entries, const char *at, block *to)
 {
     const int axes = entries->axes, fields = axes + value_fields(entries), width = entries->index->type.width;
-    int64_t coordinates[TS_MAX_RANK];
+    int64_t *coordinates = to->scanned;
     char *value = (char *)to->values.data + to->count * entries->value_type.width;
     for (int field = 0; field < fields; field++) {
         if (field > 0 && *at != ' ' && *at != '\t')
@@ -122,7 +123,7 @@ static ts_status parse_block(const ts_entry_lines *entries, block *self, ts_erro
         ts_buffer_resize(&self->values, self->room, entries->value_type.width, error))
         return TS_FAILED;
     const char *end = (const char *)self->text.data + self->text.size;
-    ts_field fields[TS_MAX_RANK + 2] = {{0}};
+    ts_field fields[TS_MAX_RANK + 2];
     for (const char *at = self->text.data; at < end; self->lines++) {
         const char *scanned = scan_entry(entries, at, self);
         if (scanned) {

@@ -77,7 +77,7 @@ static ts_status parse_sizes(header *self, const ts_field *field, int count, int
 {
     int64_t *const sizes[] = {shape, shape + 1, &self->entries};
     bool valid = count == 2 + self->coordinate;
-    for (int i = 0; i < count && valid; i++)
+    for (int i = 0; i < count && i < TS_COUNT(sizes) && valid; i++)
         valid = ts_field_whole(field[i], sizes[i]) && *sizes[i] >= 0;
     if (!valid)
         return ts_fail(error, "line %" PRId64 ": must give the numbers of rows%s, between blanks", self->lines + 1,
