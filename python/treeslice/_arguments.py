@@ -51,13 +51,13 @@ def integers(name: str, values: ArrayLike, ndim: int | None = None, *, narrow: b
     array = _array(name, values, "iu", "integers", ndim)
     if not np.can_cast(array.dtype, np.int64) and array.size and array.max() > INT64_MAX:
         raise ValueError(f"{name}: has {array.max()}, which is too large for int64")
-    return np.require(array, np.int32 if narrow and np.can_cast(array.dtype, np.int32) else np.int64, "CA")
+    return np.require(array, np.int32 if narrow and np.can_cast(array.dtype, np.int32) else np.int64, ("C", "A"))
 
 
 def numbers(name: str, values: ArrayLike, dtype: DTypeLike, ndim: int | None = None) -> Array:
     array = _array(name, values, "iuf", "numbers", ndim)
     with np.errstate(over="ignore"):  # the library names the row of an infinite value
-        return np.require(array, dtype, "CA")
+        return np.require(array, dtype, ("C", "A"))
 
 
 def counts(name: str, values: ArrayLike) -> Array:

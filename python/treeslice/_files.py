@@ -89,7 +89,9 @@ class Source:
     def _check(self, name: str, data: Array | bytes) -> None:
         found, recorded = _checksum(data), self.attribute("crc32", of=name)
         if recorded is not None and recorded != found:
-            raise ValueError(f"{name}: is damaged: its checksum is {found}, but {recorded} was recorded. If you edited it, delete its attribute crc32")
+            raise ValueError(
+                f"{name}: is damaged: it does not match its checksum. If you edited it, delete its attribute crc32"
+            )
         self.checksums.append(found)
 
     def array(self, name: str) -> Array:
@@ -191,7 +193,7 @@ def save(
     attributes: Mapping[str, Any],
     compress: bool,
 ) -> None:
-    """Writes an object, whole or not at all. Bytes are strings, "dataset/name" is a dataset's attribute, None is absent."""
+    """Writes an object whole or not at all. Bytes are strings, "dataset/name" is a dataset's attribute."""
     marks = {"treeslice_kind": kind, "treeslice_format": FORMAT, "treeslice_version": _core.version}
     # HDF5's 1.8 format is the first whose own metadata has checksums.
     with _replacing(path) as partial, h5py.File(partial, "w", libver=("v108", "v108")) as file:

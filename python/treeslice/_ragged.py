@@ -37,7 +37,8 @@ def checked(name: str, pair: object) -> Ragged:
 def metrics(items: ArrayLike, truth: Ragged) -> dict[str, float]:
     """The mean `recall`, `precision`, `hit_rate` and `ndcg` of the items that a search found, as `retrieve` gives them.
 
-    `items` has a row for each list of `truth`, the best first, and -1 is padding. Empty lists are left out of the means.
+    `items` has a row for each list of `truth`, the best first, and -1 is padding. Empty lists are left out of the
+    means.
     """
     found = integers("items", items, 2)
     return _core.judge(found, found.shape[1], checked("truth", truth))

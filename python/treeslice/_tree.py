@@ -31,9 +31,9 @@ def _returning_float32(score: Score) -> Callable[[Array, Array], Array]:
 class Tree:
     """A tree with an item in each leaf. A tree never changes: methods that would change it return a new one.
 
-    Make one with `load`, `kmeans`, `by_category` or `from_arrays`. Layers count from 1, below the root, and node id 0 is
-    padding. A node's *row* is 0 for the root, and otherwise 1 + its position in `layer`. In a tree that treeslice built,
-    a node's id is its row, so a model's table has `tree.nodes + 1` rows.
+    Make one with `load`, `kmeans`, `by_category` or `from_arrays`. Layers count from 1, below the root, and node id 0
+    is padding. A node's *row* is 0 for the root, and otherwise 1 + its position in `layer`. In a tree that treeslice
+    built, a node's id is its row, so a model's table has `tree.nodes + 1` rows.
     """
 
     report: dict[str, Any]
@@ -80,8 +80,8 @@ class Tree:
     ) -> "Tree":
         """Checks and copies the arrays of a tree's file, which are Paddle's.
 
-        `travel` has each item's node in each layer, or 0. `layer` lists the nodes below the root, and `layer_offset` says
-        where each layer starts in it. Without `item_ids`, an item is its row of `travel`. `weights`, `codes` and
+        `travel` has each item's node in each layer, or 0. `layer` lists the nodes below the root, and `layer_offset`
+        says where each layer starts in it. Without `item_ids`, an item is its row of `travel`. `weights`, `codes` and
         `embeddings` have a row for each node.
         """
         paths = integers("travel", travel, narrow=True)
@@ -140,7 +140,7 @@ class Tree:
 
     @classmethod
     def by_category(cls, events: Events, branch: int | Sequence[int] = 2) -> "Tree":
-        """`tree build --method category`: a balanced tree of the events' items in order of category, weighted by count."""
+        """`tree build --method category`: a balanced tree of the items in order of category, weighted by count."""
         return cls._build(Items.of_events(instance("events", events, Events)), False, branch)
 
     @classmethod
@@ -158,10 +158,11 @@ class Tree:
     ) -> "Tree":
         """`tree insert`: a tree with leaves for the items that this one lacks, beside the old items most like them.
 
-        The first three arguments are as for `kmeans`; with events alone, items are placed by category. Old nodes keep their
-        ids and rows, so a trained table grows by `table[grown.start_rows]`. `grown.report` has `added`, `unrelated` (new
-        items of a new category) and `drift` (the share of the items that would have to move to balance the tree).
-        `max_children` limits a parent that takes a leaf. With `reweight`, old items take their counts as weights too.
+        The first three arguments are as for `kmeans`; with events alone, items are placed by category. Old nodes keep
+        their ids and rows, so a trained table grows by `table[grown.start_rows]`. `grown.report` has `added`,
+        `unrelated` (new items of a new category) and `drift` (the share of the items that would have to move to balance
+        the tree). `max_children` limits a parent that takes a leaf. With `reweight`, old items take their counts as
+        weights too.
         """
         if isinstance(vectors, Events):
             if ids is not None or counts is not None:
@@ -181,12 +182,12 @@ class Tree:
     def reassign(
         self, score: Score | ArrayLike, ids: ArrayLike | Events | None = None, *, gap: int | None = None
     ) -> "Tree":
-        """`tree reassign`, which is JTM's tree learning: the same nodes, with the items on the leaves that a model prefers.
+        """`tree reassign`, JTM's tree learning: the same nodes, with the items on the leaves that a model prefers.
 
-        `score(item, node)` gets two equally long int64 arrays, and returns for each pair the node's score summed over the
-        item's examples. For a dot-product model, pass a matrix of each item's summed queries instead, with `ids` as for
-        `kmeans`. `gap` layers are decided at a time. The result's `report` has the objective `before` and `after`, and how
-        many items `moved`.
+        `score(item, node)` gets two equally long int64 arrays, and returns for each pair the node's score summed over
+        the item's examples. For a dot-product model, pass a matrix of each item's summed queries instead, with `ids` as
+        for `kmeans`. `gap` layers are decided at a time. The result's `report` has the objective `before` and `after`,
+        and how many items `moved`.
         """
         layers = 0 if gap is None else whole("gap", gap, 1)
         if callable(score):
@@ -202,7 +203,7 @@ class Tree:
         return learnt
 
     def with_embeddings(self, embeddings: ArrayLike) -> "Tree":
-        """The same tree with a model's embeddings, which have a row for each node, for `search`, `reassign` or `save`."""
+        """The same tree with a model's embeddings, a row for each node, for `search`, `reassign` or `save`."""
         table = numbers("embeddings", embeddings, np.float32, 2)
         return _restore(self._arrays() | {"embeddings": table, "mean_squared_distance": None}, self._items, None, {})
 
@@ -239,8 +240,9 @@ class Tree:
     ) -> Array:
         """The `out` of `treeslice sample`: a row for each item, with its node and then negatives in each layer.
 
-        `negatives` is one count, which is capped where a layer is too small, or one for each layer, which `fit` caps. Item i
-        is drawn for at position `first_position + i`, so pass the number of items so far to draw anew in each call.
+        `negatives` is one count, which is capped where a layer is too small, or one for each layer, which `fit` caps.
+        Item i is drawn for at position `first_position + i`, so pass the number of items so far to draw anew in each
+        call.
         """
         sampler, *_ = self._sampler(negatives, weighted, start_layer, fit, positive)
         given = integers("items", items)
@@ -268,7 +270,7 @@ class Tree:
         return found.reshape(given.shape + found.shape[1:]).astype(self.layer.dtype, copy=False)
 
     @overload
-    def leaves(self, items: Ragged) -> Ragged: ...  # type: ignore[overload-overlap]
+    def leaves(self, items: Ragged) -> Ragged: ...
     @overload
     def leaves(self, items: ArrayLike) -> Array: ...
     def leaves(self, items: Ragged | ArrayLike) -> Ragged | Array:
@@ -309,10 +311,10 @@ class Tree:
     ) -> tuple[Array, Array]:
         """Beam search, as `retrieve` does it. Returns [queries, top] items, the best first or -1, and their scores.
 
-        `score(query, node)` gets two equally long int64 arrays and returns a float for each pair, higher for better. It is
-        called once a layer for every `block` of the `queries`. Or `score` is a matrix with a row for each query, which is
-        compared with the tree's embeddings by `metric`. `beam` nodes are kept in each layer, by default `top`. `exclude`
-        has for each query the items to leave out.
+        `score(query, node)` gets two equally long int64 arrays and returns a float for each pair, higher for better. It
+        is called once a layer for every `block` of the `queries`. Or `score` is a matrix with a row for each query,
+        which is compared with the tree's embeddings by `metric`. `beam` nodes are kept in each layer, by default `top`.
+        `exclude` has for each query the items to leave out.
         """
         if instance("metric", metric, str) not in ("dot", "distance"):
             raise ValueError(f"metric is {metric!r}, but must be 'dot' or 'distance'")

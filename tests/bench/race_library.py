@@ -1,7 +1,7 @@
 """The Python package's `Batches` beside the loaders that one would write with PyTorch, NumPy and Paddle.
 
-Every side makes shuffled batches on one thread. The peers prepare, outside the timing, whatever makes them faster at any
-cost in memory: a stored permutation, and each user's leaves behind a history's worth of padding.
+Every side makes shuffled batches on one thread. The peers prepare, outside the timing, whatever makes them faster at
+any cost in memory: a stored permutation, and each user's leaves behind a history's worth of padding.
 """
 
 import re

@@ -25,7 +25,14 @@ def test_workers_follow_the_epoch():
 
 
 def test_two_ranks_see_each_example_once():
-    torchrun = [PYTHON, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    torchrun = [
+        PYTHON,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        "--master-port=29500",
+    ]
     # torchrun's store listens on every interface, so the test has a network of its own, with only loopback in it.
     isolated = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
     subprocess.run(
