@@ -26,6 +26,9 @@ foreach(target treeslice_shared treeslice_static)
 endforeach()
 add_custom_target(library DEPENDS treeslice_shared treeslice_static)
 
+add_executable(example_batches EXCLUDE_FROM_ALL examples/batches.c)
+target_link_libraries(example_batches PRIVATE treeslice_static)
+
 # The .pc file finds the prefix from its own place, so an installed copy can be moved.
 file(RELATIVE_PATH PKG_CONFIG_TO_INCLUDE "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 configure_file(packaging/treeslice.pc.in treeslice.pc @ONLY)

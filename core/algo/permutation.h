@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/algo/random.h"
+#include "core/base/sizes.h"
 
 enum { TS_FEISTEL_ROUNDS = 8 };
 
@@ -16,7 +17,7 @@ static inline ts_permutation ts_permutation_of(int64_t count, ts_random *random)
 {
     enum { SHORTEST_SIDE = 8 }; /* shorter ones mix badly */
     ts_permutation permutation = {(uint64_t)count, (uint64_t)fmax(sqrt((double)count), SHORTEST_SIDE)};
-    permutation.columns = (uint64_t)fmax((double)((permutation.count - 1) / permutation.rows + 1), SHORTEST_SIDE);
+    permutation.columns = (uint64_t)ts_max(ts_divide_up(count, (int64_t)permutation.rows), SHORTEST_SIDE);
     for (int round = 0; round < TS_FEISTEL_ROUNDS; round++)
         permutation.keys[round] = ts_random_bits(random);
     return permutation;

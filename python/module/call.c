@@ -163,7 +163,7 @@ void *wrap_new(call *self, const handle_kind *kind, size_t size, PyObject *needs
     if (!pointer)
         return PyErr_NoMemory();
     *object = wrap(self, kind, pointer, needs);
-    return *object ? pointer : NULL;
+    return *object ? pointer : NULL; // NOLINT(clang-analyzer-unix.Malloc): wrap frees it if it fails
 }
 
 void *unwrap(PyObject *object, const handle_kind *kind)

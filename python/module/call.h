@@ -86,9 +86,9 @@ typedef struct {
 PyObject *wrap(call *self, const handle_kind *kind, void *pointer, PyObject *needs);
 
 /* Wraps `size` new zeroed bytes, and returns them. */
-void *wrap_new(call *self, const handle_kind *kind, size_t size, PyObject *needs, PyObject **handle);
+void *wrap_new(call *self, const handle_kind *kind, size_t size, PyObject *needs, PyObject **object);
 
-void *unwrap(PyObject *handle, const handle_kind *kind);
+void *unwrap(PyObject *object, const handle_kind *kind);
 
 /* A treeslice_score_function whose context is a Python function that returns a float32 array. */
 bool score_in_python(void *function, const int64_t *queries, const int64_t *nodes, int64_t count, float *scores);

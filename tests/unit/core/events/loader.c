@@ -138,7 +138,8 @@ TS_TEST(loader, a_shuffle_puts_every_example_everywhere_equally_often)
             times[place][ts_permute(&order, place)]++;
     }
     double chi_squared = 0;
-    for (int i = 0; i < COUNT * COUNT; i++)
-        chi_squared += pow(times[i / COUNT][i % COUNT] - EXPECTED, 2) / EXPECTED;
+    for (int place = 0; place < COUNT; place++)
+        for (int example = 0; example < COUNT; example++)
+            chi_squared += pow(times[place][example] - EXPECTED, 2) / EXPECTED;
     CU_ASSERT(chi_squared < 150); /* its mean is 90, and its standard deviation 14 */
 }
