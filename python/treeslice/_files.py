@@ -12,6 +12,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import Array
+from ._parts import list_parts
 
 FORMAT = 1
 TEXT_CHECKSUMS = "treeslice_text_crc32"
@@ -120,6 +121,39 @@ class Source:
         return text
 
 
+class _Parts(Source):
+    """The same object in each part of a folder. Its attributes are the first part's."""
+
+    def __init__(self, group: h5py.Group, folder: str, paths: list[str]) -> None:
+        super().__init__(group)
+        self.folder, self.paths = folder, paths
+
+    def origin(self) -> Origin:
+        return Origin(f"{os.path.realpath(self.folder)}:{self.group.name}", tuple(self.checksums))
+
+    def _pieces(self, name: str, read: Callable[[Source, str], Any]) -> list[Any]:
+        pieces = []
+        for path in self.paths[: 1 if self.attribute("treeslice_join", of=name) == "same" else None]:
+            with h5py.File(path, "r") as file:
+                part = Source(file[self.group.name])
+                try:
+                    pieces.append(read(part, name))
+                except ValueError as error:
+                    raise ValueError(f"{os.path.basename(path)}: {error}") from None
+                self.checksums += part.checksums
+        return pieces
+
+    def array(self, name: str) -> Array:
+        self._dataset(name)
+        join, pieces = self.attribute("treeslice_join", of=name), self._pieces(name, Source.array)
+        if join == "offsets":
+            return np.cumsum(np.concatenate([[0], *(np.diff(piece.astype(np.int64)) for piece in pieces)]))
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=int(join == "columns"))
+
+    def text(self, name: str) -> bytes | None:
+        return b"".join(self._pieces(name, Source.text)) if name in self else None
+
+
 def _find(group: h5py.Group, fits: Callable[[h5py.Group], bool], noun: str) -> h5py.Group:
     if fits(group):
         return group
@@ -135,17 +169,19 @@ def _find(group: h5py.Group, fits: Callable[[h5py.Group], bool], noun: str) -> h
 
 @contextmanager
 def reading(path: Path, fits: Callable[[h5py.Group], bool], noun: str) -> Iterator[Source]:
-    """Opens FILE or FILE:/group. Whatever is found wrong inside the block becomes a ValueError that names the file."""
+    """Opens FILE or FILE:/group, or a folder of parts. What is found wrong in the block becomes a ValueError."""
     name = os.fsdecode(path)
     file_name, joint, inner = name.rpartition(":/")
     if not joint or os.path.exists(name):
         file_name, inner = name, ""
     try:
-        with h5py.File(file_name, "r") as file:
+        parts = list_parts(file_name) if os.path.isdir(file_name) else []
+        with h5py.File(parts[0] if parts else file_name, "r") as file:
             group = file.get("/" + inner)
             if not isinstance(group, h5py.Group):
                 raise ValueError("is not a group of the file")
-            source = Source(_find(group, fits, noun))
+            group = _find(group, fits, noun)
+            source = _Parts(group, file_name, parts) if parts else Source(group)
             if (version := source.attribute("treeslice_format", FORMAT)) > FORMAT:
                 raise ValueError(f"has format {version}, and this treeslice reads up to {FORMAT}; use a newer one")
             yield source

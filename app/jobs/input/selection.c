@@ -61,12 +61,13 @@ static ts_status read_mask(const ts_list *mask, ts_buffer *indices, ts_error *er
     return failed ? TS_FAILED : TS_OK;
 }
 
+/* As a mask, a lone 0 would select nothing, which no one asks for. */
 static bool may_be_mask(const int64_t *index, int64_t count, int64_t length)
 {
     for (int64_t i = 0; i < count; i++)
         if ((uint64_t)index[i] > 1)
             return false;
-    return count == length && count > 0;
+    return count == length && (count > 1 || (count == 1 && index[0] == 1));
 }
 
 static ts_status read_indices(const ts_list *list, bool mask, int axis, int64_t length, ts_buffer *indices,
