@@ -299,8 +299,8 @@ ts_status ts_tree_insert(ts_insertion *insertion, const ts_tree *tree, const ts_
     inserter self = {tree, topology, items, insertion};
     const ts_status status = insert(&self, options, error);
     ts_buffer *owned[] = {&self.sources, &self.added,   &self.room,  &self.leaves,     &self.item_ids, &self.parents,
-                          &self.ids,     &self.weights, &self.codes, &self.embeddings, &self.sizes};
-    for (int i = 0; i < TS_COUNT(owned); i++)
+                          &self.ids,     &self.weights, &self.codes, &self.embeddings, &self.sizes,    NULL};
+    for (int i = 0; owned[i]; i++)
         ts_buffer_free(owned[i]);
     return status;
 }

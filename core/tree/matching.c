@@ -321,7 +321,7 @@ void ts_matching_free(ts_matching *self)
 {
     ts_buffer *owned[] = {&self->groups,    &self->descendants, &self->homes,  &self->shortlists,
                           &self->keys,      &self->claims,      &self->asking, &self->requests,
-                          &self->pair_rows, &self->pair_nodes,  &self->scores};
-    for (int i = 0; i < TS_COUNT(owned); i++)
+                          &self->pair_rows, &self->pair_nodes,  &self->scores, NULL};
+    for (int i = 0; owned[i]; i++)
         ts_buffer_free(owned[i]);
 }

@@ -26,9 +26,9 @@ typedef struct {
 } ts_matching;
 
 /* Shares out the items of the nodes in `layer`, where the root's is 0. */
-ts_status ts_matching_step(ts_matching *matching, int layer, int64_t gap, ts_error *error);
+ts_status ts_matching_step(ts_matching *self, int layer, int64_t gap, ts_error *error);
 
 /* Sizes the buffers for so many pairs. */
-ts_status ts_matching_reserve(ts_matching *matching, int64_t pairs, ts_error *error);
+ts_status ts_matching_reserve(ts_matching *self, int64_t pairs, ts_error *error);
 
-void ts_matching_free(ts_matching *matching);
+void ts_matching_free(ts_matching *self);

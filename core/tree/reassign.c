@@ -115,12 +115,16 @@ static ts_status propose(learner *self, ts_error *error)
     return TS_OK;
 }
 
+static int64_t row_at(const learner *self, int64_t leaf, bool proposed)
+{
+    return proposed ? ((const int32_t *)self->rows.data)[self->free.first_leaf[leaf]] : self->free.row[leaf];
+}
+
 /* Scores the path of each free leaf for its old item, or for the one that is `proposed`, into `sums` by row. The items
  * go leaf by leaf, since neighbours share most of their paths. */
 static ts_status score_paths(learner *self, bool proposed, double *sums, ts_error *error)
 {
     const ts_topology *topology = &self->free;
-    const int32_t *rows = self->rows.data;
     ts_matching *pairs = &self->matching;
     if (ts_matching_reserve(pairs, TS_PAIRS_IN_BLOCK + TS_MAX_LAYERS, error))
         return TS_FAILED;
@@ -129,7 +133,7 @@ static ts_status score_paths(learner *self, bool proposed, double *sums, ts_erro
         int64_t count = 0;
         for (; end <= self->tree->nodes && count < TS_PAIRS_IN_BLOCK; end++) {
             for (int64_t node = is_free_leaf(self, end) ? end : 0; node > 0; node = topology->parent[node]) {
-                pair_rows[count] = proposed ? rows[topology->first_leaf[end]] : topology->row[end];
+                pair_rows[count] = row_at(self, end, proposed);
                 pair_nodes[count++] = node;
             }
         }
@@ -139,7 +143,7 @@ static ts_status score_paths(learner *self, bool proposed, double *sums, ts_erro
         for (int64_t leaf = first; leaf < end; leaf++) {
             if (!is_free_leaf(self, leaf))
                 continue;
-            const int64_t row = proposed ? rows[topology->first_leaf[leaf]] : topology->row[leaf];
+            const int64_t row = row_at(self, leaf, proposed);
             sums[row] = 0;
             for (int64_t node = leaf; node > 0; node = topology->parent[node])
                 sums[row] += *scores++;
@@ -244,8 +248,8 @@ ts_status ts_tree_reassign(ts_buffer *block, ts_reassignment *result, const ts_t
     const ts_status status = reassign(block, &self, result, error);
     ts_matching_free(&self.matching);
     ts_buffer *owned[] = {&self.rows,       &self.sources,     &self.old_leaves,  &self.new_leaves, &self.old_scores,
-                          &self.new_scores, &self.free_leaves, &self.free_starts, &self.weights};
-    for (int i = 0; i < TS_COUNT(owned); i++)
+                          &self.new_scores, &self.free_leaves, &self.free_starts, &self.weights,    NULL};
+    for (int i = 0; owned[i]; i++)
         ts_buffer_free(owned[i]);
     return status;
 }

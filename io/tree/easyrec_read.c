@@ -154,9 +154,10 @@ ts_status ts_tree_read_easyrec(ts_buffer *block, ts_inputs *inputs, const char *
     name_table(reader.file, folder);
     const bool failed = read_edges(&reader, inputs, error) || link_edges(&reader, error) ||
                         number_nodes(&reader, error) || pack(&reader, block, error);
-    ts_buffer *owned[] = {&reader.edges, &reader.children, &reader.slots,    &reader.first_edge,
-                          &reader.ids,   &reader.parents,  &reader.item_ids, &reader.leaves};
-    for (int i = 0; i < TS_COUNT(owned); i++)
+    ts_buffer *owned[] = {&reader.edges,      &reader.children, &reader.slots,
+                          &reader.first_edge, &reader.ids,      &reader.parents,
+                          &reader.item_ids,   &reader.leaves,   NULL};
+    for (int i = 0; owned[i]; i++)
         ts_buffer_free(owned[i]);
     return failed ? TS_FAILED : TS_OK;
 }

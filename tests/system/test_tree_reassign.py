@@ -89,7 +89,7 @@ def test_a_few_misplaced_items_move_although_moving_all_would_lose():
 )
 @pytest.mark.parametrize("shared_taste", [0, 9])
 def test_it_is_jtm_and_never_lowers_the_objective(items, branch, gap, shared_taste):
-    """Whole numbers add up exactly and often tie. A taste that all queries share makes every item want the same nodes."""
+    """Whole numbers add up exactly and often tie. A shared taste makes every item want the same nodes."""
     old = build_tree(items, branch=branch)[0] if items else read(write("tree.h5", **UNEVEN))
     random = np.random.default_rng(items + gap)
     embeddings = random.integers(-3, 4, (1 + len(old["layer"]), 5)).astype("f4")
