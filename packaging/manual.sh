@@ -6,7 +6,7 @@ program=$1
 
 # Prints the help with each option's wrapped lines joined. The build may itself run inside a Slurm step.
 help() {
-    env -u SLURM_STEP_NUM_TASKS -u PMIX_RANK -u PMI_RANK "$program" "$@" | sed -zE 's/\n {20,}/ /g'
+    "$program" "$@" | sed -zE 's/\n {20,}/ /g'
 }
 
 # shellcheck disable=SC2016 # the backquotes are the help's own
@@ -50,6 +50,7 @@ page=$(
     printf '.SS Every command\n'
     help slice --help | options_under Running
     printf '.SH ENVIRONMENT\n.TP\n.B TREESLICE_ISA\nportable, avx2 or avx512: the kernels to use. Results do not depend on it.\n'
+    printf '.TP\n.B TREESLICE_ALONE\n1 has the effect of \\-\\-alone.\n'
     sed -n 's/^Exit status: /.SH EXIT STATUS\n/p' <<<"$overview"
     printf '.SH SEE ALSO\n.BR mpirun (1),\n.BR sbatch (1),\nand the pages in share/doc/treeslice.\n'
 )

@@ -214,6 +214,41 @@ ts_status ts_parse(const ts_command *command, int argc, char **argv, void *optio
     return status;
 }
 
+/* argp_help garbles a line whose wrapping meets the end of its buffer. */
+static void print_option(const struct argp_option *row)
+{
+    enum { INDENT = 29, WIDTH = 100 };
+    int column = row->key < FIRST_KEY ? printf("  -%c, ", row->key) : printf("      ");
+    column += printf("--%s%s%s", row->name, row->arg ? "=" : "", row->arg ? row->arg : "");
+    bool wraps = column > INDENT - 2;
+    for (const char *word = row->doc; *word; word += strspn(word, " ")) {
+        const int length = (int)strcspn(word, " ");
+        if (wraps || column + 1 + length > WIDTH) {
+            putchar('\n');
+            column = 0;
+        }
+        column += printf("%*s%.*s", column < INDENT ? INDENT - column : 1, "", length, word);
+        word += length;
+        wraps = false;
+    }
+    putchar('\n');
+}
+
+static void print_options(const table *all)
+{
+    const char *heading = NULL;
+    for (const struct argp_option *row = all->argp; row < all->argp + all->rows; row++) {
+        if (!row->name) {
+            heading = row->doc;
+        } else if (!(row->flags & OPTION_HIDDEN)) {
+            if (heading)
+                printf("\n %s\n", heading);
+            heading = NULL;
+            print_option(row);
+        }
+    }
+}
+
 ts_status ts_print_help(const ts_command *command, ts_error *error)
 {
     ts_invocation call;
@@ -221,9 +256,8 @@ ts_status ts_print_help(const ts_command *command, ts_error *error)
     table *all = options ? make_table(command, options, &call, error) : NULL;
     const ts_status status = all ? TS_OK : TS_FAILED;
     if (all) {
-        printf("Usage: treeslice %s %s [OPTION...]\n%s.\n\n", command->name, command->arguments, command->summary);
-        setenv("ARGP_HELP_FMT", "no-dup-args-note", 1);
-        argp_help(&(struct argp){all->argp}, stdout, ARGP_HELP_LONG, "treeslice");
+        printf("Usage: treeslice %s %s [OPTION...]\n%s.\n", command->name, command->arguments, command->summary);
+        print_options(all);
         puts("\nExample:");
         for (const char *line = command->example; *line;) {
             const size_t length = strcspn(line, "\n");

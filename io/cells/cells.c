@@ -131,6 +131,8 @@ bool ts_is_in_cells(const ts_node *node)
 
 ts_status ts_cells_open(ts_cells *cells, const ts_node *node, ts_error *error)
 {
+    if (!ts_node_is_hdf5(node))
+        return TS_OK;
     if (climb(&cells->root, node, error))
         return TS_FAILED;
     const format *found = format_of(&cells->root);

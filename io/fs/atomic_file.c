@@ -101,20 +101,17 @@ static int create(const ts_atomic_file *atomic, const char *name)
     return descriptor;
 }
 
-/* A lock of this kind outlives HDF5's own opening and closing of the file. It is on a byte far past any data, which
- * MPI-IO locks for itself. */
-static bool locked_by_another(const ts_atomic_file *atomic, int descriptor)
+/* A lock of this kind outlives HDF5's own opening and closing of the file, and is apart from those of MPI-IO. */
+static bool locked_by_another(int descriptor)
 {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = (off_t)1 << 62, .l_len = 1};
-    const int result = atomic->is_member ? flock(descriptor, LOCK_EX | LOCK_NB) : fcntl(descriptor, F_OFD_SETLK, &lock);
-    return result != 0 && (errno == EAGAIN || errno == EACCES);
+    return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
 void ts_atomic_file_allow_mpi_io(const ts_atomic_file *atomic)
 {
     struct statfs system;
     if (fstatfs(atomic->descriptor, &system) == 0 && system.f_type == NFS_SUPER_MAGIC && !atomic->is_member)
-        fcntl(atomic->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+        flock(atomic->descriptor, LOCK_UN);
 }
 
 static bool names(const char *name, int descriptor)
@@ -146,7 +143,7 @@ ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error
         return fail_to(atomic, "create it", error);
     hold(atomic, descriptor);
     /* The name is looked up again, in case the job that held the lock has just committed. */
-    if (locked_by_another(atomic, descriptor) || !names(atomic->partial, descriptor))
+    if (locked_by_another(descriptor) || !names(atomic->partial, descriptor))
         return ts_fail(error, "%s: another job is writing it", name);
     atomic->owned = atomic->disposable = created;
     return TS_OK;
@@ -170,7 +167,7 @@ static ts_status renew(ts_atomic_file *atomic, bool keeps_contents, ts_error *er
     const int descriptor = create(atomic, fresh.text);
     if (descriptor < 0)
         return fail_to(atomic, "create it", error);
-    if (locked_by_another(atomic, descriptor) ||
+    if (locked_by_another(descriptor) ||
         (keeps_contents && (!ts_copy_contents(atomic->descriptor, descriptor) || fsync(descriptor) != 0)) ||
         (atomic->is_member && !move_aside(atomic->partial, &old)) || rename(fresh.text, atomic->partial) != 0) {
         const ts_status status = fail_to(atomic, "take over its partial file", error);
@@ -303,6 +300,7 @@ static ts_status publish(const ts_atomic_file *atomics, commit_state *states, in
             return fail_to(atomics + i, "rename its partial file", error);
         if (!names(states[i].taken.text, atomics[i].descriptor))
             return refuse_loss(atomics + i, error);
+        flock(atomics[i].descriptor, LOCK_UN); /* or its first reader could be turned away */
     }
     for (int i = 0; i < count; i++)
         if ((count > 1 || atomics[i].is_member) && !move_aside(atomics[i].file, &states[i].old))

@@ -47,7 +47,7 @@ ts_status ts_atomic_file_write(ts_atomic_file *atomic, const void *bytes, int64_
 /* Refuses at once an output that its file system, or the limit on file sizes, has no room for. */
 ts_status ts_atomic_file_check_room(const ts_atomic_file *atomic, int64_t bytes, ts_error *error);
 
-/* On NFS, MPI-IO locks the whole file for each write, and would wait for ever for this one's lock. */
+/* NFS has only one kind of lock, so there MPI-IO's lock on the whole file would wait for ever for this one's. */
 void ts_atomic_file_allow_mpi_io(const ts_atomic_file *atomic);
 
 /* Fails if `partial` no longer names this file. */

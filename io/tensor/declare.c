@@ -269,7 +269,7 @@ ts_status ts_tensor_choose_layout(ts_tensor *tensor, const int64_t *shape, const
         *layout = TS_ANNDATA;
     }
     const ts_tensor_spec *spec = &tensor->spec;
-    if (*layout != TS_PLAIN && spec->format == TS_COO && !ts_node_is_hdf5(&tensor->node) &&
+    if (*layout != TS_PLAIN && spec->format == TS_COO && spec->nnz > 0 && !ts_node_is_hdf5(&tensor->node) &&
         ts_tensor_sort(tensor, error))
         return TS_FAILED;
     return *layout == TS_ANNDATA && spec->format == TS_COO && spec->rank == 2 && spec->sparse_dim == 2

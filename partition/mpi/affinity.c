@@ -56,12 +56,14 @@ int ts_comm_choose_threads(ts_comm *comm, int requested)
     comm->most_threads = comm->threads = requested > 0 ? requested : (int)ts_max(1, share);
     omp_set_dynamic(0);
     omp_set_num_threads(comm->threads);
-    if (!comm->mpi)
-        return 0;
-    ts_mpi_reduce(comm->mpi->all, &comm->most_threads, 1, MPI_MAX);
+    if (comm->mpi)
+        ts_mpi_reduce(comm->mpi->all, &comm->most_threads, 1, MPI_MAX);
+    else
+        covered = omp_get_num_procs();
 
     /* The parent is mpirun or its daemon, which may use every core that the job was given. */
-    if (!getenv("OMPI_COMM_WORLD_SIZE") || omp_get_proc_bind() != omp_proc_bind_false)
+    if (from_environment("OMPI_COMM_WORLD_SIZE") < 1 || (!comm->mpi && from_environment("OMPI_COMM_WORLD_SIZE") > 1) ||
+        omp_get_proc_bind() != omp_proc_bind_false)
         return 0;
     const cpu_set_t given = cores_of(getppid());
     return (int)ts_max(0, ts_min(CPU_COUNT(&given), ts_cgroup_cores("")) - covered);

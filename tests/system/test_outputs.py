@@ -60,7 +60,7 @@ def test_a_job_whose_partial_file_was_replaced_commits_nothing():
 @pytest.mark.parametrize("second", [["--epoch", 1], ["--resume"]])
 def test_without_locks_two_jobs_never_share_a_file(second):
     job = sample_job()
-    unlocked = ["strace", "-f", "-o", os.devnull, "-e", "trace=fcntl", "-e", "inject=fcntl:error=ENOSYS"]
+    unlocked = ["strace", "-f", "-o", os.devnull, "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS"]
     with under_way(job) as first:
         done = launch(*unlocked, *command_line(*job, *second, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
         assert done.returncode == 0, done.stderr

@@ -217,7 +217,7 @@ def test_what_the_other_commands_write_passes():
     ]:
         run(*command.split(), "-o", f"{output}.h5")
         assert [each["kind"] for each in report(f"{output}.h5")["objects"]] == kinds
-    assert [each["kind"] for each in report("test.h5")["objects"]] == ["examples", "ragged", "ragged"]
+    assert [each["kind"] for each in report("test.h5")["objects"]] == ["examples", *["ragged"] * 3]
 
 
 def test_quiet_prints_faults_only():

@@ -1,8 +1,8 @@
 #include "io/fs/atomic_file.h"
 #include "check.h"
 
-#include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,7 +73,7 @@ TS_TEST(atomic_file, an_input_is_refused_under_any_name)
 
 static void unlock(const ts_atomic_file *file)
 {
-    CU_ASSERT_EQUAL(fcntl(file->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}), 0);
+    CU_ASSERT_EQUAL(flock(file->descriptor, LOCK_UN), 0);
 }
 
 TS_TEST(atomic_file, without_locks_the_later_job_wins_and_the_earlier_one_fails)
