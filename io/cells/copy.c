@@ -36,7 +36,8 @@ static ts_status create_dataset(const ts_recipients *to, int file, const char *t
     hsize_t shape[H5S_MAX_RANK];
     hsize_t chunk[H5S_MAX_RANK];
     int64_t room = CHUNK_BYTES / values->type.width;
-    bool chunked = to->compress && rank > 0;
+    /* gzip reaches only the references to strings, which is not worth its time in each of many files. */
+    bool chunked = to->compress && rank > 0 && !(values->text && to->files > 1);
     for (int axis = rank - 1; axis >= 0; axis--) {
         const int64_t length = axis > 0 || !to->axis ? values->shape[axis]
                                : to->file_of         ? to->rows_of[file]
@@ -153,8 +154,8 @@ static ts_status add_attribute(const ts_recipients *to, const char *target, cons
     return done ? TS_OK : ts_fail(error, "%s:/%s: cannot write its attribute '%s'", to->name, target, name);
 }
 
-ts_status ts_copy_rows(const ts_recipients *to, const char *target, ts_values *values, const ts_recoding *recoding,
-                       ts_error *error)
+static ts_status write_each(const ts_recipients *to, const char *target, ts_values *values, const ts_recoding *recoding,
+                            ts_error *error)
 {
     ts_values positions = {.type = {TS_OPAQUE, sizeof(char *)}, .rank = 1, .block = POSITIONS_AT_ONCE};
     if (!values) {
@@ -186,6 +187,23 @@ ts_status ts_copy_rows(const ts_recipients *to, const char *target, ts_values *v
     free(copies);
     ts_values_close(&positions);
     return failed ? TS_FAILED : TS_OK;
+}
+
+ts_status ts_copy_rows(const ts_recipients *to, const char *target, ts_values *values, const ts_recoding *recoding,
+                       ts_error *error)
+{
+    if (to->file_of || !values || values->variable)
+        return write_each(to, target, values, recoding, error);
+    /* What is the same in every file is compressed once. */
+    ts_recipients first = *to;
+    first.files = 1;
+    ts_status status = write_each(&first, target, values, recoding, error);
+    hid_t links = ts_h5_link_properties();
+    for (int file = 1; file < to->files && status == TS_OK; file++)
+        if (H5Ocopy(to->file[0], target, to->file[file], target, H5P_DEFAULT, links) < 0)
+            status = fail_at(to, target, "write it", error);
+    ts_h5_close(&links);
+    return status;
 }
 
 ts_status ts_create_group(const ts_recipients *to, const char *target, ts_error *error)

@@ -124,15 +124,21 @@ ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_er
     const int64_t filled = chunk->size;
     if (filled == 0)
         return TS_OK;
-    if ((!writer->deflater.work.data &&
-         ts_deflater_init(&writer->deflater, encoding->chunk_bytes, encoding->stored.width, error)) ||
-        ts_buffer_resize(&writer->packed, writer->deflater.bound, 1, error) ||
-        ts_buffer_resize(chunk, encoding->chunk_bytes, 1, error))
-        return TS_FAILED;
-    memset((char *)chunk->data + filled, 0, (size_t)(encoding->chunk_bytes - filled));
-    chunk->size = 0;
-    const int64_t size = ts_deflate(&writer->deflater, chunk->data, writer->packed.data);
-    return write_chunk(writer, count - filled / encoding->stored.width, writer->packed.data, size, error);
+    /* No column keeps a deflater, which is several times a chunk: a job may have thousands of columns. */
+    ts_deflater deflater = {0};
+    ts_buffer packed = {0};
+    bool failed = ts_deflater_init(&deflater, encoding->chunk_bytes, encoding->stored.width, error) ||
+                  ts_buffer_resize(&packed, deflater.bound, 1, error) ||
+                  ts_buffer_resize(chunk, encoding->chunk_bytes, 1, error);
+    if (!failed) {
+        memset((char *)chunk->data + filled, 0, (size_t)(encoding->chunk_bytes - filled));
+        const int64_t size = ts_deflate(&deflater, chunk->data, packed.data);
+        failed = write_chunk(writer, count - filled / encoding->stored.width, packed.data, size, error);
+    }
+    ts_buffer_free(chunk);
+    ts_buffer_free(&packed);
+    ts_deflater_free(&deflater);
+    return failed ? TS_FAILED : TS_OK;
 }
 
 ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const ts_buffer *part, ts_error *error)
@@ -212,7 +218,5 @@ ts_status ts_column_writer_close(ts_column_writer *writer, ts_status status, ts_
 
 void ts_column_writer_free(ts_column_writer *writer)
 {
-    ts_deflater_free(&writer->deflater);
-    ts_buffer_free(&writer->packed);
     ts_buffer_free(&writer->pending);
 }

@@ -12,8 +12,6 @@ typedef struct {
     hid_t dataset, type; /* while it is open */
     int64_t length;      /* elements that the dataset was last extended to hold */
     ts_buffer pending;   /* the start of a compressed chunk that straddles parts */
-    ts_deflater deflater;
-    ts_buffer packed;
 } ts_column_writer;
 
 void ts_column_writer_init(ts_column_writer *writer, const ts_output *output, const ts_declared_dataset *declared,

@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #define WRITEBACK_BYTES (8 * TS_MIB)
+#define METADATA_CACHE (32 * TS_MIB)
+#define LEAST_METADATA_CACHE (128 * TS_KIB)
 enum { LONGEST_PARALLEL_NAME = 220 }; /* Open MPI builds names of 256 bytes at most from it */
 
 typedef struct {
@@ -84,7 +86,7 @@ static hid_t access_properties(const void *communicator)
     cache.flash_incr_mode = H5C_flash_incr__off;
     cache.decr_mode = H5C_decr__off;
     cache.set_initial_size = true;
-    cache.initial_size = cache.max_size = 32 * TS_MIB;
+    cache.initial_size = cache.max_size = METADATA_CACHE;
     cache.dirty_bytes_threshold = 16 * TS_MIB;
     H5Pset_mdc_config(access, &cache);
 #ifdef H5_HAVE_PARALLEL
@@ -279,6 +281,17 @@ static ts_status complete_streamed(ts_writer *writer, const file_writer *file, c
     return ts_write_crc(file->id, file->output, declared, crc, error);
 }
 
+/* HDF5 keeps strings in the metadata cache, so files that are filled with them side by side share one file's room. */
+static void share_cache(hid_t file, int files)
+{
+    TS_H5_LOCK_SCOPE();
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Fget_mdc_config(file, &cache);
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size = (size_t)ts_max(METADATA_CACHE / files, LEAST_METADATA_CACHE);
+    H5Fset_mdc_config(file, &cache);
+}
+
 static ts_status run_completion(const ts_writer *writer, ts_error *error)
 {
     const ts_outputs *all = writer->file_count > 0 ? writer->files->output->all : NULL;
@@ -287,8 +300,10 @@ static ts_status run_completion(const ts_writer *writer, ts_error *error)
     int64_t *ids = ts_allocate(writer->file_count, sizeof *ids, error);
     if (!ids)
         return TS_FAILED;
-    for (int i = 0; i < writer->file_count; i++)
+    for (int i = 0; i < writer->file_count; i++) {
         ids[i] = writer->files[i].id;
+        share_cache(ids[i], writer->file_count);
+    }
     const ts_open_files files = {ids, writer->file_count, all->first->compress,
                                  (all->folder ? all->folder : all->first)->file};
     const ts_status status = all->complete(all->context, &files, error);
