@@ -42,6 +42,25 @@ static char *put_utf8(char *to, int code)
     return to;
 }
 
+void ts_decode_references(char *text)
+{
+    char *to = text;
+    for (const char *at = text; *at;) {
+        const char *end = at;
+        int code = 0;
+        if (at[0] == '&' && at[1] == '#')
+            for (end += 2; ts_is_digit(*end) && code <= 0x10ffff; end++)
+                code = 10 * code + (*end - '0');
+        if (*end == ';' && code > 0 && code <= 0x10ffff && code >> 11 != 0xd800 >> 11) {
+            to = put_utf8(to, code);
+            at = end + 1;
+        } else {
+            *to++ = *at++;
+        }
+    }
+    *to = '\0';
+}
+
 /* JSON's escapes. A backslash before anything else stands for itself; half a surrogate pair gives invalid UTF-8. */
 static char *unescape(const char *at, const char *end, char *to)
 {

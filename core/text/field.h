@@ -60,6 +60,9 @@ bool ts_field_has(ts_field field, const char *choices);
 /* Whether a field is UTF-8 without a NUL, as all text must be. */
 bool ts_field_is_utf8(ts_field field);
 
+/* Turns XML's decimal references, such as &#233;, into UTF-8 in place. One that names no character stays. */
+void ts_decode_references(char *text);
+
 /* What R, pandas, databases and spreadsheets write where there is no value. */
 #define TS_MISSING_WORDS "NA,N/A,NaN,NaT,NULL,None,\\N,<NA>,#N/A,#DIV/0!,#REF!,#VALUE!,#NAME?,#NUM!"
 

@@ -78,7 +78,10 @@ static ts_status append_bools(const ts_lines *lines, int64_t first, ts_buffer *t
 static ts_status read_values(ts_list *list, ts_lines *lines, ts_list_shape *shape, ts_error *error)
 {
     ts_status status = ts_lines_skip_headings(lines, error);
-    const int64_t first = lines->header_unnamed && lines->count > 1; /* past the row labels */
+    int64_t first = lines->header_unnamed && lines->count > 1; /* past the row labels */
+    if (!status && !first && lines->header_count == 1 && lines->count == 2 && lines->value[0].quoting == TS_QUOTED &&
+        lines->value[1].quoting == TS_BARE)
+        first = 1; /* R's write.table has no field above its quoted labels */
     if (!status && lines->count > 0 && ts_field_bool(lines->value[first]) >= 0)
         list->type = (ts_type){TS_BOOL, 1, false};
     for (; !status && lines->count > 0; status = ts_lines_next(lines, error)) {

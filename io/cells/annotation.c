@@ -1,5 +1,6 @@
 #include "io/cells/annotation.h"
 
+#include "core/base/half.h"
 #include "core/text/near.h"
 #include "io/cells/values.h"
 
@@ -133,6 +134,8 @@ bool ts_annotation_parse(const ts_annotation *annotation, const char *text, ts_a
     char *end;
     if (type.kind != TS_FLOAT)
         value->number = strtold(text, &end);
+    else if (type.width == sizeof(uint16_t))
+        value->number = ts_half_to_float(ts_half_from_float(strtof(text, &end)));
     else
         value->number = type.width == sizeof(double) ? strtod(text, &end) : (double)strtof(text, &end);
     return end > text && !*end && !isnan(value->number) &&

@@ -168,6 +168,8 @@ void ts_describe_loom(ts_cells *cells)
     }
     add_loom_axis(cells, TS_OBS, "col_attrs", "CellID");
     add_loom_axis(cells, TS_VAR, "row_attrs", "Gene");
+    TS_FOR_ELEMENTS(element, cells)
+    element->values.escaped = true;
     ignore_members(cells, "col_graphs");
     ignore_members(cells, "row_graphs");
 }

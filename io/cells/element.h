@@ -28,6 +28,7 @@ typedef struct {
     const char *path;   /* from the file's root; NULL if there are none */
     const char *member; /* if set, this member of a compound */
     int64_t field;      /* if not 0, this column of a 2-D dataset, counted from 1 */
+    bool escaped;       /* strings have &#NNN; for characters beyond ASCII */
 } ts_source;
 
 typedef struct {

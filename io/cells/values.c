@@ -1,6 +1,7 @@
 #include "io/cells/values.h"
 
 #include "core/algo/top_k.h"
+#include "core/text/field.h"
 #include "io/array/checksum.h"
 #include "io/array/sources.h"
 #include "io/hdf5/attribute.h"
@@ -99,6 +100,7 @@ ts_status ts_values_open(ts_values *values, const ts_node *root, ts_source sourc
     for (int axis = 0; axis < values->rank; axis++)
         values->shape[axis] = (int64_t)(shape[axis] > INT64_MAX ? INT64_MAX : shape[axis]);
     const int leading = view == TS_BY_ROWS && values->rank > 0 ? 1 : values->rank;
+    values->escaped = source.escaped;
     values->flat = values->rank == 1;
     values->rows = values->rank < 0 ? 0 : ts_size_product(values->shape, leading);
     values->stored_per_row = values->rank < 0 ? 1 : ts_size_product(values->shape + leading, values->rank - leading);
@@ -227,6 +229,11 @@ static ts_status point_at_strings(ts_values *values, int64_t count, ts_error *er
     const char **string = (const char **)values->data.data;
     for (int64_t i = 0; i < count; i++)
         string[i] = width > 0 ? (char *)values->strings.data + i * (width + 1) : string[i] ? string[i] : "";
+    /* A row that is selected twice shares its variable-length string, which must be decoded only once. */
+    char **own = (char **)(width > 0 ? values->data.data : values->stored.data);
+    for (int64_t i = 0; values->escaped && i < (width > 0 ? count : values->stored_count); i++)
+        if (own[i])
+            ts_decode_references(own[i]);
     return TS_OK;
 }
 

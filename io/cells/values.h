@@ -26,7 +26,7 @@ typedef struct {
     /* Private. */
     int64_t dataset, memory; /* hid_t; `memory` is the type that the dataset is read as */
     int64_t stored_per_row, stored_count, field, string_width;
-    bool flat;
+    bool flat, escaped;
     ts_buffer stored, positions, strings;
 } ts_values;
 

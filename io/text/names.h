@@ -12,7 +12,7 @@ typedef struct {
     bool has_heading; /* the first is a word that usually heads such a list, and no name unless it is known as one */
 } ts_name_list;
 
-/* A line that starts with "# " is a comment. */
+/* A line that starts with "# " is a comment. Under a header whose first field is empty, row numbers are dropped. */
 ts_status ts_name_list_read(ts_name_list *names, ts_inputs *inputs, const char *file, ts_error *error);
 
 void ts_name_list_free(ts_name_list *names);

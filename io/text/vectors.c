@@ -21,7 +21,16 @@ typedef struct {
     int64_t whole;    /* rows whose first value is digits alone, and not that of the row before */
     int64_t decimals; /* later values that are not */
     int64_t misread;  /* the first line whose id is a number, but not a whole one */
+    int64_t joined;   /* ids that end in what may be the vector's first value */
 } reader;
+
+/* As 17:0.5, in the line 17:0.5,1.5. */
+static bool ends_in_value(ts_field id)
+{
+    const char *colon = id.quoting == TS_BARE ? memrchr(id.at, ':', (size_t)id.length) : NULL;
+    return colon && ts_field_is_number((ts_field){colon + 1, (int)(id.at + id.length - colon - 1), TS_BARE}) &&
+           memchr(colon, '.', (size_t)(id.at + id.length - colon));
+}
 
 static ts_status add_id(reader *in, ts_error *error)
 {
@@ -37,6 +46,7 @@ static ts_status add_id(reader *in, ts_error *error)
         const bool number = ts_field_is_number(field) && ts_field_has(field, ".,+");
         in->text |= !number;
         in->words += !number;
+        in->joined += ends_in_value(field);
         in->stray = field.quoting == TS_BARE && !ts_field_has(field, "0123456789") ? lines->line : 0;
         in->misread = number && !in->misread ? lines->line : in->misread;
     }
@@ -139,6 +149,11 @@ static ts_status check_columns(const reader *in, ts_error *error)
                        "%s: line %" PRId64
                        " has the only id that is a word; remove it, or put it in quotes if all ids are text",
                        name, in->stray);
+    if (2 * in->joined > count && in->announced < 0)
+        return ts_fail(error,
+                       "%s: its ids end in a colon and a number, which may be the vector's first value; put a comma "
+                       "or a blank after each id, or the ids in quotes",
+                       name);
     /* One fewer is a file whose </s> was taken out. */
     if (in->announced >= 0 && count != in->announced && count != in->announced - 1)
         return ts_fail(error, "%s: has %" PRId64 " vectors, but its first line announces %" PRId64, name, count,

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from cells import TYPES, Categorical, Frame, assert_equal, example, load, mark, put, save, sliced, texts
-from program import PARTITIONS, command_line, refused, run, write
+from program import PARTITIONS, command_line, read, refused, run, write
 
 DATA = example()
 OBS = DATA["obs"]
@@ -255,6 +255,41 @@ def test_a_wrong_selection_says_what_is_near(source, options, status, message):
     assert message in refusal(source, *options, status=status)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["0\nG3\nG1", "Gene\nG3\nG1", ",symbol\n0,G3\n1,G1", '# top\n"";"x"\n"1";"G3"\n"2";"G1"', "\t0\n4\tG3\n9\tG1"],
+)
+def test_names_as_pandas_and_r_save_them(source, text):
+    assert_equal(cut(source, "--names", "var=" + lines("names.txt", [text])), sliced(DATA, columns=[3, 1]))
+
+
+@pytest.mark.parametrize("text", ["# G3", "name", ",symbol", ",partner\nG3,G1", "0\n1"])
+def test_a_file_of_names_loses_no_line(source, text):
+    assert "names.txt: line" in refusal(source, "--names", "var=" + lines("names.txt", [text]))
+
+
+def test_where_compares_float16_as_numpy_does():
+    save("in.h5ad", {"obs": Frame(_index=texts("abc"), score=np.array([0.1, 0.3, 0.7], "f2")), "var": DATA["var"]})
+    assert list(cut("in.h5ad", "--where", "obs.score<=0.3")["obs"]["_index"]) == list("ab")
+    assert list(cut("in.h5ad", "--where", "obs.score=0.1")["obs"]["_index"]) == list("a")
+
+
+def test_sample_knows_obs_and_var(source):
+    run("generate", "tree", "--items", 90, "-o", "tree.h5")
+    write("10x.h5", **{f"m/{name}": value for name, value in ARRAYS.items()})
+    with h5py.File("10x.h5", "a") as file:
+        file["m"].update(shape=[23, 90], barcodes=BARCODES.astype("S"), genes=SYMBOLS.astype("S"))
+    cells, genes = lines("cells.txt", SHUFFLED), lines("genes.txt", np.arange(23) % 2)
+
+    def drawn(file, obs, var):
+        selection = ["--take", f"{obs}={cells}", "--mask", f"{var}={genes}"]
+        run("sample", file, "--tree", "tree.h5", "--negatives", 1, *selection, "-o", "out.h5", "--force")
+        return read("out.h5")["out"].tolist()
+
+    assert drawn(source, "obs", "var") == drawn(source, 0, 1) != []
+    assert drawn("10x.h5", "obs", "var") == drawn("10x.h5", 1, 0) != []
+
+
 def test_a_repeated_name_is_ambiguous():
     save("in.h5ad", {"obs": Frame(_index=texts("abac")), "var": DATA["var"]})
     assert list(cut("in.h5ad", "--names", "0=" + lines("names.txt", "cbc"))["obs"]["_index"]) == list("cbc")
@@ -334,6 +369,16 @@ def test_loom():
     assert_converts("in.loom", data)
     assert "col_graphs/KNN" in run("slice", "in.loom", "--split-by", "obs.good", "-o", "parts").stderr
     assert_equal(load("parts/False.h5ad"), sliced(data, ~OBS["good"]))
+
+
+@pytest.mark.parametrize("kind", ["S", h5py.string_dtype()])
+def test_loom_names_lose_their_escapes(kind):
+    stored = ["IFN-&#947;", "&#38;#233;", "&#128512;&#233;", "R&D &#; &#0; &#55296; &#99999999999; &#65"]
+    with h5py.File("in.loom", "w") as file:
+        file.update({"matrix": np.eye(4), "row_attrs/Gene": np.array(stored, kind), "col_attrs/n": np.arange(4)})
+    names = cut("in.loom", "--take", "var=" + lines("genes.txt", [0, 1, 1, 2, 3]))["var"]["Gene"]
+    assert list(names) == ["IFN-γ", "&#233;", "&#233;", "😀é", stored[3]]  # noqa: RUF001
+    assert list(cut("in.loom", "--names", "var=" + lines("names.txt", ["😀é"]))["var"]["Gene"]) == ["😀é"]
 
 
 def test_h5seurat():

@@ -61,6 +61,7 @@ LOGS = [
     ("1 2 3 NA 4\n5 6\n", "--sequences --skip-bad-lines", {5: [6]}),
     ('{"uid": 1, "items": [5, 6], "ts": [9, 8]}\n', "--sequences", {1: [6, 5]}),
     ('{"x":{"uid":"}"},"uid":"\\u00e9\\ud83d\\ude00","iid":"4"}\r\n\n{"iid":5,"uid":"é😀"}', "", {"é😀": [4, 5]}),
+    ('# from the shop, in March\n{"uid":1,"iid":2}\n# {"uid":1,"iid":9}\n{"uid":1,"iid":3}\n', "", {1: [2, 3]}),
     ('{"uid":1,"iid":2}\n{"uid":1,"iid":3,"buy":true}\n', "--where buy=true", {1: [3]}),
 ]
 
@@ -157,6 +158,7 @@ def rows(option, source):
         'sep=,\nRows\n""\nrow\n4\n0\n2',
         "4;0|2 # three",
         '"","x"\n"1",4\n"2",0\n"3",2',
+        '"x"\n"1" 4\n"2" 0\n"3" 2',
         ",0\n7,4\n8,0\n9,2",
         "Top 3\nrow\n4\n0e0\n2.0",
     ],
@@ -220,6 +222,7 @@ def test_embeddings_with_text_ids(text):
         ("4,0.5\n7,1.5\nSum,2.0\n", "line 3 has the only id that is a word"),
         ("id,x,y\n4,0.5,\n", "header has 3 columns"),
         ("pen,NA,NA\nink,1,2\n", "line 1"),
+        ("5:0.5,1.5\n7:2.5,0.5\n", "end in a colon and a number"),
         ("5 2\n1 0.5 0.5\n", "announces 5"),
     ],
 )

@@ -13,6 +13,8 @@
 /* A value that has commas is looked for across this many parts of a list. */
 enum { MOST_PARTS = 16 };
 
+#define HEADINGS "gene,genes,gene_name,gene_symbol,symbol,feature,features,cell,cells,cell_id,barcode,barcodes,index"
+
 static ts_status find_role(const ts_annotated *input, int role, int *axis, ts_error *error)
 {
     if (!input->cells)
@@ -66,6 +68,28 @@ static ts_status number_axes(const ts_annotated *input, const char *parameter, t
     return TS_OK;
 }
 
+static ts_status number_lists(const ts_annotated *input, ts_selection_options *positions, ts_error *error)
+{
+    return number_axes(input, TS_PARAM(take), &positions->take, error)
+               ? error->status
+               : number_axes(input, TS_PARAM(mask), &positions->mask, error);
+}
+
+ts_status ts_number_named_axes(ts_selection_options *positions, const ts_node *node, ts_error *error)
+{
+    if (!names_an_axis(&positions->take) && !names_an_axis(&positions->mask))
+        return TS_OK;
+    ts_cells cells = {0};
+    ts_annotated input = {node->name};
+    ts_status status = ts_is_in_cells(node) ? ts_cells_open(&cells, node, error) : TS_OK;
+    if (status == TS_OK) {
+        input.cells = cells.format && ts_cells_axes_of(&cells, node, &input.axes) ? &cells : NULL;
+        status = number_lists(&input, positions, error);
+    }
+    ts_cells_close(&cells);
+    return status;
+}
+
 ts_status ts_annotated_column(const ts_annotated *input, const char *name, const ts_element **column, int *axis,
                               ts_error *error)
 {
@@ -113,6 +137,16 @@ static ts_status find_rows(const ts_annotation *index, int64_t rows, ts_buffer *
     return TS_OK;
 }
 
+/* Whether the first line, which names no row, heads the list. pandas heads an unnamed column with 0. */
+static bool is_headed(const ts_name_list *names, const ts_annotation *index)
+{
+    const char *first = names->text.data;
+    return names->count > 1 &&
+           (names->has_heading || strcmp(first, index->column->name) == 0 ||
+            ts_field_is_one_of(ts_field_of(first), HEADINGS) ||
+            (strcmp(first, "0") == 0 && !ts_field_is_digits(ts_field_of(first + strlen(first) + 1))));
+}
+
 static ts_status look_up(const ts_annotation *index, const int64_t *row_of, const ts_name_list *names,
                          const ts_axis *axis, ts_buffer *positions, ts_error *error)
 {
@@ -130,7 +164,7 @@ static ts_status look_up(const ts_annotation *index, const int64_t *row_of, cons
                                where) " selects all of "
                                       "them, or one by a column of unique ids",
                            line, frame, name);
-        if (row == NO_ROW && i == 0 && (names->has_heading || strcmp(name, index->column->name) == 0))
+        if (row == NO_ROW && i == 0 && is_headed(names, index))
             continue;
         if (row == NO_ROW) {
             ts_error_set(error, TS_FAILED, "line %" PRId64 ": no row of %s is named '%s'", line, frame, name);
@@ -289,9 +323,7 @@ ts_status ts_annotated_select(ts_selection *selection, const ts_annotated *input
 {
     ts_selection_options numbered = *positions;
     ts_axis_inputs names = options->names;
-    if (number_axes(input, TS_PARAM(take), &numbered.take, error) ||
-        number_axes(input, TS_PARAM(mask), &numbered.mask, error) ||
-        number_axes(input, TS_PARAM(names), &names, error) ||
+    if (number_lists(input, &numbered, error) || number_axes(input, TS_PARAM(names), &names, error) ||
         ts_selection_open(selection, inputs, &numbered, rank, shape, TS_LISTS_REORDER, lists, error))
         return error->status;
     if (is_square(input) && (rank != 2 || shape[0] != shape[1]) && options->where.count > 0)

@@ -13,6 +13,9 @@ typedef struct {
 /* Whether any option needs to know the input's cells and genes. */
 bool ts_needs_annotations(const ts_selection_options *positions, const ts_annotation_options *options);
 
+/* Gives the lists and masks of obs and var the numbers that those axes have in the matrix at `node`. */
+ts_status ts_number_named_axes(ts_selection_options *positions, const ts_node *node, ts_error *error);
+
 /* A data set, or one matrix of it, that is selected from. */
 typedef struct {
     const char *name;      /* for messages */

@@ -1,5 +1,6 @@
 #include "app/jobs/input/items.h"
 
+#include "app/jobs/input/annotations.h"
 #include "io/tensor/item_axis.h"
 #include "io/tree/tree_file.h"
 
@@ -117,9 +118,15 @@ static ts_status plan_sparse(ts_items *items, ts_items_plan *plan, const ts_item
     return TS_OK;
 }
 
-static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *node, const ts_items_request *request,
+static ts_status open_node(ts_items *items, ts_items_plan *plan, const ts_node *node, const ts_items_request *given,
                            ts_run *run, ts_error *error)
 {
+    ts_selection_options selection = given->selection ? *given->selection : (ts_selection_options){0};
+    ts_items_request numbered = *given;
+    const ts_items_request *request = &numbered;
+    numbered.selection = &selection;
+    if (ts_number_named_axes(&selection, node, error))
+        return error->status;
     items->tensor.assumed = request->assumed;
     if (request->tree_ids && ts_ids_open(&items->ids, node, "item", error))
         return TS_FAILED;
