@@ -100,7 +100,9 @@ def race_half(bench: Bench, millions: int, compression: str | None) -> None:
         Peer(name, anndata_slice, ["in.h5ad", backed, compression], threads=2, output="anndata.h5ad", summary=SAME)
         for name, backed in [("anndata, in memory", False), ("anndata, backed", True)]
     ]
-    rows = bench.race(work, half("in.h5ad"), peers, AtLeast(4), repeats=1 if compression else 3, published=True)
+    rows = bench.race(
+        work, half("in.h5ad"), peers, AtLeast(4), repeats=1 if compression else 3, published=not compression
+    )
     if peaks := [row.theirs.peak_bytes for row in rows if row.ratio]:
         bench.figure(f"{work}: memory against anndata's least", rows[0].ours.peak_bytes / min(peaks), "x", AtMost(0.1))
 

@@ -51,7 +51,7 @@ def two_ranks_against_one(bench: Bench) -> None:
         arguments = ["retrieve", "queries.h5", "--tree", "index.h5", "--top", 10, "--beam", 200, "--io", mode]
         two = Program(arguments, ranks=2, after_init=True, summary=checksums)
         one = replace(two, ranks=1, name="one rank", output="one.h5")
-        bench.race(work.format(mode), two, [one], AtLeast(1.8), published=mode == "root")
+        bench.race(work.format(mode), two, [one], AtLeast(1.8))
         reported = replace(two, arguments=[*arguments, "-o", "ours.h5", "--force"], output=None, summary=busy_percent)
         ((_, percent),) = bench.measure([reported], repeats=1)
         bench.figure(f"{work.format(mode)}: share of the time at work", percent, "%")
@@ -62,7 +62,7 @@ def ranks_against_threads(bench: Bench, arguments: Sequence[object]) -> None:
         ranks = Program([*arguments, "--io", mode], ranks=2, after_init=True, summary=checksums)
         threads = replace(ranks, ranks=1, threads=2, name="one rank of two threads", output="threads.h5")
         work = f"`{arguments[0]}`, two ranks, `--io {mode}`, after `MPI_Init`"
-        bench.race(work, ranks, [threads], Within(1.2), published=arguments is SAMPLE)
+        bench.race(work, ranks, [threads], Within(1.2), published=arguments is SAMPLE and mode == "root")
 
 
 def ten_times_the_input(bench: Bench, arguments: Sequence[object], tenth: str) -> None:

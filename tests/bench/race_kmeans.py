@@ -80,7 +80,7 @@ def against_scikit_learn(bench: Bench) -> None:
         return ratios[-1] < 1.1
 
     # The target is set for 20,000 items. With the quick run's few, start-up and syncing are much of our time.
-    bench.race(work, ours, [peer], None if bench.quick else AtLeast(100), same=compare, repeats=3, published=True)
+    bench.race(work, ours, [peer], None if bench.quick else AtLeast(100), same=compare, repeats=3)
     for ratio in ratios:
         bench.figure("The same: squared distances over all layers, against scikit-learn's", ratio, "x", AtMost(1.02))
 
@@ -93,7 +93,7 @@ def at_full_size(bench: Bench) -> None:
     write_embeddings("large.npy", items)
     ours = Program(["tree", "build", "large.npy", "--method", "kmeans"], threads=2, summary=recorded_spread)
     [(timing, _)] = bench.measure([ours], repeats=1)
-    bench.figure(work, timing.seconds[0], "s", AtMost(60), published=True)
+    bench.figure(work, timing.seconds[0], "s", AtMost(60))
     bench.figure("The same: peak memory", timing.peak_bytes / 2**20, "MiB")
 
 

@@ -217,7 +217,7 @@ def against_peers(bench: Bench, data: Data) -> None:
     ):
         bench.race(work, ours, [peer], AtLeast(target), unit="example", published=True)
     ours, peer = side("treeslice", library, data, steps // 8, True), side("NumPy", with_numpy, data, steps // 12, True)
-    bench.race(f"{work}, with the history's ancestors", ours, [peer], AtLeast(1.5), unit="example", published=True)
+    bench.race(f"{work}, with the history's ancestors", ours, [peer], AtLeast(1.5), unit="example")
 
 
 def at_full_size(bench: Bench, small: Data) -> None:
@@ -229,7 +229,7 @@ def at_full_size(bench: Bench, small: Data) -> None:
     large.make(events, items)
     [(_, found)] = bench.measure([Peer("treeslice", first_batch, [large], summary=dict)], repeats=2)
     bench.figure(f"{work}: loading and checking the files", found["loading"], "s")
-    bench.figure(f"{work}: from there to the first batch", found["first"], "s", AtMost(3), published=True)
+    bench.figure(f"{work}: from there to the first batch", found["first"], "s", AtMost(3))
     allowed = 8 + 32 * items / events
     bench.figure("The same: memory beyond the events and the tree", found["bytes"], "bytes an event", AtMost(allowed))
     steps = bench.size(1000, quick=300)

@@ -72,7 +72,7 @@ def races(bench: Bench) -> None:
         arguments = ["in.h5", "wanted.npy", "peer.h5"]
         peer = Peer("h5py + NumPy", numpy_take, arguments, threads=2, output="peer.h5", summary=BAGS)
         work = f"`slice` of bags, half of them by a list, {order}, two cores"
-        bench.race(work, ours, [peer], AtLeast(1.5), published=order == "shuffled")
+        bench.race(work, ours, [peer], AtLeast(1.5))
 
     ours = Program(["lod", "append", "in.h5", "in.h5"], threads=2, summary=BAGS)
     peer = Peer("h5py + NumPy", numpy_append, ["in.h5", "peer.h5"], threads=2, output="peer.h5", summary=BAGS)

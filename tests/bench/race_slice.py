@@ -135,7 +135,7 @@ def race_gzip(bench: Bench, millions: int) -> None:
             Peer("h5py + SciPy", scipy_slice, arguments, threads=2, output="scipy.h5", summary=matrix_digest),
             Peer("anndata, backed", anndata_slice, arguments, threads=2, output="anndata.h5", summary=matrix_digest),
         ]
-        bench.race(work, ours, peers, AtLeast(target), repeats=3, published=listed != "shuffled.npy")
+        bench.race(work, ours, peers, AtLeast(target), repeats=3, published=not listed)
         sizes = [os.path.getsize(peer.output) for peer in peers if peer.output and os.path.exists(peer.output)]
         if compression and sizes:
             bench.figure(f"{work}: size against the peers'", os.path.getsize("ours.h5") / min(sizes), "x", AtMost(1.1))

@@ -114,7 +114,7 @@ def races(bench: Bench) -> None:
         if bench.wants(work):
             save_arrays(form, 32)
             ours, peers = sides(form, 50)
-            bench.race(work, ours, peers[:1], AtLeast(4), published=form == "CSR")
+            bench.race(work, ours, peers[:1], AtLeast(4))
             bench.add(beside_floor(bench, work, ours))
 
     millions = bench.size(10, quick=2)

@@ -41,7 +41,7 @@ def races(bench: Bench) -> None:
         scipy.io.mmwrite("in.mtx", scipy.sparse.coo_array((values, places)), symmetry="general")
         ours = Program(["slice", "in.mtx"], threads=2, summary=COO)
         peer = Peer("SciPy + h5py", scipy_read, ["in.mtx", 2, "peer.h5"], threads=2, output="peer.h5", summary=COO)
-        bench.race(f"Matrix Market to HDF5, {field}, two cores", ours, [peer], AtLeast(1), published=field == "real")
+        bench.race(f"Matrix Market to HDF5, {field}, two cores", ours, [peer], AtLeast(1))
 
         # `info` parses and stores every entry too, and the race above compares them.
         for threads, cores in [(1, "one core"), (2, "two cores")]:

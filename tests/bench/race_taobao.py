@@ -67,4 +67,4 @@ def races(bench: Bench) -> None:
     bench.figure(f"{work}: `windows` writes", Path("examples.h5").stat().st_size / cutting / 1e6, "MB/s")
     bench.figure(f"{work}: peak memory of `import`", peak_bytes / rows, "bytes a row", memory)
     total, target = importing + building + cutting, None if bench.quick else AtMost(120)
-    bench.figure(f"{work}: `import`, `tree build` and `windows`", total, "s", target, published=True)
+    bench.figure(f"{work}: `import`, `tree build` and `windows`", total, "s", target)

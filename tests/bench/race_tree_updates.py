@@ -80,7 +80,7 @@ def reassignment(bench: Bench) -> None:
     [(timing, (before, after))] = bench.measure([Program(learning, output=None, threads=2, summary=objectives)], 1)
     if after <= before:
         raise AssertionError(f"{work}: the objective went from {before} to {after}")
-    bench.figure(work, timing.seconds[0], "s", AtMost(60), published=True)
+    bench.figure(work, timing.seconds[0], "s", AtMost(60))
     bench.figure("The same: peak memory", timing.peak_bytes / 2**20, "MiB")
 
 
