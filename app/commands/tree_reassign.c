@@ -8,7 +8,7 @@ static const ts_option flags[] = {
     {"ids", "INPUT", TS_OPTION_TEXT, AT(queries.ids), "The item of each row of a matrix of summed queries"},
     {"embeddings", "INPUT", TS_OPTION_TEXT, AT(embeddings),
      "Use and store these node embeddings: the root's, then in layer order"},
-    {"gap", "D", TS_OPTION_INTEGER, AT(gap), "Layers to decide at once; by default as many as offer 64 nodes", .low = 1,
+    {"gap", "D", TS_OPTION_INTEGER, AT(gap), "Layers to decide at once; by default as many as offer 8 nodes", .low = 1,
      .high = TS_MAX_LAYERS},
     {0},
 };

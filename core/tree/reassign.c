@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MOST_TARGETS = 64, MOST_PASSES = 8, GRAIN = 8192 };
+/* With no more targets than a shortlist holds, no item is scored twice in a step. */
+enum { MOST_TARGETS = 8, MOST_PASSES = 8, GRAIN = 8192 };
 
 /* Starts zeroed, but for what it borrows. */
 typedef struct {

@@ -25,7 +25,7 @@ typedef struct {
     ts_item_scorer *score;
     void *context;
 
-    int64_t gap; /* 0 for as many layers as give an item at most 64 nodes to pick from, and at least one */
+    int64_t gap; /* 0 for as many layers as give an item at most 8 nodes to pick from, and at least one */
 } ts_reassign_options;
 
 typedef struct {
