@@ -215,6 +215,11 @@ struct ArrowArrayStream; /* Arrow's C stream interface */
 TREESLICE_API treeslice_status treeslice_events_from_arrow(treeslice_events *events, struct ArrowArrayStream *stream,
                                                            const treeslice_columns *columns, treeslice_error *error);
 
+/* `import` of `count` sets of events, which need the ids of their users and items. Ties in time go to the earlier set.
+ * Text ids are matched by name: the first set keeps its numbers, and new names follow the highest. */
+TREESLICE_API treeslice_status treeslice_events_merge(treeslice_events *merged, const treeslice_events *parts,
+                                                      int64_t count, treeslice_error *error);
+
 /* Which events to hold out. Set one of the first three. */
 typedef struct {
     int64_t last;   /* so many of each user's last events */

@@ -42,6 +42,9 @@ static const ts_option flags[] = {
     {"time-unit", TS_TIME_CHOICES, TS_OPTION_CHOICE, AT(job.log.time_unit),
      "The unit of times that are numbers, if their size does not tell", .optional = true},
     {"time-format", "FORMAT", TS_OPTION_TEXT, AT(job.log.time_format), "How dates are written, as for strptime"},
+    {"memory", "BYTES", TS_OPTION_BYTES, AT(job.memory),
+     "What a rank may hold before it spills to disk, such as 512M (default: half its share of the node)", .low = TS_KIB,
+     .high = (int64_t)1 << 50},
     {0},
 };
 
@@ -92,10 +95,11 @@ static ts_status run(void *parsed, ts_invocation *call, ts_error *error)
 
 const ts_command ts_import_command = {
     .name = "import",
-    .arguments = "LOG... -o OUT",
+    .arguments = "[EVENTS] LOG... -o OUT",
     .summary = "Turn logs in CSV or JSON Lines into each user's events in time order",
     .example = "treeslice import UserBehavior.csv --user 1 --item 2 --category 3 --time 5 -o events.h5\n"
-               "treeslice import ratings.csv --where 'rating>=4' --categories movies.csv -o events.h5",
+               "treeslice import ratings.csv --where 'rating>=4' --categories movies.csv -o events.h5\n"
+               "treeslice import events.h5 today.csv -o merged.h5",
     .min_inputs = 1,
     .max_inputs = INT_MAX,
     .options_bytes = sizeof(import_flags),

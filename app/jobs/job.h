@@ -8,6 +8,7 @@
 #include "core/slice/selection.h"
 #include "io/fs/atomic_file.h"
 #include "io/output/output.h"
+#include "partition/mpi/comm.h"
 
 #include <stdatomic.h>
 
@@ -15,6 +16,7 @@
 typedef struct {
     ts_inputs *inputs; /* the files that this rank has opened for reading */
     ts_report *report;
+    const ts_comm *comm; /* for the load step of a job that loads together */
     ts_isa isa;
     bool dry_run;
     int readers; /* ranks that run open */
@@ -53,6 +55,10 @@ typedef struct {
 
     /* If set, the output is a folder of such files, which open adds to run->output with ts_output_add_file. */
     ts_member_predicate *is_member;
+
+    /* If set, every rank runs load, and they leave all that they read with the root. So only the root opens and reads.
+     */
+    bool loads_together;
 
     /* On every rank: keeps the job's options, which outlive it, in a zeroed state. */
     ts_replicated (*init)(void *state, const void *options);

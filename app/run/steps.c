@@ -18,6 +18,7 @@ ts_run ts_run_context(ts_runner *runner)
     const int64_t largest = settings->batch_bytes ? settings->batch_bytes : ts_engine_largest_batch(runner->comm);
     return (ts_run){.inputs = runner->inputs,
                     .report = &runner->report,
+                    .comm = runner->comm,
                     .isa = settings->isa,
                     .dry_run = settings->dry_run,
                     .batch_bytes = settings->batch_bytes ? largest : ts_min(USUAL_BATCH, largest),
@@ -61,7 +62,7 @@ ts_status ts_task_begin(ts_task *task, ts_runner *runner, const ts_job *job, con
         task->replicated = job->init(task->state, options);
         run->output = (folder ? ts_outputs_set_folder : ts_outputs_add)(&task->outputs, settings->output, error);
     }
-    if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && task->job->compute)
+    if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && job->compute && !job->loads_together)
         task->plan.flow = TS_RANKS_READ;
     run->readers = task->plan.flow == TS_RANKS_READ ? comm->ranks : 1;
     if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
@@ -142,7 +143,9 @@ static ts_status step(ts_task *task, bool here, ts_status (*run)(void *, ts_run 
 
 ts_status ts_task_load(ts_task *task, ts_error *error)
 {
-    return step(task, ts_task_is_root(task), task->job->load, error) ? error->status : replicate(task, error);
+    return step(task, ts_task_is_root(task) || task->job->loads_together, task->job->load, error)
+               ? error->status
+               : replicate(task, error);
 }
 
 void ts_task_borrow_loaded(ts_task *task, const ts_task *loaded)

@@ -22,6 +22,20 @@ static inline int64_t ts_pairs_run_end(const ts_pair *pairs, int64_t count, int6
     return end;
 }
 
+/* How many of `count` rising numbers are below `bound`. */
+static inline int64_t ts_lower_bound(const int64_t *numbers, int64_t count, int64_t bound)
+{
+    int64_t low = 0;
+    for (int64_t high = count; low < high;) {
+        const int64_t middle = low + (high - low) / 2;
+        if (numbers[middle] < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* How many bits the distance from `lowest` to `highest` takes. */
 static inline int ts_bits_between(int64_t lowest, int64_t highest)
 {

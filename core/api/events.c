@@ -1,6 +1,5 @@
 #include "core/api/events.h"
 
-#include "core/algo/numbering.h"
 #include "core/base/parallel.h"
 #include "core/events/split.h"
 
@@ -9,17 +8,11 @@
 
 enum { GRAIN = 1 << 16 };
 
-typedef struct {
-    ts_sequences sequences;
-    ts_buffer names[TS_API_ROLES];
-    ts_numbering numbering[TS_API_ROLES];
-} event_storage;
-
 void treeslice_events_free(treeslice_events *events)
 {
     if (!events)
         return;
-    event_storage *storage = events->storage;
+    ts_api_event_storage *storage = events->storage;
     if (storage) {
         ts_sequences_free(&storage->sequences);
         for (int role = 0; role < TS_API_ROLES; role++)
@@ -60,20 +53,20 @@ static void number_rows(void *context, int64_t first, int64_t end)
     }
 }
 
-static ts_status describe_ids(treeslice_ids *ids, ts_string_dict *names, ts_buffer *text, ts_numbering *numbering,
+/* Lists the names of `ids`, if they are text, and adds any new ones to their numbering. */
+static ts_status describe_ids(treeslice_ids *ids, const ts_string_dict *names, ts_buffer *text, ts_numbering *numbering,
                               ts_error *error)
 {
     ts_buffer list = {0};
-    bool failed = names->shards && ts_string_dict_number(names, error);
-    const int64_t count = names->numbered.size / (int64_t)sizeof(ts_pair);
-    failed = failed || (count > 0 && ts_string_dict_list(names, NULL, count, &list, error));
+    const int64_t count = names->shards ? ids->count : 0;
+    bool failed = count > 0 && ts_string_dict_list(names, ids->ids, count, &list, error);
     const char *const *texts = list.data;
     for (int64_t i = 0; i < count && !failed; i++)
         failed = ts_buffer_append(text, texts[i], (int64_t)strlen(texts[i]) + 1, error);
-    *numbering = ts_numbering_whole();
     if (!failed)
-        ts_numbering_extend(numbering, NULL, texts, count);
-    *ids = (treeslice_ids){count, NULL, text->data, text->size, numbering->values, (int64_t)2 * numbering->steps};
+        ts_numbering_extend(numbering, ids->ids, texts, count);
+    *ids =
+        (treeslice_ids){ids->count, ids->ids, text->data, text->size, numbering->values, (int64_t)2 * numbering->steps};
     ts_buffer_free(&list);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -84,36 +77,46 @@ static treeslice_ragged ragged_of(int64_t lists, const ts_buffer *offsets, const
     return (treeslice_ragged){lists, at, {values->data, at[lists], width}};
 }
 
+ts_status ts_api_events_describe(treeslice_events *events, const ts_string_dict names[TS_API_ROLES], bool has_times,
+                                 bool has_categories, ts_time_unit unit, ts_error *error)
+{
+    ts_api_event_storage *storage = events->storage;
+    ts_sequences *own = &storage->sequences;
+    if (!has_times)
+        ts_buffer_free(&own->times);
+    events->sequences = ragged_of(own->users, &own->offsets, &own->values, own->value_type.width);
+    events->times = own->times.data;
+    events->time_unit = ts_time_unit_name(unit);
+    events->users = (treeslice_ids){own->users, own->user_ids.data};
+    events->items = (treeslice_ids){own->items.count, own->items.ids.data};
+    events->categories.count = names[TS_API_CATEGORY].numbered.size / (int64_t)sizeof(ts_pair);
+    events->item_counts = own->items.counts.data;
+    events->item_categories = has_categories ? own->items.categories.data : NULL;
+    treeslice_ids *ids[TS_API_ROLES] = {&events->users, &events->items, &events->categories};
+    for (int role = 0; role < TS_API_ROLES; role++)
+        if ((role != TS_API_CATEGORY || has_categories) &&
+            describe_ids(ids[role], &names[role], &storage->names[role], &storage->numbering[role], error))
+            return TS_FAILED;
+    return TS_OK;
+}
+
 ts_status ts_api_events_build(treeslice_events *events, ts_api_log *log, ts_error *error)
 {
-    event_storage *storage = events->storage = ts_allocate(1, sizeof *storage, error);
+    ts_api_event_storage *storage = events->storage = ts_allocate(1, sizeof *storage, error);
     if (!storage)
         return TS_FAILED;
-    treeslice_ids *ids[TS_API_ROLES] = {&events->users, &events->items, &events->categories};
     bool any_text = false;
     for (int role = 0; role < TS_API_ROLES; role++) {
         any_text |= log->names[role].shards != NULL;
-        if ((role != TS_API_CATEGORY || log->has_categories) &&
-            describe_ids(ids[role], &log->names[role], &storage->names[role], &storage->numbering[role], error))
+        storage->numbering[role] = ts_numbering_whole();
+        if (log->names[role].shards && ts_string_dict_number(&log->names[role], error))
             return TS_FAILED;
     }
     if (any_text)
         ts_parallel_for(log->rows.count, GRAIN, number_rows, log);
-    ts_sequences *own = &storage->sequences;
-    if (ts_sequences_build(own, &log->rows, ts_time_ratio(log->unit, log->tick), error))
+    if (ts_sequences_build(&storage->sequences, &log->rows, ts_time_ratio(log->unit, log->tick), error))
         return TS_FAILED;
-    if (!log->has_times)
-        ts_buffer_free(&own->times);
-    events->sequences = ragged_of(own->users, &own->offsets, &own->values, own->value_type.width);
-    events->times = own->times.data;
-    events->time_unit = ts_time_unit_name(log->unit);
-    events->users.count = own->users;
-    events->users.ids = own->user_ids.data;
-    events->items.count = own->items.count;
-    events->items.ids = own->items.ids.data;
-    events->item_counts = own->items.counts.data;
-    events->item_categories = log->has_categories ? own->items.categories.data : NULL;
-    return TS_OK;
+    return ts_api_events_describe(events, log->names, log->has_times, log->has_categories, log->unit, error);
 }
 
 typedef struct {
@@ -168,7 +171,7 @@ static ts_status take_training(treeslice_events *train, const ts_split *plan, co
     const ts_integers values = ts_api_integers(events->sequences.values), times = {events->times, values.count, 8};
     const ts_integers items = {events->items.ids, events->items.ids ? events->items.count : 0, 8};
     *train = *events;
-    event_storage *storage = train->storage = ts_allocate(1, sizeof *storage, error);
+    ts_api_event_storage *storage = train->storage = ts_allocate(1, sizeof *storage, error);
     if (!storage)
         return TS_FAILED;
     ts_sequences *own = &storage->sequences;

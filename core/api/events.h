@@ -1,6 +1,7 @@
 /* Making public events of a log's rows. */
 #pragma once
 
+#include "core/algo/numbering.h"
 #include "core/algo/string_dict.h"
 #include "core/api/call.h"
 #include "core/events/sequences.h"
@@ -18,6 +19,20 @@ typedef struct {
 
 /* Uses up the rows, of which there is at least one. */
 ts_status ts_api_events_build(treeslice_events *events, ts_api_log *log, ts_error *error);
+
+/* What treeslice_events.storage points to. */
+typedef struct {
+    ts_sequences sequences;
+    ts_buffer names[TS_API_ROLES];
+    ts_numbering numbering[TS_API_ROLES];
+} ts_api_event_storage;
+
+/* Points events at their storage, which has the sequences and the numberings so far. Text ids have been numbered. */
+ts_status ts_api_events_describe(treeslice_events *events, const ts_string_dict names[TS_API_ROLES], bool has_times,
+                                 bool has_categories, ts_time_unit unit, ts_error *error);
+
+/* The numbering that ids state, or else the one that their names have. */
+ts_status ts_api_numbering(ts_numbering *numbering, const treeslice_ids *ids, ts_error *error);
 
 void ts_api_log_free(ts_api_log *log);
 

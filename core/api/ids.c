@@ -1,6 +1,5 @@
 /* The public check that two objects mean the same by their numbers. */
-#include "core/algo/numbering.h"
-#include "core/api/call.h"
+#include "core/api/events.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,6 +43,15 @@ static ts_status load_numbering(side *own, ts_error *error)
         return error->status;
     ts_numbering_extend_names(&own->numbering, &own->names);
     return TS_OK;
+}
+
+ts_status ts_api_numbering(ts_numbering *numbering, const treeslice_ids *ids, ts_error *error)
+{
+    side own = {ids};
+    const ts_status status = load_numbering(&own, error);
+    *numbering = own.numbering;
+    ts_names_free(&own.names);
+    return status;
 }
 
 treeslice_status treeslice_ids_match(const treeslice_ids *first, const treeslice_ids *second, int64_t *numbering,

@@ -1,12 +1,18 @@
 /* Counting how often each user met each item, in buckets of time. */
 #pragma once
 
-#include "core/events/sequences.h"
+#include "core/events/merge.h"
 
 typedef struct {
     int64_t user, item, bucket, count;
 } ts_count;
 
-/* Fills `counts` with a ts_count for each distinct (user, item, bucket), in that order. An event's bucket is its time
- * over `bucket_length`, rounded down; a length of 0 makes one bucket. Frees the sequences' values and times. */
-ts_status ts_count_events(ts_sequences *sequences, int64_t bucket_length, ts_buffer *counts, ts_error *error);
+/* A time over `length`, rounded down; a length of 0 makes one bucket. */
+static inline int64_t ts_bucket_of(int64_t time, int64_t length)
+{
+    return length == 0 ? 0 : time / length - (time % length < 0);
+}
+
+/* Fills `counts` with a ts_count for each distinct (user, item, bucket), in that order, on the calling thread. The
+ * events' values have `width` bytes, and they need times only if there is a `bucket_length`. */
+ts_status ts_count_events(ts_merged *events, int width, int64_t bucket_length, ts_buffer *counts, ts_error *error);

@@ -24,21 +24,13 @@ void ts_log_rows_free(ts_log_rows *rows)
     rows->count = 0;
 }
 
-void ts_item_list_free(ts_item_list *list)
-{
-    ts_buffer_free(&list->ids);
-    ts_buffer_free(&list->categories);
-    ts_buffer_free(&list->counts);
-    list->count = 0;
-}
-
 void ts_sequences_free(ts_sequences *sequences)
 {
     ts_buffer_free(&sequences->user_ids);
     ts_buffer_free(&sequences->offsets);
     ts_buffer_free(&sequences->times);
     ts_buffer_free(&sequences->values);
-    ts_item_list_free(&sequences->items);
+    ts_id_list_free(&sequences->items);
 }
 
 static void set_value(ts_sequences *sequences, int64_t event, int64_t item)
@@ -139,7 +131,7 @@ static ts_status find_runs(const ts_pair *pairs, int64_t count, int shift, ts_bu
 }
 
 typedef struct {
-    ts_item_list *list;
+    ts_id_list *list;
     const ts_pair *rows;
 } item_listing;
 
@@ -157,7 +149,7 @@ static void list_items(void *context, int64_t first, int64_t end)
     }
 }
 
-ts_status ts_item_list_take(ts_item_list *list, ts_pair *items, int64_t rows, ts_error *error)
+ts_status ts_list_items(ts_id_list *list, ts_pair *items, int64_t rows, ts_error *error)
 {
     if (sort_pairs(items, rows, error) || find_runs(items, rows, 0, &list->counts, &list->count, error) ||
         ts_buffer_resize(&list->ids, list->count, sizeof(int64_t), error) ||
@@ -168,28 +160,6 @@ ts_status ts_item_list_take(ts_item_list *list, ts_pair *items, int64_t rows, ts
     for (int64_t item = 0; item < list->count; item++)
         counts[item] = counts[item + 1] - counts[item];
     return TS_OK;
-}
-
-static void join(const ts_item_list *list, int64_t *column, const ts_item_list *from, const int64_t *from_column,
-                 int64_t missing)
-{
-    const int64_t *ids = list->ids.data;
-    const int64_t *from_ids = from->ids.data;
-    for (int64_t i = 0, j = 0; i < list->count; i++) {
-        while (j < from->count && from_ids[j] < ids[i])
-            j++;
-        column[i] = j < from->count && from_ids[j] == ids[i] ? from_column[j] : missing;
-    }
-}
-
-void ts_item_list_copy_categories(ts_item_list *list, const ts_item_list *from)
-{
-    join(list, list->categories.data, from, from->categories.data, TS_NO_CATEGORY);
-}
-
-void ts_item_list_copy_counts(ts_item_list *list, const ts_item_list *from)
-{
-    join(list, list->counts.data, from, from->counts.data, 0);
 }
 
 /* A user and a time share one sort key. Each goes in as its distance from the lowest or, where that leaves too few
@@ -345,107 +315,12 @@ ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t
     sequences->events = rows->count;
 
     /* Once the items are listed, their pairs serve as working space. */
-    bool failed = copy_values(&job, error) ||
-                  ts_item_list_take(&sequences->items, rows->items.data, rows->count, error) || pack(&job, error) ||
-                  ts_radix_sort(rows->user_times.data, rows->items.data, rows->count, error);
+    bool failed = copy_values(&job, error) || ts_list_items(&sequences->items, rows->items.data, rows->count, error) ||
+                  pack(&job, error) || ts_radix_sort(rows->user_times.data, rows->items.data, rows->count, error);
     ts_buffer_free(&rows->items);
     failed = failed || unpack(&job, error);
     ts_log_rows_free(rows);
     ts_buffer_free(&job.user.ranked);
     ts_buffer_free(&job.time.ranked);
     return failed ? TS_FAILED : TS_OK;
-}
-
-static void drop_unseen_items(ts_item_list *list)
-{
-    int64_t *ids = list->ids.data;
-    int64_t *categories = list->categories.data;
-    int64_t *counts = list->counts.data;
-    int64_t kept = 0;
-    for (int64_t i = 0; i < list->count; i++) {
-        ids[kept] = ids[i];
-        categories[kept] = categories[i];
-        counts[kept] = counts[i];
-        kept += counts[i] > 0;
-    }
-    list->count = kept;
-}
-
-/* Takes events, given by their items, out of the counts. */
-static ts_status subtract_counts(ts_item_list *list, ts_pair *events, int64_t count, ts_error *error)
-{
-    if (sort_pairs(events, count, error))
-        return TS_FAILED;
-    const int64_t *ids = list->ids.data;
-    for (int64_t i = 0, item = 0; i < count; i++) {
-        while (ids[item] != events[i].key)
-            item++;
-        ((int64_t *)list->counts.data)[item]--;
-    }
-    drop_unseen_items(list);
-    return TS_OK;
-}
-
-ts_status ts_sequences_keep(ts_sequences *sequences, int64_t fewest, int64_t most, ts_error *error)
-{
-    ts_buffer scratch = {0}; /* only the pages that get written take memory */
-    if (ts_buffer_resize(&scratch, sequences->events, sizeof(ts_pair), error))
-        return TS_FAILED;
-    const ts_integers values = ts_sequences_values(sequences);
-    int64_t *offsets = sequences->offsets.data;
-    int64_t *user_ids = sequences->user_ids.data;
-    int64_t *times = sequences->times.data;
-    ts_pair *dropped = scratch.data;
-    int64_t users = 0;
-    int64_t events = 0;
-    for (int64_t user = 0, event = 0; user < sequences->users; user++) {
-        const int64_t end = offsets[user + 1];
-        if (end - event < fewest || end - event > most) {
-            for (; event < end; event++)
-                *dropped++ = (ts_pair){ts_integers_at(values, event), 0};
-            continue;
-        }
-        for (; event < end; event++, events++) {
-            times[events] = times[event];
-            set_value(sequences, events, ts_integers_at(values, event));
-        }
-        user_ids[users++] = user_ids[user];
-        offsets[users] = events;
-    }
-    const ts_status status = subtract_counts(&sequences->items, scratch.data, sequences->events - events, error);
-    sequences->users = users;
-    sequences->events = events;
-    ts_buffer_free(&scratch);
-    return status;
-}
-
-typedef struct {
-    ts_sequences *sequences;
-    const int64_t *numbers; /* by old id */
-} renumbering;
-
-static void renumber_values(void *context, int64_t first, int64_t end)
-{
-    const renumbering *job = context;
-    const ts_integers values = ts_sequences_values(job->sequences);
-    for (int64_t i = first; i < end; i++)
-        set_value(job->sequences, i, job->numbers[ts_integers_at(values, i)]);
-}
-
-ts_status ts_sequences_renumber_items(ts_sequences *sequences, ts_error *error)
-{
-    int64_t *ids = sequences->items.ids.data;
-    const int64_t count = sequences->items.count;
-    if (ids[count - 1] == count)
-        return TS_OK;
-    int64_t *numbers = ts_allocate(ids[count - 1] + 1, sizeof *numbers, error);
-    if (!numbers)
-        return TS_FAILED;
-    for (int64_t i = 0; i < count; i++) {
-        numbers[ids[i]] = i + 1;
-        ids[i] = i + 1;
-    }
-    for_each_part(sequences->events, renumber_values, &(renumbering){sequences, numbers});
-    free(numbers);
-    return TS_OK;
 }

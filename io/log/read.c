@@ -5,13 +5,14 @@
 #include "io/log/parse.h"
 #include "io/text/source.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-enum { SLOTS_PER_THREAD = 4 };
+enum { SLOTS_PER_THREAD = 4, LINE_SEARCH = 1 << 16 };
 
 typedef struct {
     ts_log_block block;
@@ -26,8 +27,12 @@ typedef struct {
     ts_source file;
     ts_log_format format;
     ts_log_parser parser;
-    int64_t line;                    /* of the next block that is merged */
+    int64_t line;  /* of the next block that is merged */
+    bool relative; /* that is counted from the start of the share */
+    ts_log_share *share;
     int64_t bytes_before, all_bytes; /* as stored, of the files before this one and of all */
+    int64_t emptied_at;              /* where in those the rows that are held began */
+    int64_t position;                /* and where they end */
 } log_reader;
 
 typedef struct {
@@ -36,7 +41,7 @@ typedef struct {
     slot *slots;
     int size;
     int64_t taken, merged;
-    bool ended;
+    bool ended, full; /* no more blocks are taken; or none until the rows have been taken away */
     ts_error failure;
 } ring;
 
@@ -63,18 +68,22 @@ static ts_status merge_block(log_reader *reader, const ts_log_block *block, int6
 {
     ts_log *log = reader->log;
     if (block->bad > 0 && log->skipped == 0) {
-        log->first_skipped = block->cause;
-        ts_error_at(&log->first_skipped, "%s: line %" PRId64, reader->file.name, reader->line + block->first_bad);
-        if (!reader->parser.options->skip_bad_lines)
-            return ts_fail(error, "%s (" TS_PARAM(skip_bad_lines) " skips such lines)", log->first_skipped.message);
+        log->first_bad = (ts_bad_line){.line = reader->line + block->first_bad, reader->relative, block->cause};
+        memcpy(log->first_bad.file, reader->file.name, sizeof reader->file.name);
+        log->stopped = !reader->parser.options->skip_bad_lines;
+        if (log->stopped)
+            return ts_bad_line_describe(&log->first_bad, true, error);
     }
     reader->line += block->lines;
     log->skipped += block->bad;
     log->filtered += reader->parser.options->categories_only ? 0 : block->filtered;
     log->unit = block->unit > log->unit ? block->unit : log->unit;
     reader->rows->count += block->rows.count;
+    reader->position = reader->bytes_before + position;
+    const int64_t to_come = ts_min(reader->all_bytes, reader->share->end) - reader->emptied_at;
+    const int64_t most = log->on_full ? ts_clamp(log->most_rows / ts_max(reader->rows->count, 1) + 1, 1, 512) : 512;
     const double growth =
-        1.25 * (double)ts_clamp(reader->all_bytes / ts_max(reader->bytes_before + position, 1) + 1, 1, 512);
+        1.25 * (double)ts_clamp(to_come / ts_max(reader->position - reader->emptied_at, 1) + 1, 1, most);
     if (append_pairs(&reader->rows->user_times, &block->rows.user_times, block->rows.count, growth, error))
         return TS_FAILED;
     return append_pairs(&reader->rows->items, &block->rows.items, block->rows.count, growth, error);
@@ -83,9 +92,9 @@ static ts_status merge_block(log_reader *reader, const ts_log_block *block, int6
 /* Reads the next block, or returns NULL at the end. The caller holds the lock. */
 static slot *take_block(log_reader *reader, ring *blocks)
 {
-    while (!blocks->ended && blocks->taken - blocks->merged == blocks->size)
+    while (!blocks->ended && !blocks->full && blocks->taken - blocks->merged == blocks->size)
         pthread_cond_wait(&blocks->moved, &blocks->lock);
-    if (blocks->ended)
+    if (blocks->ended || blocks->full)
         return NULL;
     slot *next = &blocks->slots[blocks->taken++ % blocks->size];
     blocks->ended =
@@ -106,7 +115,23 @@ static void merge_parsed(log_reader *reader, ring *blocks)
             blocks->ended = true;
         }
     }
+    blocks->full =
+        reader->log->on_full && reader->log->rows.count >= reader->log->most_rows && reader->rows == &reader->log->rows;
     pthread_cond_broadcast(&blocks->moved);
+}
+
+static void parse_blocks(log_reader *reader, ring *blocks)
+{
+    pthread_mutex_lock(&blocks->lock);
+    for (slot *own; (own = take_block(reader, blocks));) {
+        pthread_mutex_unlock(&blocks->lock);
+        if (own->failure.status == TS_OK && ts_log_parse(&reader->parser, &own->block, &own->failure) == TS_OK)
+            ts_log_enter_names(&reader->parser, &own->block, reader->log->ids, &own->failure);
+        pthread_mutex_lock(&blocks->lock);
+        own->parsed = true;
+        merge_parsed(reader, blocks);
+    }
+    pthread_mutex_unlock(&blocks->lock);
 }
 
 static ts_status read_blocks(log_reader *reader, ts_error *error)
@@ -116,19 +141,14 @@ static ts_status read_blocks(log_reader *reader, ts_error *error)
     blocks.slots = ts_allocate(blocks.size, sizeof(slot), error);
     if (!blocks.slots)
         return TS_FAILED;
-    reader->line = reader->format.first_line;
+    while (!blocks.ended && blocks.failure.status == TS_OK) {
 #pragma omp parallel
-    {
-        pthread_mutex_lock(&blocks.lock);
-        for (slot *own; (own = take_block(reader, &blocks));) {
-            pthread_mutex_unlock(&blocks.lock);
-            if (own->failure.status == TS_OK && ts_log_parse(&reader->parser, &own->block, &own->failure) == TS_OK)
-                ts_log_enter_names(&reader->parser, &own->block, reader->log->ids, &own->failure);
-            pthread_mutex_lock(&blocks.lock);
-            own->parsed = true;
-            merge_parsed(reader, &blocks);
+        parse_blocks(reader, &blocks);
+        if (blocks.full && blocks.failure.status == TS_OK) {
+            ts_log_make_room(reader->log, &blocks.failure);
+            reader->emptied_at = reader->position;
+            blocks.full = false;
         }
-        pthread_mutex_unlock(&blocks.lock);
     }
     for (int i = 0; i < blocks.size; i++)
         ts_log_block_free(&blocks.slots[i].block);
@@ -141,26 +161,36 @@ static ts_status read_blocks(log_reader *reader, ts_error *error)
 static ts_status choose_columns(log_reader *reader, ts_log_sample rows, const ts_log_options *options, ts_error *error)
 {
     ts_log *log = reader->log;
-    ts_log_schema *schema = &reader->format.schema;
-    *schema = (ts_log_schema){.files = log->files, .tick = log->tick};
-    memcpy(schema->has, log->has, sizeof log->has);
-    for (ts_role role = 0; role < TS_TIME; role++)
-        schema->kind[role] = log->ids[role].kind;
-    if (ts_log_choose_columns(&reader->format, rows, options, error))
+    reader->format.schema = ts_log_schema_of(log);
+    if (ts_log_choose_columns(&reader->format, rows, options, error) ||
+        ts_log_adopt(log, &reader->format.schema, error))
         return error->status;
-    for (ts_role role = 0; role < TS_TIME; role++) {
-        if (schema->kind[role] == TS_IDS_TEXT && ts_log_ids_make_text(&log->ids[role], error))
-            return TS_FAILED;
-        log->ids[role].kind = schema->kind[role];
-    }
-    memcpy(log->has, schema->has, sizeof log->has);
-    log->files = schema->files;
-    log->tick = schema->tick;
     log->undated |= reader->format.time.undated;
     return ts_log_parser_init(&reader->parser, &reader->format, options, &log->ids[TS_ITEM], error);
 }
 
-static ts_status read_source(log_reader *reader, const ts_log_options *options, ts_error *error)
+/* Reads what the share has of the file, whose first block is its first row. */
+static ts_status read_share(log_reader *reader, int64_t bytes, ts_error *error)
+{
+    ts_source *file = &reader->file;
+    ts_log_share *share = reader->share;
+    const int64_t begin = share->begin - reader->bytes_before, end = share->end - reader->bytes_before;
+    const bool divisible = !file->gzip && !file->head_is_all;
+    if (end <= ts_max(begin, 0) || (begin > 0 && (!divisible || begin >= bytes)))
+        return TS_OK;
+    reader->relative = begin > 0;
+    reader->line = reader->relative ? 0 : reader->format.first_line;
+    file->limit = divisible && end < bytes ? end : 0;
+    if ((reader->relative && ts_source_seek(file, begin, error)) || read_blocks(reader, error))
+        return error->status;
+    share->lines = reader->line;
+    share->inside = reader->relative;
+    if (file->limit)
+        share->ended = reader->bytes_before + ts_source_offset(file);
+    return TS_OK;
+}
+
+static ts_status read_source(log_reader *reader, int64_t bytes, const ts_log_options *options, ts_error *error)
 {
     ts_source *file = &reader->file;
     ts_log_sample rows = {file->head, file->head_end};
@@ -175,13 +205,14 @@ static ts_status read_source(log_reader *reader, const ts_log_options *options, 
     if (reader->log->on_format)
         reader->log->on_format(reader->log->context, file->name, &reader->format);
     ts_source_skip_to(file, rows.at);
-    return read_blocks(reader, error);
+    return read_share(reader, bytes, error);
 }
 
 static ts_status read_file(log_reader *reader, ts_inputs *inputs, const char *name, const ts_log_options *options,
                            ts_error *error)
 {
-    const bool failed = ts_source_open(&reader->file, inputs, name, error) || read_source(reader, options, error);
+    const bool failed =
+        ts_source_open(&reader->file, inputs, name, error) || read_source(reader, file_bytes(name), options, error);
     ts_source_close(&reader->file);
     return failed ? error->status : TS_OK;
 }
@@ -189,21 +220,46 @@ static ts_status read_file(log_reader *reader, ts_inputs *inputs, const char *na
 ts_status ts_log_read(ts_log *log, ts_inputs *inputs, const char *const *files, int count,
                       const ts_log_options *options, ts_error *error)
 {
-    log_reader reader = {.log = log, .rows = &log->rows};
+    ts_log_share *share = &log->share;
+    share->ended = share->end = share->end ? share->end : INT64_MAX;
+    share->inside = true;
+    log_reader reader = {.log = log, .rows = &log->rows, .share = share, .emptied_at = share->begin};
     for (int i = 0; i < count; i++) {
         if (strcmp(files[i], "-") != 0 && ts_inputs_add(inputs, files[i], error))
             return TS_FAILED;
         reader.all_bytes += file_bytes(files[i]);
     }
+    /* A fault beyond the share is left to the reader whose share has it, since an earlier one may lie between. */
     for (int i = 0; i < count; reader.bytes_before += file_bytes(files[i++]))
         if (read_file(&reader, inputs, files[i], options, error))
-            return error->status;
+            return reader.bytes_before < share->end ? error->status : TS_OK;
     return TS_OK;
+}
+
+int64_t ts_log_share_begin(const char *const *files, int count, ts_part part)
+{
+    int64_t total = 0;
+    for (int i = 0; i < count; i++)
+        total += file_bytes(files[i]);
+    if (part.index == 0 || part.index == part.count)
+        return part.index == 0 ? 0 : INT64_MAX;
+    const int64_t even = ts_max(ts_part_of(part, total).first, 1);
+    int64_t offset = even - 1;
+    for (; count > 1 && offset >= file_bytes(*files); count--)
+        offset -= file_bytes(*files++);
+    char text[LINE_SEARCH];
+    const int descriptor = open(*files, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return even;
+    const char *end = memchr(text, '\n', (size_t)ts_max(pread(descriptor, text, sizeof text, offset), 0));
+    close(descriptor);
+    return even + (end ? end - text : 0);
 }
 
 ts_status ts_log_read_categories(ts_log *log, ts_inputs *inputs, const char *file, const ts_log_options *options,
                                  ts_log_rows *rows, ts_error *error)
 {
-    log_reader reader = {.log = log, .rows = rows, .all_bytes = file_bytes(file)};
+    log_reader reader = {
+        .log = log, .rows = rows, .share = &(ts_log_share){.end = INT64_MAX}, .all_bytes = file_bytes(file)};
     return read_file(&reader, inputs, file, options, error);
 }

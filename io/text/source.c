@@ -191,6 +191,19 @@ void ts_source_skip_to(ts_source *source, const char *line)
     source->start_at = line - (const char *)source->start.data;
 }
 
+int64_t ts_source_offset(const ts_source *source)
+{
+    return source->position - (source->start.size - source->start_at) - source->rest.size;
+}
+
+ts_status ts_source_seek(ts_source *source, int64_t offset, ts_error *error)
+{
+    source->start_at = source->start.size;
+    source->position = offset;
+    return lseek(source->descriptor, offset, SEEK_SET) < 0 ? ts_fail(error, "%s: %s", source->name, strerror(errno))
+                                                           : TS_OK;
+}
+
 /* Appends up to `bytes` that have not been handed out. */
 static ts_status take_more(ts_source *source, int64_t bytes, ts_buffer *to, ts_error *error)
 {
@@ -209,6 +222,11 @@ static bool is_used_up(const ts_source *source)
 ts_status ts_source_read(ts_source *source, int64_t bytes, const ts_dialect *dialect, ts_buffer *block, ts_error *error)
 {
     block->size = 0;
+    const int64_t left = source->limit ? source->limit - ts_source_offset(source) : INT64_MAX;
+    if (left <= 0)
+        return TS_OK;
+    if (left > source->rest.size)
+        bytes = ts_min(bytes, left - source->rest.size);
     if (ts_buffer_append(block, source->rest.data, source->rest.size, error))
         return TS_FAILED;
     source->rest.size = 0;

@@ -8,6 +8,7 @@
 typedef struct {
     char name[TS_MAX_NAME]; /* for messages */
     int64_t longest_line;   /* may be set before opening; 16 MiB otherwise */
+    int64_t limit;          /* may be set for a plain file: no block starts at this offset or later; or 0 */
     int64_t position;       /* bytes of the file, as stored, that have been read */
 
     /* The whole lines among the first MiB or more, past any byte order mark, until the source is closed. They are the
@@ -30,6 +31,10 @@ ts_status ts_source_open(ts_source *source, ts_inputs *inputs, const char *file,
 
 /* Makes the first block start at `line`, which lies in the head. */
 void ts_source_skip_to(ts_source *source, const char *line);
+
+/* For a plain file that is longer than its head: where the next block starts, and making it start elsewhere. */
+int64_t ts_source_offset(const ts_source *source);
+ts_status ts_source_seek(ts_source *source, int64_t offset, ts_error *error);
 
 /* Fills `block` with about `bytes` of whole lines, or of whole records if there is a `dialect`. Its last byte is LF or
  * CR, and it is empty at the end of the file. Gzip data must be sound to its last byte. */

@@ -14,7 +14,7 @@
 
 typedef enum { INT32, INT64, FLOAT32, FLOAT64, UINT8 } element;
 
-enum { ANY = -1, MOST_ARRAYS = 24 };
+enum { ANY = -1, MOST_ARRAYS = 48 };
 
 /* What one call holds. Declare it with CALL, which lets go of it all on return. */
 typedef struct {

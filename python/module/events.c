@@ -121,6 +121,34 @@ static treeslice_ids borrow_ids(call *self, PyObject *tuple)
     return ids;
 }
 
+/* Of a tuple of the plain events, the three tuples of their ids, and the items' categories. */
+static treeslice_events borrow_with_ids(call *self, PyObject *tuple)
+{
+    PyObject *plain, *users, *items, *categories, *item_categories;
+    if (PyErr_Occurred() || !PyArg_Parse(tuple, "(OOOOO)", &plain, &users, &items, &categories, &item_categories))
+        return (treeslice_events){0};
+    treeslice_events events = borrow_events(self, plain);
+    events.users = borrow_ids(self, users);
+    events.items = borrow_ids(self, items);
+    events.categories = borrow_ids(self, categories);
+    events.item_categories = borrow_optional(self, item_categories, "item_categories", INT64, events.items.count);
+    return events;
+}
+
+FUNCTION(events_merge)
+{
+    CALL(self);
+    PyObject *first, *second, *owner;
+    if (!PyArg_ParseTuple(arguments, "OO", &first, &second))
+        return NULL;
+    treeslice_events parts[2];
+    parts[0] = borrow_with_ids(&self, first);
+    parts[1] = borrow_with_ids(&self, second);
+    results *made = wrap_new(&self, &results_kind, sizeof *made, NULL, &owner);
+    RUN(self, treeslice_events_merge, &made->events, parts, 2);
+    return view_events(&self, owner, &made->events);
+}
+
 FUNCTION(ids_match)
 {
     CALL(self);
@@ -177,6 +205,12 @@ FUNCTION(crc32)
     return PyLong_FromUnsignedLong(crc);
 }
 
-PyMethodDef event_functions[] = {
-    LISTED(events_from_rows), LISTED(events_from_arrow), LISTED(events_split), LISTED(ids_match),
-    LISTED(ragged_check),     LISTED(ragged_pad),        LISTED(crc32),        {0}};
+PyMethodDef event_functions[] = {LISTED(events_from_rows),
+                                 LISTED(events_from_arrow),
+                                 LISTED(events_split),
+                                 LISTED(events_merge),
+                                 LISTED(ids_match),
+                                 LISTED(ragged_check),
+                                 LISTED(ragged_pad),
+                                 LISTED(crc32),
+                                 {0}};

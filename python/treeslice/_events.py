@@ -180,6 +180,17 @@ class Events:
             attributes[f"{noun}_numbering"] = ids.numbering
         _files.save(path, "events", datasets, attributes, flag("compress", compress))
 
+    def merge(self, later: "Events") -> "Events":
+        """These events and the later ones together, as `import` merges them. Of two at one time, ours is first.
+
+        Text ids are matched by name. Ours keep their numbers, and new ones follow the highest, so our trees still match.
+        """
+        return _imported(_core.events_merge(self._with_ids(), instance("later", later, Events)._with_ids()))
+
+    def _with_ids(self) -> Any:
+        ids = self._users._plain(), self._items._plain(), self._categories._plain()
+        return self._plain(), *ids, self._item_categories
+
     def split(
         self,
         *,

@@ -1,18 +1,22 @@
-"""`import` beside DuckDB.
+"""`import` beside DuckDB, and beside itself: merging, spilling, and on two ranks.
 
 DuckDB only parses the log and orders it into a table in memory, with ties in any order. treeslice also keeps ties in
 file order, lists the items with their counts and categories, and writes and syncs a file.
 """
 
 import csv
+import os
+from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import h5py
 import numpy as np
-from harness import AtLeast, AtMost, Bench, Peer, Program, Work, digest, treeslice
+from harness import AtLeast, AtMost, Bench, Datasets, Peer, Program, Work, digest, treeslice
 
 COLUMNS = ["--user", 1, "--item", 2, "--category", 3, "--time", 5]
+EVENTS = Datasets("values", "times", "offsets_0", "user_ids", "item_ids", "item_counts", "item_categories")
 
 
 def fingerprint(users: Any, times: Any, items: Any) -> tuple[int, int]:
@@ -82,6 +86,48 @@ def duckdb_text(database: Any) -> tuple[int, int]:
     return fingerprint(*database.execute(query).fetchnumpy().values())
 
 
+def race_merge(bench: Bench, rows: int) -> None:
+    work = f"`import`, adding 1% to {rows // 10**6} M events, two cores"
+    if not bench.wants(work):
+        return
+    treeslice("import", "log.csv", *COLUMNS, "-o", "earlier.h5")
+    shape = ["--users", rows // 99, "--items", rows // 23]
+    treeslice("generate", "log", "--rows", rows // 100, *shape, "--seed", 1, "-o", "today.csv")
+    ours = Program(["import", "earlier.h5", "today.csv", *COLUMNS], threads=2, summary=EVENTS)
+    again = Program(["import", "log.csv", "today.csv", *COLUMNS], threads=2, summary=EVENTS)
+    bench.race(work, ours, [replace(again, name="importing it all", output="all.h5")], AtLeast(3), published=True)
+
+
+def race_ranks(bench: Bench, rows: int) -> None:
+    work = f"`import`, {rows // 10**6} M rows, two ranks, RAM disk, after `MPI_Init`"
+    if not bench.wants(work):
+        return
+    start = Path.cwd()
+    with TemporaryDirectory(dir="/dev/shm") as folder:
+        os.chdir(folder)
+        treeslice("generate", "log", "--rows", rows, "-o", "log.csv")
+        two = Program(["import", "log.csv", *COLUMNS], ranks=2, after_init=True, summary=EVENTS)
+        one = replace(two, ranks=1, name="one rank", output="one.h5")
+        for row in bench.race(work, two, [one], AtLeast(1.6), published=True):
+            share = row.ours.peak_bytes / row.theirs.peak_bytes
+            bench.figure(f"{work}: a rank's peak memory", share, "of one rank's", None if bench.quick else AtMost(0.6))
+        os.chdir(start)
+
+
+def race_spilling(bench: Bench) -> None:
+    rows, memory = bench.size(100_000_000, quick=2_000_000), bench.size(512, quick=10)
+    work = f"`import --memory {memory}M`, {rows // 10**6} M rows, two cores"
+    if not bench.wants(work):
+        return
+    treeslice("generate", "log", "--rows", rows, "-o", "large.csv")
+    ours = Program(["import", "large.csv", *COLUMNS, "--memory", f"{memory}M"], threads=2, summary=EVENTS)
+    whole = Program(["import", "large.csv", *COLUMNS, "--memory", "16G"], threads=2, summary=EVENTS)
+    whole = replace(whole, name="in memory", output="all.h5")
+    for row in bench.race(work, ours, [whole], AtLeast(0.5), repeats=1, published=True):
+        bench.figure(f"{work}: peak memory", row.ours.peak_bytes / 1e6, "MB", AtMost(700))
+    Path("large.csv").unlink()
+
+
 def races(bench: Bench) -> None:
     rows = bench.size(10_000_000, quick=2_000_000)
     memory = None if bench.quick else AtMost(64)  # on few rows, what any process takes would count
@@ -95,6 +141,9 @@ def races(bench: Bench) -> None:
         peer = Peer("DuckDB", duckdb_order, ["log.csv", id_type], threads=2, summary=summary)
         for row in bench.race(work, ours, [peer], AtLeast(3), repeats=bench.size(5, quick=2), published=True):
             bench.figure(f"{work}: peak memory", row.ours.peak_bytes / rows, "bytes a row", memory)
+    race_merge(bench, rows)
+    race_ranks(bench, rows)
+    race_spilling(bench)
 
     rows = bench.size(2_000_000, quick=500_000)
     treeslice("generate", "log", "--rows", rows, "-o", "rows.csv")

@@ -4,7 +4,6 @@
 #include "core/events/counts.h"
 #include "io/tensor/declare.h"
 #include "io/tensor/item_axis.h"
-#include "partition/plan/batching.h"
 
 #include <inttypes.h>
 
@@ -13,24 +12,27 @@ typedef struct {
     struct {
         ts_tensor_target target; /* without a source, so it holds no pointers */
         ts_tensor_columns columns;
-        ts_even_batches batching;
-        int64_t first_bucket;
+        int width;
+        int64_t bucket_length, first_bucket;
     } plan;
-    ts_buffer entries; /* of ts_count */
     ts_import import;
 } counts_state;
+
+typedef struct {
+    ts_merged merged;
+    ts_buffer entries; /* of ts_count */
+} counts_scratch;
 
 static ts_replicated init(void *state, const void *options)
 {
     counts_state *self = state;
     self->options = options;
-    return (ts_replicated){&self->plan, sizeof self->plan, {&self->entries}};
+    return (ts_replicated){&self->plan, sizeof self->plan};
 }
 
 /* An id is its own coordinate, so an axis ends at the highest. */
-static ts_status measure_axis(const ts_buffer *list, int64_t count, ts_role role, int64_t *length, ts_error *error)
+static ts_status measure_axis(const int64_t *ids, int64_t count, ts_role role, int64_t *length, ts_error *error)
 {
-    const int64_t *ids = list->data;
     if (ids[0] < 0 || ids[count - 1] == INT64_MAX)
         return ts_fail(error, "the %s %" PRId64 " cannot be a coordinate; " TS_PARAM(text) " %s numbers the ids from 1",
                        ts_role_name(role), ids[0] < 0 ? ids[0] : INT64_MAX, ts_role_name(role));
@@ -38,14 +40,12 @@ static ts_status measure_axis(const ts_buffer *list, int64_t count, ts_role role
     return TS_OK;
 }
 
-static ts_status measure_buckets(counts_state *self, const ts_count *entries, ts_error *error)
+static ts_status measure_buckets(counts_state *self, ts_error *error)
 {
-    int64_t first = INT64_MAX;
-    int64_t last = INT64_MIN;
-    for (int64_t i = 0; i < self->plan.target.spec.nnz; i++) {
-        first = ts_min(first, entries[i].bucket);
-        last = ts_max(last, entries[i].bucket);
-    }
+    const ts_merge *merge = &self->import.merge;
+    self->plan.bucket_length = ts_size_multiply(self->options->bucket_seconds, ts_time_ratio(TS_SECONDS, merge->unit));
+    const int64_t first = ts_bucket_of(merge->first_time, self->plan.bucket_length);
+    const int64_t last = ts_bucket_of(merge->last_time, self->plan.bucket_length);
     if (ts_bits_between(first, last) > 62)
         return ts_fail(error, "the times span more than 2^62 buckets");
     self->plan.first_bucket = first;
@@ -56,20 +56,21 @@ static ts_status measure_buckets(counts_state *self, const ts_count *entries, ts
 static ts_status load(void *state, ts_run *run, ts_error *error)
 {
     counts_state *self = state;
-    ts_sequences *sequences = &self->import.sequences;
+    return ts_import_load(&self->import, self->options, true, run, error);
+}
+
+static ts_status open_counts(void *state, ts_run *run, ts_error *error)
+{
+    counts_state *self = state;
+    const ts_merge *merge = &self->import.merge;
+    const ts_id_list *items = &self->import.runs.items;
     ts_tensor_spec *spec = &self->plan.target.spec;
-    if (ts_import_load(&self->import, self->options, false, run, error))
-        return error->status;
-    const int64_t length =
-        ts_size_multiply(self->options->bucket_seconds, ts_time_ratio(TS_SECONDS, self->import.log.unit));
-    if (measure_axis(&sequences->user_ids, sequences->users, TS_USER, &spec->shape[TS_COUNTS_USER_AXIS], error) ||
-        measure_axis(&sequences->items.ids, sequences->items.count, TS_ITEM, &spec->shape[TS_COUNTS_ITEM_AXIS],
+    if (measure_axis(ts_import_user_ids(&self->import), merge->kept_users, TS_USER, &spec->shape[TS_COUNTS_USER_AXIS],
                      error) ||
-        ts_count_events(sequences, length, &self->entries, error))
+        measure_axis(items->ids.data, items->count, TS_ITEM, &spec->shape[TS_COUNTS_ITEM_AXIS], error) ||
+        measure_buckets(self, error))
         return ts_error_at(error, "%s", self->options->inputs[0]);
-    spec->nnz = self->entries.size / (int64_t)sizeof(ts_count);
-    if (measure_buckets(self, self->entries.data, error))
-        return ts_error_at(error, "%s", self->options->inputs[0]);
+    spec->nnz = merge->events;
     spec->format = TS_COO;
     spec->rank = spec->sparse_dim = self->options->bucket_seconds ? 3 : 2;
     spec->value_type = TS_INT64;
@@ -78,31 +79,34 @@ static ts_status load(void *state, ts_run *run, ts_error *error)
         spec->index_type[axis] = TS_INT64;
     }
     self->plan.target.coalesced = 1;
-    return TS_OK;
+    self->plan.width = merge->width;
+    run->batches = merge->batches;
+    return ts_tensor_declare(run->output, &self->plan.target, &self->plan.columns, error);
 }
 
-static ts_status open_counts(void *state, ts_run *run, ts_error *error)
+static ts_status read_batch(const void *state, ts_batch *batch, ts_error *error)
 {
-    counts_state *self = state;
-    self->plan.batching = ts_batch_evenly(self->plan.target.spec.nnz, sizeof(ts_count), run->batch_bytes);
-    run->batches = self->plan.batching.batches;
-    return ts_tensor_declare(run->output, &self->plan.target, &self->plan.columns, error);
+    return ts_merge_read(&((const counts_state *)state)->import.merge, batch->index, batch->in, error);
 }
 
 static ts_status compute(const void *state, ts_batch *batch, ts_error *error)
 {
     const counts_state *self = state;
-    const ts_span span = ts_even_batch(self->plan.batching, batch->index);
-    const ts_count *entries = (const ts_count *)self->entries.data + span.first;
+    counts_scratch *scratch = batch->scratch;
+    if (ts_pieces_merge(batch->in, self->plan.width, &scratch->merged, error) ||
+        ts_count_events(&scratch->merged, self->plan.width, self->plan.bucket_length, &scratch->entries, error))
+        return TS_FAILED;
+    const ts_count *entries = scratch->entries.data;
+    const int64_t count = scratch->entries.size / (int64_t)sizeof *entries;
     const int rank = self->plan.target.spec.rank;
     int64_t *to[TS_COUNTS_TIME_AXIS + 2] = {0}; /* the coordinates, then the values */
     for (int part = 0; part <= rank; part++) {
         ts_buffer *out = &batch->out[part < rank ? self->plan.columns.index[part] : self->plan.columns.values];
-        if (ts_buffer_resize(out, span.count, sizeof(int64_t), error))
+        if (ts_buffer_resize(out, count, sizeof(int64_t), error))
             return TS_FAILED;
         to[part] = out->data;
     }
-    for (int64_t i = 0; i < span.count; i++) {
+    for (int64_t i = 0; i < count; i++) {
         const ts_count entry = entries[i];
         const int64_t at[TS_COUNTS_TIME_AXIS + 1] = {entry.user, entry.item, entry.bucket - self->plan.first_bucket};
         for (int part = 0; part <= rank; part++)
@@ -131,9 +135,13 @@ static void close_job(void *state)
 
 const ts_job ts_import_counts_job = {
     .state_bytes = sizeof(counts_state),
+    .inputs = TS_BUFFERS_IN(ts_pieces),
+    .scratches = TS_BUFFERS_IN(counts_scratch),
+    .loads_together = true,
     .init = init,
     .load = load,
     .open = open_counts,
+    .read = read_batch,
     .compute = compute,
     .finish = finish,
     .close = close_job,

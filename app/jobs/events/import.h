@@ -1,4 +1,4 @@
-/* Turning logs into events, or into a tensor of counts. */
+/* Turning logs, and earlier events, into events, or into a tensor of counts. */
 #pragma once
 
 #include "app/jobs/job.h"
@@ -13,11 +13,12 @@ typedef struct {
     const char *ids_from;                     /* an earlier import; may be NULL */
     int64_t min_events, max_events;           /* of a user who is kept; the second is 0 for no limit */
     int64_t bucket_seconds;                   /* along the counts' third axis; 0 if they have none */
+    int64_t memory;                           /* bytes of rows that a rank may hold; 0 to take a share of its node's */
 } ts_import_options;
 
 extern const ts_job ts_import_job, ts_import_counts_job;
 
-/* How the load step of both begins: reads the logs into import->sequences, and reports on them. A log without times is
- * remarked on if the output is `ordered`. */
-ts_status ts_import_load(ts_import *import, const ts_import_options *options, bool ordered, ts_run *run,
+/* How the load step of both begins: sorts the inputs into runs, plans the root's import->merge, and reports on it. For
+ * `counts`, a batch holds whole users. Collective. */
+ts_status ts_import_load(ts_import *import, const ts_import_options *options, bool counts, ts_run *run,
                          ts_error *error);

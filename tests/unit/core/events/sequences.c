@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { ROWS = 600, STEP = 10, FEWEST = 12, MOST = 18, BUCKET = 7 };
+enum { ROWS = 600, STEP = 10, BUCKET = 7 };
 
 typedef struct {
     int64_t user, time, place, item;
@@ -53,8 +53,6 @@ static void check_sequences(const plain_log *log, const ts_sequences *sequences)
     for (int64_t first = 0, end = 0; first < ROWS; first = end) {
         while (end < ROWS && log->events[end].user == log->events[first].user)
             end++;
-        if (end - first < FEWEST || end - first > MOST)
-            continue;
         for (const event *next = log->events + first; next < log->events + end; next++, kept++) {
             CU_ASSERT(ts_integers_at(ts_sequences_values(sequences), kept) == next->item);
             CU_ASSERT(((const int64_t *)sequences->times.data)[kept] == next->time);
@@ -64,7 +62,7 @@ static void check_sequences(const plain_log *log, const ts_sequences *sequences)
         CU_ASSERT(((const int64_t *)sequences->offsets.data)[user] == kept);
     }
     CU_ASSERT(user > 0 && user == sequences->users && kept == sequences->events);
-    const ts_item_list *items = &sequences->items;
+    const ts_id_list *items = &sequences->items;
     int64_t listed = 0;
     for (int64_t item = 1; item < TS_COUNT(counts); item++)
         if (counts[item] > 0) {
@@ -89,19 +87,31 @@ static void check_counts(const plain_log *log, const ts_buffer *counts, int64_t 
     CU_ASSERT_EQUAL(events, 0);
 }
 
+static ts_status count_events(ts_sequences *sequences, ts_merged *events, ts_buffer *counts, ts_error *error)
+{
+    const int64_t *ids = sequences->user_ids.data, *offsets = sequences->offsets.data;
+    for (int64_t user = 0; user < sequences->users; user++)
+        if (ts_buffer_append(&events->users, &(ts_pair){ids[user], offsets[user + 1]}, sizeof(ts_pair), error))
+            return TS_FAILED;
+    ts_buffer_swap(&events->values, &sequences->values);
+    ts_buffer_swap(&events->times, &sequences->times);
+    return ts_count_events(events, sequences->value_type.width, BUCKET, counts, error);
+}
+
 static ts_status build_and_check(void *context, ts_error *error)
 {
     ts_log_rows rows = {0};
     ts_sequences sequences = {0};
+    ts_merged events = {0};
     ts_buffer counts = {0};
-    bool failed = draw_rows(context, &rows, error) || ts_sequences_build(&sequences, &rows, STEP, error) ||
-                  ts_sequences_keep(&sequences, FEWEST, MOST, error);
+    bool failed = draw_rows(context, &rows, error) || ts_sequences_build(&sequences, &rows, STEP, error);
     if (!failed)
         check_sequences(context, &sequences);
-    failed = failed || ts_count_events(&sequences, BUCKET, &counts, error);
+    failed = failed || count_events(&sequences, &events, &counts, error);
     if (!failed)
         check_counts(context, &counts, sequences.events);
     ts_buffer_free(&counts);
+    ts_merged_free(&events);
     ts_sequences_free(&sequences);
     ts_log_rows_free(&rows);
     return failed ? TS_FAILED : TS_OK;

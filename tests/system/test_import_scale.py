@@ -1,0 +1,94 @@
+"""`import` on several ranks and in little memory gives what one rank gives in memory."""
+
+import gzip
+import json
+import os
+import resource
+import signal
+from pathlib import Path
+
+import pytest
+from program import PROGRAM, assert_same_datasets, launch, read, refused, run
+from test_import import HEADER, NUMBERED, as_lists, imported, lines, make_rows, oracle, save
+from test_import_merge import TEXT
+
+ROWS = 50_000  # past the first MiB, below which one rank reads a whole file
+LITTLE = ["--memory", "300K", "--batch-size", "20K"]
+
+
+def skewed(count=ROWS, **ids):
+    """Rows of which one user has half."""
+    rows = make_rows(count, **ids)
+    return [(rows[1][0], *row[1:]) if i % 2 else row for i, row in enumerate(rows)]
+
+
+def assert_same_everywhere(*arguments, ranks=3):
+    whole = json.loads(run("import", *arguments, "--json", "-o", "whole.h5", "--force").stdout)
+    assert whole["spilled_bytes"] == 0
+    for launched in (None, ranks):
+        cut = json.loads(run("import", *arguments, *LITTLE, "--json", "-o", "cut.h5", "--force", ranks=launched).stdout)
+        assert_same_datasets(read("cut.h5"), read("whole.h5"))
+        assert cut["spilled_bytes"] > 0
+        for key in ("files", "filtered_rows", "skipped_lines", "first_time", "last_time"):
+            assert cut.get(key) == whole.get(key)
+    return as_lists(read("whole.h5"))
+
+
+@pytest.mark.parametrize("ids", [{}, TEXT], ids=["numbers", "text"])
+def test_one_user_with_half_the_rows(ids):
+    rows = skewed(**ids)
+    log = save(lines([HEADER, *rows]))
+    assert assert_same_everywhere(log, "--min-events", 6) == oracle(rows, 6)
+    assert_same_everywhere(log, "--counts", "--bucket", "1d", "--max-events", 7, "--where", "4!=cart", ranks=2)
+
+
+def test_files_of_every_form_after_earlier_events():
+    rows = skewed(2 * ROWS, **TEXT)
+    imported(save(lines([HEADER, *rows[:900]])), output="earlier.h5")
+    logs = [
+        save(gzip.compress(lines([HEADER, *rows[900:9000]]).encode()), "a.csv.gz"),
+        save(lines([HEADER, *((*row[:4], row[4] * 1000) for row in rows[9000:-50])], ";", "\r\n"), "b.csv"),
+        save(lines([HEADER, *rows[-50:]]), "c.csv"),
+    ]
+    assert len(assert_same_everywhere("earlier.h5", *logs, ranks=4)["values"]) == len(rows)
+    Path("whole.h5").rename("all.h5")
+    assert_same_everywhere(logs[1], "--time", "none", "--ids-from", "all.h5")
+
+
+def test_shares_that_begin_inside_quotes():
+    """Most lines of the file look like rows, but lie in a quoted field."""
+    rows = make_rows(900)
+    remark = '"' + "\n1,2,3,pv,1511539200" * 70 + '\n"'
+    log = save(lines([HEADER, *((*row[:3], remark, row[4]) for row in rows)]))
+    run("import", log, "--quotes", "yes", "-o", "events.h5", ranks=4)
+    assert as_lists(read("events.h5")) == oracle(rows)
+
+
+def test_the_first_bad_line_has_its_number_on_any_rank():
+    rows = make_rows(ROWS)
+    rows[40_000] = rows[49_000] = (1, "", 1, "pv", 1511539200)
+    logs = save(lines(make_rows()), "first.csv"), save(lines(rows)), save("PK\x03\x04 and so on", "last.zip")
+    assert "log.csv: line 40001: the item is empty" in refused("import", *logs, *NUMBERED, "-o", "no.h5", ranks=3)
+    done = run("import", *logs[:2], *NUMBERED, "--skip-bad-lines", "-o", "events.h5", ranks=3)
+    assert "skipped 2 bad lines, the first at log.csv: line 40001:" in done.stderr
+    assert "last.zip: is a zip" in refused("import", *logs, *NUMBERED, "--skip-bad-lines", "-o", "no.h5", ranks=2)
+
+
+def test_a_log_that_only_the_root_has():
+    rows = make_rows(ROWS)
+    Path("elsewhere").mkdir()
+    command = [PROGRAM, "import", save(lines(rows)), *NUMBERED, "-o", Path("events.h5").resolve()]
+    done = launch("mpirun", "--oversubscribe", "-n", 1, *command, ":", "-n", 1, "--wdir", "elsewhere", *command)
+    assert done.returncode == 0, done.stderr
+    assert as_lists(read("events.h5")) == oracle(rows)
+
+
+@pytest.mark.parametrize("ids", [{}, TEXT], ids=["numbers", "text"])
+def test_no_room_to_spill_leaves_nothing_behind(ids):
+    def limit_files():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    log = save(lines(make_rows(ROWS, **ids)))
+    assert "temporary file" in refused("import", log, *NUMBERED, *LITTLE, "-o", "no.h5", preexec_fn=limit_files)
+    assert os.listdir() == [log]
