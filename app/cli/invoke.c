@@ -84,6 +84,7 @@ static ts_status run_command(ts_comm *comm, const ts_command *command, void *opt
     ts_settings *settings = &runner->settings;
     settings->arguments = call->inputs;
     settings->argument_count = call->input_count;
+    settings->named_files = &call->provenance.named;
     settings->table = call->json ? NULL : stdout;
     runner->report.print = comm->rank == 0 && !call->quiet ? print_note : NULL;
     ts_status status = check_same_options(call, error);

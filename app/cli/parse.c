@@ -205,7 +205,7 @@ ts_status ts_parse(const ts_command *command, int argc, char **argv, void *optio
     call->runner.settings.fingerprint = ts_crc32(all->fingerprint, command->name, (int64_t)strlen(command->name));
     ts_status status = all->status;
     for (int i = 0; i < call->input_count && status == TS_OK; i++)
-        status = ts_provenance_add_file(&call->provenance, call->inputs[i], error);
+        status = ts_provenance_add_file(&call->provenance, call->inputs[i], ts_crc32(0, &i, sizeof i), error);
     if (status == TS_OK && !call->help)
         status = complete(command, all, call, error);
     if (status == TS_INVALID)

@@ -1,5 +1,6 @@
 #include "app/cli/provenance.h"
 
+#include "app/run/task.h"
 #include "core/base/crc32.h"
 #include "io/fs/inputs.h"
 
@@ -34,8 +35,10 @@ static const char *end_of_file(const char *name)
     return ts_input_split(name, file, &path, &too_long) == TS_OK && path ? path - 1 : name + strlen(name);
 }
 
-ts_status ts_provenance_add_file(ts_provenance *provenance, const char *name, ts_error *error)
+ts_status ts_provenance_add_file(ts_provenance *provenance, const char *name, uint32_t role, ts_error *error)
 {
+    if (ts_buffer_append(&provenance->named, &(ts_named_file){name, role}, sizeof(ts_named_file), error))
+        return TS_FAILED;
     const char *base = end_of_file(name);
     while (base > name && base[-1] == '/')
         base--;
@@ -52,7 +55,8 @@ ts_status ts_provenance_add_option(ts_provenance *provenance, const ts_option *o
     if (strcmp(option->name, "where") == 0 && *text)
         return ts_buffer_append(&provenance->omitted, &(omission){text, text + strlen(text), "..."}, sizeof(omission),
                                 error);
-    return file_in(option, text) ? ts_provenance_add_file(provenance, file_in(option, text), error) : TS_OK;
+    const char *file = file_in(option, text);
+    return file ? ts_provenance_add_file(provenance, file, ts_option_fingerprint(option, text), error) : TS_OK;
 }
 
 uint32_t ts_option_fingerprint(const ts_option *option, const char *text)
@@ -106,4 +110,5 @@ void ts_provenance_free(ts_provenance *provenance)
 {
     ts_buffer_free(&provenance->words);
     ts_buffer_free(&provenance->omitted);
+    ts_buffer_free(&provenance->named);
 }

@@ -9,13 +9,14 @@
 typedef struct {
     ts_buffer words;   /* in the order in which they were typed; they are borrowed */
     ts_buffer omitted; /* stretches of them */
+    ts_buffer named;   /* a ts_named_file for each file */
     uint32_t files;    /* a hash of the files' base names */
 } ts_provenance;
 
 ts_status ts_provenance_init(ts_provenance *provenance, int count, char **words, ts_error *error);
 
 /* Takes note of a file's name, or of an option's value, which lies within one of the words. */
-ts_status ts_provenance_add_file(ts_provenance *provenance, const char *name, ts_error *error);
+ts_status ts_provenance_add_file(ts_provenance *provenance, const char *name, uint32_t role, ts_error *error);
 ts_status ts_provenance_add_option(ts_provenance *provenance, const ts_option *option, const char *text,
                                    ts_error *error);
 

@@ -12,19 +12,20 @@ static uint32_t options_fingerprint(const ts_settings *settings)
     return settings->fingerprint + settings->compress + 2 * (uint32_t)settings->parts;
 }
 
-/* Files are known by their contents, which cannot tell two objects of one file apart. */
+/* The files' contents do not tell which file, and which object of it, each argument and option names. */
 static uint32_t arguments_fingerprint(const ts_runner *runner)
 {
-    uint32_t crc = 0;
-    for (int i = 0; i < runner->settings.argument_count; i++) {
-        char file[TS_MAX_NAME];
+    const ts_named_file *named = runner->settings.named_files->data;
+    uint32_t sum = 0;
+    for (int64_t i = 0; i < runner->settings.named_files->size / (int64_t)sizeof *named; i++) {
+        char file[TS_MAX_NAME] = "";
         const char *path;
-        ts_error unused; /* the input has been opened by this name */
-        ts_input_split(runner->settings.arguments[i], file, &path, &unused);
-        path = path ? path : "";
-        crc = ts_crc32(crc, path, (int64_t)strlen(path) + 1);
+        ts_error unused; /* the file has been opened by this name */
+        ts_input_split(named[i].name, file, &path, &unused);
+        const uint32_t object = ts_crc32(named[i].role, path ? path : "", path ? (int64_t)strlen(path) : 0);
+        sum += object * (2 * (uint32_t)ts_inputs_index(runner->inputs, file) + 1);
     }
-    return crc;
+    return sum;
 }
 
 static void start_over(ts_task *task, const ts_error *cause)

@@ -164,6 +164,7 @@ ts_status ts_task_survey(ts_task *task, ts_error *error)
     const ts_run kept = task->run;
     ts_outputs unwritten = {task->outputs.command};
     ts_status status = TS_OK;
+    task->run.inputs->reread = true;
     if (ts_task_is_root(task)) {
         task->run.dry_run = true;
         task->run.output = ts_outputs_add(&unwritten, task->runner->settings.output, error);
@@ -182,6 +183,8 @@ ts_status ts_task_open(ts_task *task, ts_error *error)
     const ts_job *job = task->job;
     const bool root = ts_task_is_root(task);
     const bool reads = root || task->plan.flow != TS_ROOT_READS_AND_WRITES;
+    if (task->run.readers > 1)
+        task->run.inputs->reread = true;
     if (step(task, reads, job->open, error) || replicate(task, error) ||
         ts_task_agree(task, root ? plan_on_root(task, error) : TS_OK, error) || share_plan(task, reads, error))
         return error->status;
@@ -192,6 +195,8 @@ ts_status ts_task_open(ts_task *task, ts_error *error)
 static ts_status complete(ts_task *task, ts_error *error)
 {
     task->run.totals = task->outputs.cursor->totals;
+    if (task->outputs.complete && ts_destination_check_names(&task->destination, error) == TS_OK)
+        ts_checkpoint_remove(task->destination.file); /* what it adds may outgrow HDF5's cache, and reach the disk */
     if ((task->job->finish && task->job->finish(task->state, &task->run, error)) ||
         ts_outputs_status(&task->outputs, error) || ts_writer_open(task->writer, NULL, false, error) ||
         ts_writer_complete(task->writer, error) || ts_checksums_check(error) ||

@@ -10,6 +10,12 @@
 
 typedef enum { TS_IO_ROOT, TS_IO_PARALLEL } ts_io_mode;
 
+/* A file that the command line names, and a hash of the option or position that names it. */
+typedef struct {
+    const char *name;
+    uint32_t role;
+} ts_named_file;
+
 typedef struct {
     const char *output;
     int64_t batch_bytes; /* 0 to leave it to the job */
@@ -22,8 +28,9 @@ typedef struct {
 
     const char *const *arguments; /* the inputs, as far as they are known before any is opened */
     int argument_count;
-    const char *command;  /* recorded in the output */
-    uint32_t fingerprint; /* of the options that the result depends on */
+    const ts_buffer *named_files; /* of ts_named_file: the arguments, and the files in options */
+    const char *command;          /* recorded in the output */
+    uint32_t fingerprint;         /* of the options that the result depends on */
 } ts_settings;
 
 /* The caller fills the first four members, and frees `report.values` afterwards. */

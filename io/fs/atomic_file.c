@@ -86,7 +86,8 @@ static int open_existing(const ts_atomic_file *atomic, const char *name)
     return open(name, (atomic->is_member ? O_RDONLY | O_DIRECTORY : O_RDWR) | O_NOFOLLOW | O_CLOEXEC);
 }
 
-/* What replaces an output is private from the start, and gets that one's permissions before anything is in it. */
+/* What replaces an output is private from the start, and gets that one's permissions before anything is in it.
+ * A folder stays private until the commit, which is when its files get theirs. */
 static int create(const ts_atomic_file *atomic, const char *name)
 {
     const mode_t owner = atomic->is_member ? S_IRWXU : S_IRUSR | S_IWUSR;
@@ -96,7 +97,7 @@ static int create(const ts_atomic_file *atomic, const char *name)
         descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     else if (mkdir(name, mode) == 0)
         descriptor = open_existing(atomic, name);
-    if (descriptor >= 0)
+    if (descriptor >= 0 && !atomic->is_member)
         ts_copy_permissions(atomic->file, descriptor, owner); /* if it fails, the file stays private */
     return descriptor;
 }
@@ -265,11 +266,23 @@ ts_status ts_atomic_file_sync(const ts_atomic_file *atomic, ts_error *error)
     return fsync(descriptor) == 0 || atomic->is_member ? TS_OK : fail_to(atomic, "sync it", error);
 }
 
-static bool keep_member_s_permissions(const char *name, void *context)
+static bool take_first_name(const char *name, void *first)
+{
+    snprintf(first, NAME_MAX + 1, "%s", name);
+    return false;
+}
+
+/* A file that replaces none takes the permissions of another in the old folder. */
+static bool copy_member_permissions(const char *name, void *context)
 {
     const ts_atomic_file *folder = context;
     char old[PATH_MAX + NAME_MAX + 2];
     snprintf(old, sizeof old, "%s/%s", folder->file, name);
+    const int replaced = access(old, F_OK) == 0 ? -1 : open(folder->file, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (replaced >= 0) {
+        ts_folder_visit(replaced, take_first_name, old + strlen(folder->file) + 1);
+        close(replaced);
+    }
     const int member = openat(folder->descriptor, name, O_RDONLY | O_CLOEXEC);
     const bool kept = member >= 0 && ts_copy_permissions(old, member, 0);
     close(member);
@@ -281,7 +294,7 @@ static ts_status make_ready(ts_atomic_file *atomic, ts_error *error)
     if (ts_atomic_file_check_name(atomic, error) || ts_atomic_file_check(atomic, atomic->file, error) ||
         ts_inputs_check_unchanged(atomic->inputs, error))
         return error->status;
-    if ((atomic->is_member && !ts_folder_visit(atomic->descriptor, keep_member_s_permissions, atomic)) ||
+    if ((atomic->is_member && !ts_folder_visit(atomic->descriptor, copy_member_permissions, atomic)) ||
         !ts_copy_permissions(atomic->file, atomic->descriptor, atomic->is_member ? S_IRWXU : 0))
         return fail_to(atomic, "keep its permissions", error);
     return ts_atomic_file_sync(atomic, error);

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     char name[TS_MAX_NAME];
     dev_t device;
-    bool regular;
+    bool regular, drained;
     file_version version;
 } input_file;
 
@@ -45,13 +45,13 @@ static int64_t count_of(const ts_inputs *inputs)
 }
 
 /* The caller holds the lock. */
-static bool is_recorded(const ts_inputs *inputs, const struct stat *file)
+static input_file *find_record(const ts_inputs *inputs, const struct stat *file)
 {
-    const input_file *known = inputs->files.data;
+    input_file *known = inputs->files.data;
     for (int64_t i = 0; i < count_of(inputs); i++)
         if (known[i].device == file->st_dev && known[i].version.inode == file->st_ino)
-            return true;
-    return false;
+            return known + i;
+    return NULL;
 }
 
 ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error)
@@ -68,9 +68,51 @@ ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error)
         return ts_fail(error, "%.60s...: the name is longer than %d bytes", file, TS_MAX_NAME - 1);
     pthread_mutex_lock(&inputs->lock);
     const ts_status status =
-        is_recorded(inputs, &found) ? TS_OK : ts_buffer_append(&inputs->files, &added, sizeof added, error);
+        find_record(inputs, &found) ? TS_OK : ts_buffer_append(&inputs->files, &added, sizeof added, error);
     pthread_mutex_unlock(&inputs->lock);
     return status;
+}
+
+ts_status ts_inputs_add_stream(ts_inputs *inputs, const char *file, ts_error *error)
+{
+    const bool standard = strcmp(file, "-") == 0;
+    const char *path = standard ? "/dev/stdin" : file;
+    struct stat found;
+    if (ts_inputs_add(inputs, path, error))
+        return TS_FAILED;
+    if (!inputs || stat(path, &found) != 0 || !(standard || S_ISFIFO(found.st_mode)))
+        return TS_OK;
+    const char *name = standard ? "standard input" : file;
+    if (inputs->reread)
+        return ts_invalid(
+            error,
+            "%s can be read only once, but " TS_PARAM(parts) " and " TS_PARAM(io) " parallel read it "
+                                                                                  "several times; save it in a file",
+            name);
+    pthread_mutex_lock(&inputs->lock);
+    input_file *record = find_record(inputs, &found);
+    const bool drained = record && record->drained;
+    if (record)
+        record->drained = true;
+    pthread_mutex_unlock(&inputs->lock);
+    return drained ? ts_invalid(error, "%s can be read only once, so only one input can be %s", name, file) : TS_OK;
+}
+
+int64_t ts_inputs_index(ts_inputs *inputs, const char *name)
+{
+    struct stat found;
+    if (stat(name, &found) != 0)
+        return -1;
+    const size_t length = strlen(name);
+    pthread_mutex_lock(&inputs->lock);
+    const input_file *files = inputs->files.data;
+    const input_file *record = find_record(inputs, &found);
+    for (int64_t i = 0; S_ISDIR(found.st_mode) && !record && i < count_of(inputs); i++)
+        if (strncmp(files[i].name, name, length) == 0 && (files[i].name[length] == '/' || name[length - 1] == '/'))
+            record = files + i;
+    const int64_t index = record ? record - files : -1;
+    pthread_mutex_unlock(&inputs->lock);
+    return index;
 }
 
 ts_status ts_inputs_list(ts_inputs *inputs, ts_buffer *names, ts_error *error)
@@ -90,7 +132,7 @@ ts_status ts_inputs_refuse(ts_inputs *inputs, const char *file, ts_error *error)
     if (!inputs || stat(file, &found) != 0)
         return TS_OK;
     pthread_mutex_lock(&inputs->lock);
-    const bool recorded = is_recorded(inputs, &found);
+    const bool recorded = find_record(inputs, &found) != NULL;
     pthread_mutex_unlock(&inputs->lock);
     if (recorded)
         return ts_fail(error, "%s: is an input, and an input is never overwritten; choose another output", file);

@@ -10,10 +10,18 @@ typedef struct {
     pthread_mutex_t lock;
     const char *output; /* borrowed; temporary files for reading them go beside it */
     ts_buffer files;    /* in the order in which they were added */
+    bool reread;        /* what is opened now will be opened again, for another part or on another rank */
 } ts_inputs;
 
 /* Records a file that is about to be read. Fails, naming the cause, if it is missing, unreadable or a folder. */
 ts_status ts_inputs_add(ts_inputs *inputs, const char *file, ts_error *error);
+
+/* The same for a file that is read once from start to end, and so may be a pipe, or "-" for standard input. Those are
+ * refused if they have been read already or will be `reread`, because a second reader would find them empty. */
+ts_status ts_inputs_add_stream(ts_inputs *inputs, const char *file, ts_error *error);
+
+/* The place among the recorded files of `name` or, for a folder, of the first one in it. -1 if there is none. */
+int64_t ts_inputs_index(ts_inputs *inputs, const char *name);
 
 /* Appends the files' names, each with a closing NUL. */
 ts_status ts_inputs_list(ts_inputs *inputs, ts_buffer *names, ts_error *error);

@@ -171,7 +171,7 @@ static bool add_binsparse(attribute *all, const attribute *next, int64_t axis, t
 }
 
 /* What tells of one part, or of the run that wrote it, which may have been a resumed one. */
-static bool is_the_part_s_own(const char *name)
+static bool is_local_to_part(const char *name)
 {
     static const char *const names[] = {"crc32", "treeslice_text_crc32", "treeslice_join", "treeslice_part",
                                         "treeslice_part_axis"};
@@ -185,7 +185,7 @@ static herr_t join_attribute(hid_t first, const char *name, const H5A_info_t *in
 {
     (void)info;
     const joiner *self = context;
-    if (is_the_part_s_own(name))
+    if (is_local_to_part(name))
         return 0;
     int64_t axis = -1;
     ts_h5_read_scalars(first, "treeslice_part_axis", H5T_NATIVE_INT64, &axis, 1);

@@ -6,7 +6,7 @@
 
 #define TS_MANIFEST "manifest.json"
 
-enum { TS_MAX_PARTS = 100000 };
+enum { TS_MAX_PARTS = 4096 };
 
 typedef struct {
     char text[TS_MAX_NAME + 32];

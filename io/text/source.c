@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -171,14 +170,11 @@ static ts_status read_head(ts_source *source, ts_error *error)
 
 ts_status ts_source_open(ts_source *source, ts_inputs *inputs, const char *file, ts_error *error)
 {
-    static atomic_flag input_taken = ATOMIC_FLAG_INIT;
     const bool standard = strcmp(file, "-") == 0;
     snprintf(source->name, sizeof source->name, "%s", standard ? "standard input" : file);
     source->longest_line = source->longest_line ? source->longest_line : 16 * TS_MIB;
-    if (standard && atomic_flag_test_and_set(&input_taken))
-        return ts_invalid(error, "standard input can be read only once, so only one input can be -");
-    if (ts_inputs_add(inputs, standard ? "/dev/stdin" : file, error))
-        return TS_FAILED;
+    if (ts_inputs_add_stream(inputs, file, error))
+        return error->status;
     source->descriptor = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file, O_RDONLY | O_CLOEXEC);
     source->open = source->descriptor >= 0;
     if (!source->open)

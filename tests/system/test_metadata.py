@@ -60,6 +60,19 @@ def test_a_crash_inside_hdf5_ends_with_a_message(ranks, io):
     assert "in.h5:/" in refused("slice", "in.h5:/a", "--io", io, "-o", "out.h5", ranks=ranks)
 
 
+def test_a_crash_on_another_rank_than_the_root_ends_the_run_too():
+    write_cyclic_index()
+    os.mkdir("sound")
+    with h5py.File("sound/in.h5", "w") as file:
+        file.create_dataset("a", data=np.arange(200), chunks=(1,))
+    job = ["slice", "in.h5:/a", "--io", "parallel", "-o", Path("out.h5").resolve()]
+    root = command_line(*job, ranks=1)
+    done = launch(*root[: -len(job) - 1], "-wdir", "sound", *command_line(*job), ":", "-n", 1, *command_line(*job))
+    assert done.returncode == 1
+    assert done.stderr.count("the HDF5 library crashes on it") == 1
+    assert not Path("out.h5").exists()
+
+
 def test_an_endless_loop_inside_hdf5_ends_with_a_message():
     """The free space of the global heap gets the size 0, so HDF5 never moves past it."""
     stored = bytearray(Path(write("in.h5", {"treeslice_kind": "tensor"}, values=[1, 2])).read_bytes())

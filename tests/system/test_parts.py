@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 from jobs import sample_job, status_of, wait_for
-from program import LOOPBACK, assert_same_datasets, command_line, read, refused, run, write
+from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, read, refused, run, write
 
 RANDOM = np.random.default_rng(5)
 TREE = ["--tree", "tree.h5"]
@@ -219,3 +219,34 @@ def test_resuming_keeps_the_finished_parts(number):
 def test_a_dry_run_shows_the_whole_and_writes_nothing():
     assert "[30, 4]" in run("slice", "dense.h5", "-o", "out", "--parts", 3, "--dry-run").stdout
     assert list(Path().glob("out*")) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "sample <(seq 0 9) --tree plain-tree.h5 --negatives 1 --parts 2",
+        "slice csr.h5 --take 0=<(seq 0 9) --parts 2",
+        "slice csr.h5 --take 0=- --parts 2 < rows.txt",
+        "slice csr.h5 --take 0=/dev/stdin --take 1=/dev/stdin < <(seq 0 9)",
+    ],
+)
+def test_a_pipe_is_never_read_twice(line):
+    done = launch("bash", "-c", f'"$0" {line} -o out', PROGRAM)
+    assert done.returncode == 2
+    assert "can be read only once" in done.stderr
+    assert list(Path().glob("out*")) == []
+
+
+def test_standard_input_is_refused_where_every_rank_reads():
+    job = ["slice", "csr.h5", "--take", "0=-", "--io", "parallel", "-o", "out.h5"]
+    assert "save it in a file" in refused(*job, ranks=2, status=2)
+
+
+def test_added_parts_are_as_private_as_those_replaced():
+    run("slice", "dense.h5", "-o", "out", "--parts", 2)
+    for path in Path("out").iterdir():
+        path.chmod(0o600)
+    before = Path("out").stat().st_mode
+    run("slice", "dense.h5", "-o", "out", "--parts", 3, "--force")
+    assert {path.stat().st_mode & 0o777 for path in Path("out").iterdir()} == {0o600}
+    assert Path("out").stat().st_mode == before

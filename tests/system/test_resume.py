@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import pytest
 from jobs import process_of, sample_job, slice_job, status_of, under_way
-from program import assert_same_datasets, command_line, read, refused, run
+from program import assert_same_datasets, command_line, read, refused, run, write
 
 PARALLEL = ["--io", "parallel"]
 
@@ -107,6 +107,23 @@ def test_another_object_of_the_file_is_another_input():
     stop(["sample", "in.h5:/items", *tree])
     assert "an input changed" in refused("sample", "in.h5:/reversed", *tree, "-o", "out.h5", "--resume")
     assert resume(["sample", "./in.h5:/items", *tree])[0] > 0
+
+
+def test_the_same_files_in_other_places_are_other_inputs():
+    for name, value in (("a.h5", 1), ("b.h5", 2)):
+        write(name, values=[value] * 20000, offsets_0=range(20001))
+    job = ["lod", "append", "a.h5", "a.h5", "b.h5"]
+    stop(job)
+    assert "an input changed" in refused("lod", "append", "a.h5", "b.h5", "b.h5", "-o", "out.h5", "--resume")
+    assert resume(job)[0] > 0
+
+
+def test_lists_exchanged_between_axes_are_other_inputs():
+    job = slice_job()[:2]
+    write("a.h5", list=range(900))
+    write("b.h5", list=range(100, 1000))
+    stop([*job, "--take", "0=a.h5", "--take", "1=b.h5"])
+    assert "an input changed" in refused(*job, "--take", "1=a.h5", "--take", "0=b.h5", "-o", "out.h5", "--resume")
 
 
 def test_a_run_killed_as_it_renames_its_output_can_be_finished():
