@@ -81,7 +81,7 @@ ts_status ts_number_named_axes(ts_selection_options *positions, const ts_node *n
         return TS_OK;
     ts_cells cells = {0};
     ts_annotated input = {node->name};
-    ts_status status = ts_is_in_cells(node) ? ts_cells_open(&cells, node, error) : TS_OK;
+    ts_status status = ts_cells_open(&cells, node, error);
     if (status == TS_OK) {
         input.cells = cells.format && ts_cells_axes_of(&cells, node, &input.axes) ? &cells : NULL;
         status = number_lists(&input, positions, error);
