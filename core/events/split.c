@@ -2,6 +2,7 @@
 
 #include "core/algo/radix_sort.h"
 #include "core/events/windows.h"
+#include "core/text/time_column.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,12 +12,14 @@ enum { EVENTS_AT_ONCE = 1 << 19, FEWEST_TO_HALVE = 2, NO_ROW = -1 };
 bool ts_split_time_parse(const char *text, ts_time_unit unit, int64_t *time)
 {
     const ts_field field = {text, (int)strnlen(text, TS_MAX_NAME), TS_BARE};
-    ts_decimal given;
+    ts_decimal given, number;
     ts_time_unit given_unit = TS_SECONDS;
-    if (!ts_field_date(field, &given)) {
-        if (!ts_field_decimal(field, &given))
+    if (!ts_field_decimal(field, &number)) {
+        if (!ts_field_date(field, &given))
             return false;
-        given_unit = ts_time_is_dated(given.whole) ? ts_time_unit_of(given.whole) : unit;
+    } else if (!ts_time_compact_date(number, &given)) {
+        given = number;
+        given_unit = ts_time_is_dated(number.whole) ? ts_time_unit_of(number.whole) : unit;
     }
     const __int128_t billion = 1000000000;
     const __int128_t exact = (given.whole * billion + given.billionths) * ts_time_ratio(given_unit, TS_NANOSECONDS);

@@ -21,8 +21,9 @@ typedef struct {
     uint64_t seed;
 } ts_split_rule;
 
-/* Reads an ISO 8601 date, or a number, as the first time in `unit` that is not before it. A number that is large enough
- * to be a date has the unit that its size tells, and a smaller one is in `unit`. False if it is neither. */
+/* Reads an ISO 8601 date, or a number, as the first time in `unit` that is not before it. Digits that spell a date are
+ * that date. Otherwise a large number has the unit that its size tells, and a small one is in `unit`. False if it is
+ * neither. */
 bool ts_split_time_parse(const char *text, ts_time_unit unit, int64_t *time);
 
 /* Writes a span of the events' times or items. */

@@ -30,16 +30,30 @@ enum { ISO_FORMS = 2, DAY = 86400, DAYS_TO_1970 = 25569 };
 #define YEAR_1900 (-2208988800)
 #define YEAR_2100 4102444800
 
+static bool spells_date(ts_decimal number, int form, ts_decimal *seconds)
+{
+    return number.billionths == 0 &&
+           ts_number_date(number.whole / digit_dates[form].fraction, digit_dates[form].format, seconds) &&
+           seconds->whole >= YEAR_1900 && seconds->whole < YEAR_2100;
+}
+
+bool ts_time_compact_date(ts_decimal number, ts_decimal *seconds)
+{
+    for (int i = 0; i < ISO_FORMS; i++)
+        if (spells_date(number, i, seconds))
+            return true;
+    return false;
+}
+
 void ts_time_census_add_number(ts_time_census *census, ts_decimal number)
 {
     census->values++;
     census->in_unit[ts_time_unit_of(number.whole)]++;
     census->dated += ts_time_is_dated(number.whole);
     census->clocks += number.whole < 240000;
-    for (int i = 0; i < TS_DIGIT_DATE_FORMS && number.billionths == 0; i++) {
+    for (int i = 0; i < TS_DIGIT_DATE_FORMS; i++) {
         ts_decimal date;
-        if (ts_number_date(number.whole / digit_dates[i].fraction, digit_dates[i].format, &date) &&
-            date.whole >= YEAR_1900 && date.whole < YEAR_2100) {
+        if (spells_date(number, i, &date)) {
             census->spell[i]++;
             census->fill[i] += number.whole >= digit_dates[i].least;
         }
@@ -171,11 +185,12 @@ ts_status ts_time_read_bound(const ts_time_form *form, ts_field bound, ts_time_u
         return form->undated ? ts_time_refuse_undated(error) : count_ticks(time, TS_SECONDS, tick, ticks, error);
     if (*form->format && ts_time_read(form, bound, tick, ticks, error) == TS_OK)
         return TS_OK;
+    /* Beside dates or Unix times, 20171125 is no moment in 1970, and 20171125083000 none in 2609. */
+    ts_decimal date;
+    if (number && !form->undated && (!form->unit_said || form->days || ts_time_is_dated(time.whole)) &&
+        ts_time_compact_date(time, &date))
+        return count_ticks(date, TS_SECONDS, tick, ticks, error);
     if (sized && (!form->unit_said || form->days))
         return count_ticks(time, ts_time_unit_of(time.whole), tick, ticks, error);
-    /* 20171125 beside dates or Unix times is that day, and not a moment in 1970. */
-    if (number && !form->undated && !form->unit_said && time.whole >= 19000101 && time.billionths == 0 &&
-        ts_number_date(time.whole, digit_dates[0].format, &time))
-        return count_ticks(time, TS_SECONDS, tick, ticks, error);
     return ts_time_read(form, bound, tick, ticks, error);
 }

@@ -22,6 +22,9 @@ typedef struct {
 void ts_time_census_add(ts_time_census *census, ts_field field);
 void ts_time_census_add_number(ts_time_census *census, ts_decimal number);
 
+/* Reads a number that spells a date of the years 1900 to 2099, as 20171125 or 20171125083000 does. */
+bool ts_time_compact_date(ts_decimal number, ts_decimal *seconds);
+
 /* How a column is read. It holds no pointers. */
 typedef struct {
     ts_time_unit unit; /* of numbers; seconds for dates and days */

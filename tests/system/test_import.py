@@ -218,6 +218,7 @@ def test_ids_that_a_number_would_change_are_text():
         (["4!=pv", "category_id >= 3.5"], lambda row: row[3] != "pv" and row[2] >= 4),
         (["behavior!='pv'"], lambda row: row[3] != "pv"),
         (["timestamp>=1511654400000"], lambda row: row[4] >= 1511654400),
+        (["timestamp<20171126000000"], lambda row: row[4] < 1511654400),
         (["3=2.0"], lambda row: row[2] == 2),
         (["timestamp<2017-11-26", "timestamp>1511539200"], lambda row: 1511539200 < row[4] < 1511654400),
     ],
