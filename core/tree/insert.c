@@ -44,6 +44,21 @@ static bool nearly_equal(const float *a, const float *b, int64_t dim)
     return ts_squared_distance(a, b, dim) <= 1e-4F * ts_dot(a, a, dim);
 }
 
+/* Row numbers would otherwise be added as items, and the old items be placed by the vectors of others. */
+static ts_status check_ids(const inserter *self, ts_error *error)
+{
+    const ts_tree *tree = self->tree;
+    for (int64_t row = 0; !self->items->ids.data && row < tree->items; row++) {
+        const int64_t id = ts_tree_item(tree, row);
+        if (id < 0 || id >= tree->items)
+            return ts_fail(error,
+                           "%s: has no item ids, and the tree's items, such as %" PRId64
+                           ", are not row numbers; name the rows with " TS_PARAM(ids),
+                           self->items->name, id);
+    }
+    return TS_OK;
+}
+
 /* Tells the old items from the new, and sorts the new by id. */
 static ts_status sort_items(inserter *self, ts_error *error)
 {
@@ -278,9 +293,9 @@ static ts_status insert(inserter *self, const ts_insert_options *options, ts_err
 {
     const ts_tree *tree = self->tree;
     ts_tree_arrays arrays = ts_tree_arrays_of(tree);
-    if (sort_items(self, error) || place(self, options, error) || add_leaves(self, &arrays, error) ||
-        add_weights(self, options->reweight, error) || add_embeddings(self, error) || add_codes(self, error) ||
-        measure_drift(self, error))
+    if (check_ids(self, error) || sort_items(self, error) || place(self, options, error) ||
+        add_leaves(self, &arrays, error) || add_weights(self, options->reweight, error) ||
+        add_embeddings(self, error) || add_codes(self, error) || measure_drift(self, error))
         return error->status;
     int64_t layer_offset[TS_MAX_LAYERS + 1];
     memcpy(layer_offset, tree->layer_offset, (size_t)tree->layers * sizeof *layer_offset);

@@ -68,10 +68,12 @@ def test_old_items_in_another_space_are_found_there_or_refused():
     assert "only 8 of the tree's 64 items, and they differ" in refused(
         "tree", "insert", "few.h5", "--tree", "tree.h5", "-o", "out.h5"
     )
-    np.save("wide.npy", random_vectors(2, 7))
+    write("wide.h5", vectors=random_vectors(2, 7), item_ids=[901, 902])
     assert "7 columns where its embeddings have 6" in refused(
-        "tree", "insert", "wide.npy", "--tree", "tree.h5", "-o", "out.h5"
+        "tree", "insert", "wide.h5", "--tree", "tree.h5", "-o", "out.h5"
     )
+    np.save("rows.npy", np.vstack([vectors] * 9))
+    assert "name the rows with --ids" in refused("tree", "insert", "rows.npy", "--tree", "tree.h5", "-o", "out.h5")
 
 
 def test_equal_items_do_not_pile_up_day_after_day_and_the_drift_says_so():
