@@ -73,6 +73,8 @@ ts_status ts_events_open_input(ts_events *events, ts_inputs *inputs, const char 
 {
     ts_node node = {0};
     ts_status status = ts_node_find(&node, inputs, input, fits, "events", error);
+    if (status == TS_OK && ts_is_examples(&node))
+        status = ts_fail(error, "%s: holds examples, not events; give the file that import wrote", node.name);
     if (status == TS_OK)
         status = ts_events_open(events, &node, error);
     ts_node_close(&node);

@@ -157,6 +157,8 @@ class _Parts(Source):
 def _find(group: h5py.Group, fits: Callable[[h5py.Group], bool], noun: str) -> h5py.Group:
     if fits(group):
         return group
+    if group.attrs.get("treeslice_kind") == "examples":  # whose histories would pass for events
+        raise ValueError(f"holds examples, not {noun}")
     found = []
     group.visititems(lambda _, node: found.append(node) if isinstance(node, h5py.Group) and fits(node) else None)
     if len(found) > 1:
@@ -175,6 +177,8 @@ def reading(path: Path, fits: Callable[[h5py.Group], bool], noun: str) -> Iterat
     if not joint or os.path.exists(name):
         file_name, inner = name, ""
     try:
+        if os.path.isfile(file_name) and os.access(file_name, os.R_OK) and not h5py.is_hdf5(file_name):
+            raise ValueError("is not an HDF5 file; `treeslice import` and `treeslice tree import` make one")
         parts = list_parts(file_name) if os.path.isdir(file_name) else []
         with h5py.File(parts[0] if parts else file_name, "r") as file:
             group = file.get("/" + inner)

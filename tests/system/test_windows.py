@@ -62,3 +62,10 @@ def test_bad_events():
     assert "offsets_0" in refused("windows", "bad.h5", "--history", 2, "-o", "out.h5")
     write("bad.h5", values=[1.5], offsets_0=[0, 1])
     assert "is not a list of whole-number item ids" in refused("windows", "bad.h5", "--history", 2, "-o", "out.h5")
+
+
+def test_examples_are_not_taken_for_events():
+    make_events()
+    run("windows", "events.h5", "--history", 3, "-o", "train.h5")
+    assert "holds examples, not events" in refused("windows", "train.h5", "--history", 3, "-o", "x.h5")
+    run("windows", "train.h5:/history", "--history", 3, "-o", "named.h5")

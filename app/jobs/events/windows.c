@@ -54,12 +54,18 @@ static ts_replicated init(void *state, const void *options)
                            {&self->split.kept, &self->split.users, &self->split.runs, &self->training_counts}};
 }
 
+/* Examples are found only to be refused. Otherwise their histories would be found, and taken for users. */
+static bool is_ragged_or_examples(const ts_node *node)
+{
+    return ts_is_ragged(node) || ts_is_examples(node);
+}
+
 static ts_status open_events(windows_state *self, const ts_run *run, ts_error *error)
 {
     if (self->users)
         return TS_OK;
     const char *input = self->options->input;
-    if (ts_events_open_input(&self->events, run->inputs, input, ts_is_ragged, error) ||
+    if (ts_events_open_input(&self->events, run->inputs, input, is_ragged_or_examples, error) ||
         ts_ids_open_input(&self->item_names, run->inputs, input, ts_is_ragged, "item", error) ||
         ts_ids_open_input(&self->user_names, run->inputs, input, ts_is_ragged, "user", error))
         return TS_FAILED;
