@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import h5py
@@ -13,7 +13,7 @@ from . import _core, _files
 from ._arguments import SEED_MAX, Array, flag, frozen, instance, integers, whole
 from ._files import Origin, Path, Source
 from ._ids import Ids
-from ._ragged import Ragged
+from ._ragged import ItemLists, Ragged
 
 
 class HeldOut(NamedTuple):
@@ -30,6 +30,17 @@ class HeldOut(NamedTuple):
 
 def _is_events(group: h5py.Group) -> bool:
     return "values" in group and any(f"{form}_0" in group for form in ("offsets", "lengths", "absolute"))
+
+
+def _to_the_second(moments: Any) -> Any:
+    """NumPy's dates in seconds or a finer unit, since it writes a year or a month as no date is written."""
+    return moments.astype(np.result_type(moments.dtype, "M8[s]"))
+
+
+def _used_columns(names: Iterable[str | None], present: Iterable[str]) -> list[str] | None:
+    """None if one is missing, so that all columns are passed on and the message can list them."""
+    used = list(dict.fromkeys(name for name in names if name is not None))
+    return used if set(used) <= set(present) else None
 
 
 def _read_list(source: Source, name: str, count: int, noun: str) -> Array | None:
@@ -120,6 +131,8 @@ class Events:
         if text is not None and not set(instance("text", text, str).split(",")) <= {"user", "item", "category"}:
             raise ValueError(f"text is {text!r}, but takes user, item and category, with commas between")
         names = instance("user", user, str), instance("item", item, str), time, category
+        if hasattr(frame, "iloc") and (used := _used_columns(names, getattr(frame, "columns", ()))):
+            frame = frame[used]  # pandas would convert every column, and fail on one of mixed types
         return _imported(
             _core.events_from_arrow(frame.__arrow_c_stream__(), *names, time_unit, time_format, text, missing)
         )
@@ -143,9 +156,7 @@ class Events:
         dataset = pyarrow.dataset.dataset(
             os.path.abspath(path), format="parquet", partitioning="hive", filesystem=pyarrow.fs.LocalFileSystem()
         )
-        # With a name missing all columns are passed on, so that the message can list them.
-        names = list(dict.fromkeys(name for name in (user, item, time, category) if name is not None))
-        columns = names if set(names) <= set(dataset.schema.names) else None
+        columns = _used_columns((user, item, time, category), dataset.schema.names)
         return cls.from_arrow(dataset.scanner(columns).to_reader(), user, item, time, category, **options)
 
     @classmethod
@@ -158,7 +169,15 @@ class Events:
         *,
         time_unit: str | None = None,
     ) -> "Events":
-        """`import` of equally long arrays of whole numbers, with an entry for each event. A category of -1 is none."""
+        """`import` of equally long arrays of whole numbers, with an entry for each event.
+
+        A category of -1 is none, and times may be datetime64.
+        """
+        if time is not None and (moments := np.asanyarray(time)).dtype.kind == "M":
+            if (missing := np.flatnonzero(np.isnat(moments))).size:
+                raise ValueError(f"row {missing[0]}: the time is null or missing")
+            moments = _to_the_second(moments)
+            time, time_unit = moments.view(np.int64), np.datetime_data(moments.dtype)[0]
         times = None if time is None else integers("time", time, 1)
         categories = None if category is None else integers("category", category, 1)
         return _imported(
@@ -183,7 +202,7 @@ class Events:
     def merge(self, later: "Events") -> "Events":
         """These events and the later ones together, as `import` merges them. Of two at one time, ours is first.
 
-        Text ids are matched by name. Ours keep their numbers, and new ones follow the highest, so our trees still match.
+        Text ids are matched by name. Ours keep their numbers, and new ones follow the highest, so trees still match.
         """
         return _imported(_core.events_merge(self._with_ids(), instance("later", later, Events)._with_ids()))
 
@@ -210,6 +229,8 @@ class Events:
         """
         if not isinstance(at, str | int | float | datetime.date | np.datetime64 | np.number | None):
             raise TypeError(f"at must be a date or a number, not {type(at).__name__}")
+        if isinstance(at, np.datetime64):
+            at = _to_the_second(at)
         rule = (
             0 if last is None else whole("last", last, 1),
             None if at is None else str(at),
@@ -220,12 +241,12 @@ class Events:
         return self._split(rule)
 
     def _split(self, rule: tuple[int, str | None, int, int, int]) -> tuple["Events", HeldOut]:
-        (sequences, times, counts), (user, history, truth, seen) = _core.events_split(self._plain(), *rule)
+        (sequences, times, counts), (user, *lists) = _core.events_split(self._plain(), *rule)
         ids = self._users, self._items, self._categories
         train = _assemble(Ragged(*sequences), times, self._unit, *ids, counts, self._item_categories)
         if self._recipe:
             train._recipe = _resplit, (*self._recipe, rule)
-        return train, HeldOut(user, Ragged(*history), Ragged(*truth), Ragged(*seen))
+        return train, HeldOut(user, *(ItemLists.of(each, self._items) for each in lists))
 
     def _plain(self) -> tuple[Ragged, Array | None, str | None, Array | None, Array | None]:
         return self._sequences, self._times, self._unit, self._users.numbers, self._items.numbers

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arguments import Array, integers, whole
+from ._ids import Ids
 
 
 class Ragged(NamedTuple):
@@ -25,6 +26,18 @@ class Ragged(NamedTuple):
     def padded(self, length: int) -> Array:
         """The last `length` values of each list, as a row padded on the left with 0, like a batch's `history`."""
         return _core.ragged_pad(checked("ragged", self), whole("length", length, 1, 2**31 - 1))
+
+
+class ItemLists(Ragged):
+    """Lists that know how their items are numbered, so that a tree of another numbering can refuse them."""
+
+    ids = Ids()
+
+    @classmethod
+    def of(cls, pair: tuple[Array, Array], ids: Ids) -> "ItemLists":
+        lists = cls(*pair)
+        lists.ids = ids
+        return lists
 
 
 def checked(name: str, pair: object) -> Ragged:

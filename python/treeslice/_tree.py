@@ -13,7 +13,7 @@ from ._events import Events
 from ._files import Origin, Path
 from ._ids import Ids
 from ._items import Items
-from ._ragged import Ragged, checked
+from ._ragged import ItemLists, Ragged, checked
 
 Score: TypeAlias = Callable[[Array, Array], ArrayLike]
 
@@ -266,6 +266,10 @@ class Tree:
         _, layers, labels = self._sampler(negatives, weighted, start_layer, fit, positive)
         return layers.copy(), labels.copy()
 
+    def _check_numbering(self, name: str, lists: object) -> None:
+        if isinstance(lists, ItemLists):
+            self._items.joined(lists.ids, f"the tree and {name}")
+
     def _rows(self, found: Array, given: Array) -> Array:
         return found.reshape(given.shape + found.shape[1:]).astype(self.layer.dtype, copy=False)
 
@@ -276,6 +280,7 @@ class Tree:
     def leaves(self, items: Ragged | ArrayLike) -> Ragged | Array:
         """Each item's leaf, in the same shape. `tree.leaves(test.history).padded(n)` is like a batch's `history`."""
         if isinstance(items, Ragged):
+            self._check_numbering("items", items)
             return Ragged(self.leaves(items.values), items.offsets)
         given = integers("items", items)
         return self._rows(_core.tree_map(self._handle, given, 0), given)
@@ -318,8 +323,13 @@ class Tree:
         """
         if instance("metric", metric, str) not in ("dot", "distance"):
             raise ValueError(f"metric is {metric!r}, but must be 'dot' or 'distance'")
+        self._check_numbering("exclude", exclude)
         model: Any
         if callable(score):
+            if metric != "dot":
+                raise TypeError("metric compares the rows of a matrix, but score is a function, whose highest wins")
+            if queries is None:
+                raise TypeError("score is a function, so give the number of queries")
             model = _returning_float32(score)
         else:
             model = numbers("score", score, np.float32, 2)

@@ -77,3 +77,8 @@ def test_a_missing_column_lists_the_others():
     pq.write_table(pa.table({"u": [1], "item": [2]}), "log.parquet")
     with pytest.raises(ValueError, match="no column 'i' for the item; it has 'u', 'item'"):
         ts.Events.from_parquet("log.parquet", "u", "i")
+
+
+def test_unused_columns_of_pandas_may_hold_anything():
+    frame = pd.DataFrame({"u": [1, 1], "i": [5, 6], "notes": [1, "a"]})
+    assert ts.Events.from_arrow(frame, "u", "i").values.tolist() == [5, 6]
