@@ -207,6 +207,17 @@ int64_t ts_string_dict_number_of(const ts_string_dict *dict, int64_t code)
     return words_of(dict, code)[-1];
 }
 
+void ts_string_dict_renumber(const ts_string_dict *dict, int64_t *codes, int64_t count, int64_t stride)
+{
+    const int64_t end = count * stride, ahead = stride * 4 * AHEAD;
+    for (int64_t i = 0; i < end; i += stride) {
+        if (i + ahead < end && codes[i + ahead] >= 0)
+            ts_prefetch(words_of(dict, codes[i + ahead]) - 1);
+        if (codes[i] >= 0)
+            codes[i] = ts_string_dict_number_of(dict, codes[i]);
+    }
+}
+
 /* Sorts distinct names that agree in their first `depth` words, a word at a time. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a name has words */
 static ts_status sort_by_text(const ts_string_dict *dict, ts_pair *pairs, ts_pair *scratch, int64_t count, int depth,

@@ -39,6 +39,9 @@ ts_status ts_string_dict_number(ts_string_dict *dict, ts_error *error);
 
 int64_t ts_string_dict_number_of(const ts_string_dict *dict, int64_t code);
 
+/* Replaces the codes among `count` int64 that lie `stride` apart by their numbers. Negative ones stay as they are. */
+void ts_string_dict_renumber(const ts_string_dict *dict, int64_t *codes, int64_t count, int64_t stride);
+
 /* Fills `texts` with a `const char *` for each of `count` rising numbers, or for the first `count` if `numbers`
  * is NULL. They last as long as the dictionary. */
 ts_status ts_string_dict_list(const ts_string_dict *dict, const int64_t *numbers, int64_t count, ts_buffer *texts,

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MIN_GRAIN = 1 << 14, MAX_PARTS = 256 };
+enum { MIN_GRAIN = 1 << 14, MAX_PARTS = 256, AHEAD = 24 };
 
 /* Every loop here costs about the same for each element, so a thread takes one part. */
 static int64_t part_size(int64_t count)
@@ -162,6 +162,71 @@ ts_status ts_list_items(ts_id_list *list, ts_pair *items, int64_t rows, ts_error
     return TS_OK;
 }
 
+/* Items whose ids lie close together need no sort. Each part of the rows has a table with a slot for every id. */
+typedef struct {
+    const ts_pair *rows;
+    int64_t lowest, slots, grain;
+    ts_pair *tables; /* count, category */
+} item_histogram;
+
+static void count_items(void *context, int64_t first, int64_t end)
+{
+    const item_histogram job = *(const item_histogram *)context;
+    ts_pair *table = job.tables + first / job.grain * job.slots;
+    for (int64_t slot = 0; slot < job.slots; slot++)
+        table[slot] = (ts_pair){0, TS_NO_CATEGORY};
+    for (int64_t i = end - 1; i >= first; i--) { /* backwards, so that the first category is the one left */
+        ts_prefetch(&table[job.rows[ts_max(i - AHEAD, first)].key - job.lowest]);
+        ts_pair *slot = &table[job.rows[i].key - job.lowest];
+        slot->key++;
+        if (job.rows[i].value != TS_NO_CATEGORY)
+            slot->value = job.rows[i].value;
+    }
+}
+
+static ts_status list_counted_items(ts_id_list *list, const item_histogram *job, int64_t parts, ts_error *error)
+{
+    ts_pair *all = job->tables;
+    for (int64_t part = 1; part < parts; part++)
+        for (int64_t slot = 0; slot < job->slots; slot++) {
+            const ts_pair later = job->tables[part * job->slots + slot];
+            all[slot] =
+                (ts_pair){all[slot].key + later.key, all[slot].value != TS_NO_CATEGORY ? all[slot].value : later.value};
+        }
+    for (int64_t slot = 0; slot < job->slots; slot++)
+        list->count += all[slot].key > 0;
+    if (ts_buffer_resize(&list->ids, list->count, sizeof(int64_t), error) ||
+        ts_buffer_resize(&list->counts, list->count, sizeof(int64_t), error) ||
+        ts_buffer_resize(&list->categories, list->count, sizeof(int64_t), error))
+        return TS_FAILED;
+    int64_t *ids = list->ids.data, *counts = list->counts.data, *categories = list->categories.data;
+    for (int64_t slot = 0, item = 0; slot<job->slots; item += all[slot++].key> 0) {
+        ids[item] = job->lowest + slot;
+        counts[item] = all[slot].key;
+        categories[item] = all[slot].value;
+    }
+    return TS_OK;
+}
+
+/* The tables together are no larger than the working space of a sort. */
+static ts_status list_items_in_range(ts_id_list *list, ts_pair *items, int64_t rows, pair_range range, ts_error *error)
+{
+    const uint64_t distance = (uint64_t)range.highest.key - (uint64_t)range.lowest.key;
+    if (distance >= (uint64_t)rows)
+        return ts_list_items(list, items, rows, error);
+    item_histogram job = {items, range.lowest.key, (int64_t)distance + 1};
+    job.grain = ts_max(part_size(rows), ts_divide_up(rows, rows / job.slots));
+    const int64_t parts = ts_divide_up(rows, job.grain);
+    ts_buffer tables = {0};
+    if (ts_buffer_resize(&tables, parts * job.slots, sizeof(ts_pair), error))
+        return TS_FAILED;
+    job.tables = tables.data;
+    ts_parallel_for(rows, job.grain, count_items, &job);
+    const ts_status status = list_counted_items(list, &job, parts, error);
+    ts_buffer_free(&tables);
+    return status;
+}
+
 /* A user and a time share one sort key. Each goes in as its distance from the lowest or, where that leaves too few
  * bits for the other, as its rank. */
 typedef struct {
@@ -236,10 +301,9 @@ static void copy_items(void *context, int64_t first, int64_t end)
 }
 
 /* Sets the item ids aside in file order, so that the pairs that hold them can be sorted. */
-static ts_status copy_values(builder *job, ts_error *error)
+static ts_status copy_values(builder *job, pair_range range, ts_error *error)
 {
     ts_sequences *sequences = job->sequences;
-    const pair_range range = find_range(job->rows->items.data, sequences->events);
     sequences->value_type = range.lowest.key >= INT32_MIN && range.highest.key <= INT32_MAX ? TS_INT32 : TS_INT64;
     if (ts_buffer_resize(&sequences->values, sequences->events, sequences->value_type.width, error))
         return TS_FAILED;
@@ -313,9 +377,11 @@ ts_status ts_sequences_build(ts_sequences *sequences, ts_log_rows *rows, int64_t
 {
     builder job = {sequences, rows, .user.step = 1, .time.step = time_step};
     sequences->events = rows->count;
+    const pair_range items = find_range(rows->items.data, rows->count);
 
     /* Once the items are listed, their pairs serve as working space. */
-    bool failed = copy_values(&job, error) || ts_list_items(&sequences->items, rows->items.data, rows->count, error) ||
+    bool failed = copy_values(&job, items, error) ||
+                  list_items_in_range(&sequences->items, rows->items.data, rows->count, items, error) ||
                   pack(&job, error) || ts_radix_sort(rows->user_times.data, rows->items.data, rows->count, error);
     ts_buffer_free(&rows->items);
     failed = failed || unpack(&job, error);

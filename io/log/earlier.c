@@ -130,7 +130,7 @@ static ts_status assign_numbers(ts_log *log, ts_role role, const ts_node *node, 
                   enter_names(log, role, node, path ? count_of(&numbers) : -1, &codes, error);
     for (int64_t i = 0; i < count_of(&codes) && !failed; i++) {
         const int64_t code = ((const int64_t *)codes.data)[i], had = ts_string_dict_number_of(names, code);
-        const int64_t number = path ? ((const int64_t *)numbers.data)[i] : i + 1;
+        const int64_t number = numbers.data ? ((const int64_t *)numbers.data)[i] : i + 1;
         if (number < 1 || number > INT32_MAX || (had != 0 && had != number))
             failed = ts_fail(error, "%s: entry %" PRId64 " of %s is repeated, or its id is not in 1..2^31-1",
                              node->name, i, ts_names_path(role));

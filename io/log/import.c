@@ -6,6 +6,8 @@
 /* What sorting a row takes, and a share for the lists of its run's users and items. */
 enum { BYTES_PER_ROW = 72 };
 
+enum { ROWS_AT_ONCE = 1 << 13 };
+
 static bool has_text_ids(const ts_log *log)
 {
     return log->ids[TS_USER].kind == TS_IDS_TEXT || log->ids[TS_ITEM].kind == TS_IDS_TEXT ||
@@ -51,25 +53,17 @@ ts_status ts_import_number(ts_import *import, ts_error *error)
     return TS_OK;
 }
 
-static int64_t id_of(const ts_log_ids *ids, int64_t code)
-{
-    return ids->kind == TS_IDS_TEXT && code != TS_NO_CATEGORY ? ts_string_dict_number_of(&ids->names, code) : code;
-}
-
-/* Replaces the codes of text ids by their numbers. */
+/* Replaces the codes of text ids by their numbers. The rows of a file of categories have no users. */
 static void number_rows(const ts_log *log, ts_log_rows *rows)
 {
-    if (!has_text_ids(log))
-        return;
-    const ts_log_ids *ids = log->ids;
-    ts_pair *user_times = rows->user_times.data, *items = rows->items.data;
-    const bool has_users = rows == &log->rows;
+    int64_t *user_times = rows->user_times.data, *items = rows->items.data;
 #pragma omp parallel for
-    for (int64_t i = 0; i < rows->count; i++) {
-        if (has_users)
-            user_times[i].key = id_of(&ids[TS_USER], user_times[i].key);
-        items[i] = (ts_pair){id_of(&ids[TS_ITEM], items[i].key), id_of(&ids[TS_CATEGORY], items[i].value)};
-    }
+    for (int64_t first = 0; first < rows->count; first += ROWS_AT_ONCE)
+        for (ts_role role = rows == &log->rows ? TS_USER : TS_ITEM; role < TS_TIME; role++)
+            if (log->ids[role].kind == TS_IDS_TEXT)
+                ts_string_dict_renumber(&log->ids[role].names,
+                                        (role == TS_USER ? user_times : items) + 2 * first + (role == TS_CATEGORY),
+                                        ts_min(ROWS_AT_ONCE, rows->count - first), 2);
 }
 
 static ts_status reload_pairs(const ts_run_file *spill, int64_t *offset, int64_t count, ts_buffer *pairs,

@@ -88,6 +88,20 @@ def test_categories_come_from_the_file_or_else_the_first_input_that_has_one():
     assert imported("0.h5", log, "--categories", listed)["item_categories"] == [7, -1, 9, 9]
 
 
+@pytest.mark.parametrize("spacing", [1, 1000], ids=["close", "scattered"])
+def test_the_first_category_wins_among_threads_and_runs(spacing):
+    rows = [(*row[:1], row[1] % 499 * spacing, *row[2:]) for row in make_rows(40_000)]
+    blank = [(*row[:2], "", *row[3:]) for row in rows[:2000]]
+    log = save(lines([HEADER, *blank, *rows]))
+    expected = oracle(rows + rows[:2000])
+    for options in (["--threads", 3], ["--memory", "100K", "--batch-size", "8K"]):
+        events = imported(log, *options)
+        assert (events["item_categories"], events["item_counts"]) == (
+            expected["item_categories"],
+            expected["item_counts"],
+        )
+
+
 def test_where_tests_only_the_logs():
     rows, logs = days()
     imported(logs[0], output="0.h5")
