@@ -128,6 +128,11 @@ static ts_status read_text(ts_list *list, ts_lines *lines, const ts_names *names
     list->shape[0] = list->rank == 2 ? list->count / shape.columns : list->count;
     list->shape[1] = list->rank == 2 ? shape.columns : 0;
     list->numbers_rows = !named && numbers_rows(list, lines, shape.columns);
+    if (!named && !list->numbers_rows && list->rank == 1 && list->count > 1 && list->count == shape.columns &&
+        list->count == lines->header_count - lines->header_unnamed)
+        return ts_fail(error,
+                       "%s: is a table of one row under a header, not a list; if it is a list, remove the header",
+                       list->name);
     return TS_OK;
 }
 

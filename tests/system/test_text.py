@@ -248,3 +248,9 @@ def test_names_reach_from_a_log_to_a_list():
     for text, words in {"pin\npen": "line 1: no item is named 'pin'", "2": "quotes", "0,3\n1,3\n2,1": "rows"}.items():
         save(text)
         assert words in refused(*command, "-o", "no.h5")
+
+
+def test_a_table_of_one_row_is_no_list():
+    write("table.h5", x=np.arange(9))
+    Path("one.csv").write_text("index,weight\n5,1\n")
+    assert "is a table of one row" in refused("slice", "table.h5", "--take", "0=one.csv", "-o", "out.h5")
