@@ -217,6 +217,19 @@ typedef struct {
     ts_buffer slots, values, times;
 } earlier_events;
 
+static void free_earlier(earlier_events *earlier)
+{
+    ts_node_close(&earlier->node);
+    ts_buffer_free(&earlier->user_ids);
+    ts_buffer_free(&earlier->offsets);
+    ts_id_list_free(&earlier->items);
+    for (ts_role role = 0; role < TS_TIME; role++)
+        ts_buffer_free(&earlier->codes[role]);
+    ts_buffer_free(&earlier->slots);
+    ts_buffer_free(&earlier->values);
+    ts_buffer_free(&earlier->times);
+}
+
 static ts_status load_users(earlier_events *earlier, ts_error *error)
 {
     const ts_ragged *ragged = &earlier->file->ragged;
@@ -366,13 +379,7 @@ ts_status ts_import_add_events(ts_import *import, ts_inputs *inputs, const char 
         (earlier.file->item_ids.storage && load_items(&earlier.items, &earlier.node, error)) ||
         (lead && check_sorted(&earlier, &sorted, error)) ||
         (sorted ? add_as_run(&import->runs, &earlier, error) : add_as_rows(&import->log, &earlier, error));
-    ts_buffer *buffers[] = {
-        &earlier.user_ids, &earlier.offsets,        &earlier.slots,          &earlier.values,
-        &earlier.times,    &earlier.codes[TS_USER], &earlier.codes[TS_ITEM], &earlier.codes[TS_CATEGORY]};
-    for (int i = 0; i < TS_COUNT(buffers); i++)
-        ts_buffer_free(buffers[i]);
-    ts_id_list_free(&earlier.items);
+    free_earlier(&earlier);
     ts_events_close(&later);
-    ts_node_close(&earlier.node);
     return failed ? TS_FAILED : TS_OK;
 }
