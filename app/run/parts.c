@@ -161,7 +161,7 @@ static ts_status take_folder(ts_task *whole, ts_error *error)
 {
     ts_atomic_file *folder = whole->destination.file;
     if (whole->runner->settings.resume)
-        return ts_atomic_file_adopt(folder, true, error);
+        return ts_check_stopped_parts(whole, error) ? error->status : ts_atomic_file_adopt(folder, true, error);
     if (!folder->owned)
         ts_report_note(whole->run.report, "discarding a stopped run of %s, because " TS_PARAM(resume) " is not given",
                        whole->runner->settings.output);

@@ -2,6 +2,7 @@
 
 #include "core/base/crc32.h"
 #include "io/array/checksum.h"
+#include "io/hdf5/manifest.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -118,6 +119,27 @@ ts_status ts_mark_finished(ts_task *part, ts_error *error)
                         ts_atomic_file_commit(&staged, 1, error);
     ts_atomic_file_close(&staged);
     return failed ? error->status : TS_OK;
+}
+
+ts_status ts_check_stopped_parts(const ts_task *whole, ts_error *error)
+{
+    const ts_settings *settings = &whole->runner->settings;
+    ts_checkpoint checkpoint = {0};
+    bool found = false;
+    for (int64_t index = 0; index < settings->parts && !found; index++) {
+        ts_atomic_file part = {0};
+        const ts_part_name name = ts_part_name_in(whole->destination.file->own, index);
+        memcpy(part.file, name.text, strlen(name.text) + 1);
+        found = ts_checkpoint_load(&checkpoint, &part, error) == TS_OK;
+    }
+    const uint32_t options = checkpoint.plan.options;
+    const uint32_t arguments = checkpoint.plan.arguments;
+    ts_checkpoint_free(&checkpoint);
+    if (found && options != options_fingerprint(settings))
+        return refuse_change(whole, "the options", "", error);
+    if (found && arguments != arguments_fingerprint(whole->runner))
+        return refuse_change(whole, "an input", "", error);
+    return TS_OK;
 }
 
 static ts_status check_dataset(const ts_node *node, void *context, bool *descend, ts_error *error)

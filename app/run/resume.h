@@ -13,3 +13,6 @@ ts_status ts_resume_or_create(ts_task *task, ts_error *error);
  * resumed run keeps such a part if that is the same, and the part is undamaged. */
 ts_status ts_mark_finished(ts_task *part, ts_error *error);
 ts_status ts_find_finished(ts_task *part, bool *finished, ts_error *error);
+
+/* Refuses a partial folder that another command began, before any rank adds a part that would not fit. On the root. */
+ts_status ts_check_stopped_parts(const ts_task *whole, ts_error *error);

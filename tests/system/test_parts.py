@@ -216,6 +216,18 @@ def test_resuming_keeps_the_finished_parts(number):
     assert_same_datasets(join("out"), read("whole.h5"))
 
 
+def test_a_refused_resume_adds_nothing_on_any_rank():
+    job = [*sample_job(), "--parts", 2, "-o", "out"]
+    slowly = ["--batch-size", 64, "--checkpoint-every", 0, "--threads", 1]
+    with subprocess.Popen(command_line(*job, *slowly), env=os.environ | LOOPBACK) as process:
+        wait_for(lambda: Path("out.partial/part-00000.h5.checkpoint").exists() or process.poll() is not None)
+        process.send_signal(signal.SIGUSR1)
+        assert status_of(process) == 75
+    before = sorted(os.listdir("out.partial"))
+    assert "out: cannot resume, because the options changed" in refused(*job, "--epoch", 1, "--resume", ranks=2)
+    assert sorted(os.listdir("out.partial")) == before
+
+
 def test_a_dry_run_shows_the_whole_and_writes_nothing():
     assert "[30, 4]" in run("slice", "dense.h5", "-o", "out", "--parts", 3, "--dry-run").stdout
     assert list(Path().glob("out*")) == []
