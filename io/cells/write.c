@@ -297,6 +297,8 @@ void ts_cells_mark_split(ts_output *output, const char *name, const char *column
 
 bool ts_is_split_member(const char *path, const char *name)
 {
+    if (!path)
+        return ts_has_extension(name, ".h5ad");
     ts_node root = {0};
     ts_error ignored;
     const bool marked = ts_node_open_input(&root, NULL, path, &ignored) == TS_OK &&

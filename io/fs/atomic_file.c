@@ -42,11 +42,11 @@ static ts_status follow_links(const char *name, char file[PATH_MAX], ts_error *e
     return ts_fail(error, "%s: %s", name, strerror(ELOOP));
 }
 
-static ts_status check_replaceable(const ts_atomic_file *atomic, const char *name, ts_member_predicate *is_member,
-                                   bool *absent, ts_error *error)
+static ts_status check_replaceable(const ts_atomic_file *atomic, const char *name, bool unfinished, bool *absent,
+                                   ts_error *error)
 {
     if (atomic->is_member)
-        return ts_folder_check(atomic->inputs, name, is_member, absent, error);
+        return ts_folder_check(atomic->inputs, name, atomic->is_member, unfinished, absent, error);
     struct stat found;
     *absent = stat(name, &found) != 0;
     if (*absent || S_ISREG(found.st_mode))
@@ -64,7 +64,7 @@ ts_status ts_atomic_file_check(const ts_atomic_file *atomic, const char *name, t
     if (!atomic->is_member && name[strlen(name) - 1] == '/')
         return ts_fail(error, "%s: is a folder; the output must be a file", name);
     bool absent;
-    if (check_replaceable(atomic, name, atomic->is_member, &absent, error))
+    if (check_replaceable(atomic, name, false, &absent, error))
         return error->status;
     if (!absent && !atomic->force)
         return ts_fail(error, "%s: already exists; pass " TS_PARAM(force) " to replace it", name);
@@ -186,7 +186,7 @@ static ts_status check_again(const ts_atomic_file *atomic, ts_error *error)
     bool absent;
     return ts_atomic_file_check(atomic, atomic->file, error)
                ? error->status
-               : check_replaceable(atomic, atomic->partial, NULL, &absent, error);
+               : check_replaceable(atomic, atomic->partial, true, &absent, error);
 }
 
 ts_status ts_atomic_file_clear(ts_atomic_file *atomic, ts_error *error)

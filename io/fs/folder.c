@@ -26,7 +26,7 @@ typedef struct {
     ts_inputs *inputs;
     const char *folder;
     ts_member_predicate *is_member;
-    bool empty;
+    bool unfinished, empty;
     ts_error *error;
 } inspection;
 
@@ -37,21 +37,24 @@ static bool may_go(const char *name, void *context)
     struct stat found;
     snprintf(path, sizeof path, "%s/%s", self->folder, name);
     self->empty = false;
+    const bool working =
+        self->unfinished && (ts_has_extension(name, ".partial") || ts_has_extension(name, ".checkpoint"));
     if (ts_inputs_refuse(self->inputs, path, self->error))
         return false;
-    if (lstat(path, &found) == 0 && !S_ISDIR(found.st_mode) && (!self->is_member || self->is_member(path, name)))
+    if (lstat(path, &found) == 0 && !S_ISDIR(found.st_mode) &&
+        (working || self->is_member(self->unfinished ? NULL : path, name)))
         return true;
     return !ts_fail(self->error, "%s: holds %s, which would be lost; choose a new folder", self->folder, name);
 }
 
-ts_status ts_folder_check(ts_inputs *inputs, const char *folder, ts_member_predicate *is_member, bool *empty,
-                          ts_error *error)
+ts_status ts_folder_check(ts_inputs *inputs, const char *folder, ts_member_predicate *is_member, bool unfinished,
+                          bool *empty, ts_error *error)
 {
     *empty = true;
     const int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         return errno == ENOENT ? TS_OK : ts_fail(error, "%s: cannot be the output folder: %s", folder, strerror(errno));
-    inspection self = {inputs, folder, is_member, true, error};
+    inspection self = {inputs, folder, is_member, unfinished, true, error};
     ts_error_set(error, TS_FAILED, "%s: cannot list it", folder);
     const bool passed = ts_folder_visit(descriptor, may_go, &self);
     close(descriptor);

@@ -5,13 +5,14 @@
 
 #include <limits.h>
 
-/* Says whether the file at `path`, called `name`, is one that such an output holds, and so may go with it. */
+/* Says whether the file at `path`, called `name`, is one that such an output holds, and so may go with it. `path`
+ * is NULL for a file that may be unfinished, which only its name can speak for. */
 typedef bool ts_member_predicate(const char *path, const char *name);
 
 /* Refuses a folder that holds an input or anything that `is_member` rejects, and says whether it is `empty` or missing.
- * With a NULL `is_member`, any file may go. */
-ts_status ts_folder_check(ts_inputs *inputs, const char *folder, ts_member_predicate *is_member, bool *empty,
-                          ts_error *error);
+ * An `unfinished` one may also hold its members' partial files and checkpoints. */
+ts_status ts_folder_check(ts_inputs *inputs, const char *folder, ts_member_predicate *is_member, bool unfinished,
+                          bool *empty, ts_error *error);
 
 /* Calls `visit` on the name of each entry of an open folder, until it returns false. Says whether none did. */
 bool ts_folder_visit(int folder, bool (*visit)(const char *name, void *context), void *context);

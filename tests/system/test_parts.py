@@ -262,3 +262,11 @@ def test_added_parts_are_as_private_as_those_replaced():
     run("slice", "dense.h5", "-o", "out", "--parts", 3, "--force")
     assert {path.stat().st_mode & 0o777 for path in Path("out").iterdir()} == {0o600}
     assert Path("out").stat().st_mode == before
+
+
+@pytest.mark.parametrize("options", [[], ["--resume"], ["--force"]])
+def test_a_folder_that_only_has_the_partial_one_s_name_is_kept(options):
+    Path("out.partial").mkdir()
+    Path("out.partial/thesis.tex").touch()
+    assert "holds thesis.tex" in refused("slice", "dense.h5", "-o", "out", "--parts", 2, *options)
+    assert os.listdir("out.partial") == ["thesis.tex"]
