@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { PLACING_MESSAGES = 2 };
+
 typedef enum { RECEIVING, TO_COMPUTE, AWAITING_PLACE, TO_ENCODE, BUSY, SENDING, CLOSED } stage;
 
 typedef struct {
@@ -11,7 +13,7 @@ typedef struct {
     ts_channel root;
     ts_slot slot;
     ts_transfer transfer;
-    MPI_Request placing[2];
+    MPI_Request placing[PLACING_MESSAGES];
 } worker_slot;
 
 typedef struct {
@@ -37,7 +39,7 @@ static void poll_slot(worker *self, worker_slot *at)
         at->stage = at->slot.batch.index == TS_NO_MORE_BATCHES ? CLOSED : TO_COMPUTE;
         self->closed += at->stage == CLOSED;
     }
-    if (at->stage == AWAITING_PLACE && ts_mpi_test(TS_COUNT(at->placing), at->placing))
+    if (at->stage == AWAITING_PLACE && ts_mpi_test(PLACING_MESSAGES, at->placing))
         at->stage = TO_ENCODE;
 }
 

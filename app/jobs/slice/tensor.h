@@ -40,7 +40,7 @@ static inline ts_axes ts_slice_block_axes(const ts_slice_plan *plan)
 
 /* Cuts the work on an open tensor into run->batches and fills in the target, for the caller to declare. `layout` is as
  * for ts_tensor_choose_layout. */
-ts_status ts_slice_cut(ts_slice *slice, const ts_selection *selection, int layout, ts_run *run, ts_error *error);
+ts_status ts_slice_cut(ts_slice *slice, const ts_selection *whole, int layout, ts_run *run, ts_error *error);
 ts_status ts_slice_read(const ts_slice *slice, ts_batch *batch, ts_error *error);
 ts_status ts_slice_compute(const ts_slice_plan *plan, ts_batch *batch, ts_error *error);
 void ts_slice_close(ts_slice *slice);

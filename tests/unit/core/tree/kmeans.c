@@ -85,10 +85,27 @@ TS_TEST(kmeans, is_the_same_on_any_threads_and_instruction_set)
     omp_set_num_threads(before);
 }
 
+enum { CENTRES = 80 };
+
+static bool is_nearest(ts_nearest found, const ts_centres *centres, int64_t count, const int32_t *bias,
+                       const int16_t *point)
+{
+    int64_t costs[CENTRES] = {0}, best = 0, second = INT64_MAX;
+    for (int64_t c = 0; c < count; c++) {
+        costs[c] = bias[c];
+        for (int64_t i = 0; i < centres->dim; i++)
+            costs[c] -= (int64_t)*ts_centre_value(centres, c, i) * point[i];
+        best = costs[c] < costs[best] ? c : best;
+    }
+    for (int64_t c = 0; c < count; c++)
+        second = c == best ? second : ts_min(second, costs[c]);
+    return found.centre == best && found.margin == second - costs[best];
+}
+
 /* A range of 1 makes many centres tie. */
 TS_TEST(kmeans, each_kernel_finds_the_cheapest_centre_and_the_margin)
 {
-    enum { CENTRES = 80, WIDTH = 12, ROWS = 11 };
+    enum { WIDTH = 12, ROWS = 11 };
     static const int32_t picked[ROWS] = {3, 0, 10, 7, 7, 1, 2, 9, 4, 5, 8};
     int16_t values[CENTRES * WIDTH], points[ROWS * WIDTH];
     int32_t bias[CENTRES];
@@ -108,18 +125,8 @@ TS_TEST(kmeans, each_kernel_finds_the_cheapest_centre_and_the_margin)
         for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
             ts_nearest found[ROWS];
             ts_nearest_kernel_for(isa)(&centres, points, picked, ROWS, found);
-            for (int row = 0; row < ROWS; row++) {
-                int64_t costs[CENTRES] = {0}, best = 0, second = INT64_MAX;
-                for (int64_t c = 0; c < count; c++) {
-                    costs[c] = bias[c];
-                    for (int64_t i = 0; i < centres.dim; i++)
-                        costs[c] -= (int64_t)*ts_centre_value(&centres, c, i) * points[picked[row] * centres.dim + i];
-                    best = costs[c] < costs[best] ? c : best;
-                }
-                for (int64_t c = 0; c < count; c++)
-                    second = c == best ? second : ts_min(second, costs[c]);
-                CU_ASSERT(found[row].centre == best && found[row].margin == second - costs[best]);
-            }
+            for (int row = 0; row < ROWS; row++)
+                CU_ASSERT(is_nearest(found[row], &centres, count, bias, points + picked[row] * centres.dim));
         }
     }
 }
