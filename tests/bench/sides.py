@@ -142,6 +142,7 @@ def peer_process(environment: str, threads: int = 1) -> Iterator[Ask]:
             try:
                 return pickle.load(process.stdout)
             except EOFError:
+                process.wait()
                 log.seek(0)
                 raise RuntimeError(f"a peer in the {environment} environment failed:\n{log.read()}") from None
 

@@ -34,7 +34,8 @@ def outcome(path, words, position, mask, expected):
     whole = Path(path).read_bytes()
     before = set(Path().iterdir())
     Path(path).write_bytes(whole[:position] + bytes([whole[position] ^ mask]) + whole[position + 1 :])
-    done = launch(*command_line(*words, "--threads", 1, "-o", "out.h5"))
+    # HDF5 leaks an object header that fails its checksum.
+    done = launch(*command_line(*words, "--threads", 1, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
     Path(path).write_bytes(whole)
     if done.returncode == 0:
         try:
