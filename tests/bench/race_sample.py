@@ -3,6 +3,7 @@
 NumPy has the easier job here, because its negatives may repeat within a row.
 """
 
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -103,9 +104,9 @@ def load_paddle(case: Case) -> Callable[[Any], Any]:
     with h5py.File(case.tree) as tree:
         travel, layer = paddle.to_tensor(tree["travel"][()]), paddle.to_tensor(tree["layer"][()][:, None])
         offsets = tree["layer_offset"][()].tolist()
-    int32 = 2
+    int32, seeds = 2, itertools.count(1)  # one seed would give every call the same negatives
     return lambda items: paddle._C_ops.tdm_sampler(
-        paddle.to_tensor(items[:, None]), travel, layer, True, case.negatives, offsets, 1, int32
+        paddle.to_tensor(items[:, None]), travel, layer, True, case.negatives, offsets, next(seeds), int32
     )
 
 
