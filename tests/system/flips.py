@@ -3,6 +3,7 @@
 The tests take a sample. For every byte: python tests/system/flips.py FILE COMMAND..., where COMMAND reads FILE.
 """
 
+import os
 import sys
 from collections import Counter
 from pathlib import Path
@@ -10,6 +11,12 @@ from pathlib import Path
 import h5py
 import numpy as np
 from program import command_line, launch
+
+SUPPRESSIONS = Path(__file__).resolve().with_suffix(".supp")
+SANITIZERS = {
+    "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:suppressions='{SUPPRESSIONS}'",
+    "LSAN_OPTIONS": "detect_leaks=0",  # HDF5 leaks an object header that fails its checksum
+}
 
 
 def metadata_positions(path):
@@ -34,8 +41,7 @@ def outcome(path, words, position, mask, expected):
     whole = Path(path).read_bytes()
     before = set(Path().iterdir())
     Path(path).write_bytes(whole[:position] + bytes([whole[position] ^ mask]) + whole[position + 1 :])
-    # HDF5 leaks an object header that fails its checksum.
-    done = launch(*command_line(*words, "--threads", 1, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
+    done = launch(*command_line(*words, "--threads", 1, "-o", "out.h5"), env=SANITIZERS)
     Path(path).write_bytes(whole)
     if done.returncode == 0:
         try:
