@@ -21,7 +21,7 @@ static ts_replicated init(void *state, const void *options)
 {
     children_state *self = state;
     self->options = options;
-    return (ts_replicated){&self->plan.items,
+    return (ts_replicated){&self->plan,
                            sizeof self->plan,
                            {&self->tree_block, &self->topology_block, &self->node_map_block, &self->nodes.lists}};
 }

@@ -25,8 +25,7 @@ static ts_replicated init(void *state, const void *options)
 {
     map_state *self = state;
     self->options = options;
-    return (ts_replicated){
-        &self->plan.items, sizeof self->plan, {&self->tree_block, &self->digits, &self->items.lists}};
+    return (ts_replicated){&self->plan, sizeof self->plan, {&self->tree_block, &self->digits, &self->items.lists}};
 }
 
 static ts_status find_digits(map_state *self, ts_error *error)
