@@ -24,7 +24,9 @@ def test_a_lone_task_runs_any_number_of_commands():
 
 def test_a_second_command_on_several_tasks_is_refused_unless_it_runs_alone():
     own = "-o own-$OMPI_COMM_WORLD_RANK.h5 --alone"
-    done = in_tasks(2, f"{PROGRAM} --version; {LINE} -o a.h5; {LINE} {own}; {LINE} -o b.h5")
+    # mpirun ends every task as soon as one fails.
+    wait = "until [[ -e own-0.h5 && -e own-1.h5 ]]; do sleep 0.01; done"
+    done = in_tasks(2, f"{PROGRAM} --version; {LINE} -o a.h5; {LINE} {own}; {wait}; {LINE} -o b.h5")
     assert done.returncode == 1
     assert "only one command in a task of mpirun can use MPI" in done.stderr
     assert done.stdout.count("treeslice ") == 2
