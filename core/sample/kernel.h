@@ -35,14 +35,3 @@ typedef struct {
 } ts_sample_kernel;
 
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;
-
-/* Asked for together, paths wait for their page translations side by side. Ignores entries past the last. */
-static inline void ts_prefetch_paths(const ts_tree *tree, const ts_sample_chunk *chunk, int64_t first, int64_t count)
-{
-    const ts_path_table paths = tree->paths;
-    const ts_positives lower = paths.cut ? chunk->later : chunk->next;
-    for (int64_t i = first; i < ts_min(first + count, lower.count); i++)
-        ts_prefetch_lower(&paths, lower.rows[i]);
-    for (int64_t i = first; paths.cut && i < ts_min(first + count, chunk->next.count); i++)
-        ts_prefetch_upper(&paths, chunk->next.rows[i]);
-}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/sample/kernel.h"
+#include "core/sample/path_lanes.h"
 #include "core/sample/philox_lanes.h"
 
 #include <string.h>
