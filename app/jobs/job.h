@@ -56,8 +56,8 @@ typedef struct {
     /* If set, the output is a folder of such files, which open adds to run->output with ts_output_add_file. */
     ts_member_predicate *is_member;
 
-    /* If set, every rank runs load, and they leave all that they read with the root. So only the root opens and reads.
-     */
+    /* If set, every rank runs load and keeps a share of the data. Only the root opens, but every rank reads its share
+     * of every batch, and compute finds the shares end to end in each input, in rank order. */
     bool loads_together;
 
     /* On every rank: keeps the job's options, which outlive it, in a zeroed state. */

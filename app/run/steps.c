@@ -62,7 +62,9 @@ ts_status ts_task_begin(ts_task *task, ts_runner *runner, const ts_job *job, con
         task->replicated = job->init(task->state, options);
         run->output = (folder ? ts_outputs_set_folder : ts_outputs_add)(&task->outputs, settings->output, error);
     }
-    if (settings->io == TS_IO_PARALLEL && comm->ranks > 1 && job->compute && !job->loads_together)
+    if (comm->ranks > 1 && job->loads_together)
+        task->plan.flow = TS_RANKS_EXCHANGE;
+    else if (comm->ranks > 1 && job->compute && settings->io == TS_IO_PARALLEL)
         task->plan.flow = TS_RANKS_READ;
     run->readers = task->plan.flow == TS_RANKS_READ ? comm->ranks : 1;
     if (ts_task_agree(task, run->output ? TS_OK : TS_FAILED, error) ||
@@ -182,7 +184,7 @@ ts_status ts_task_open(ts_task *task, ts_error *error)
 {
     const ts_job *job = task->job;
     const bool root = ts_task_is_root(task);
-    const bool reads = root || task->plan.flow != TS_ROOT_READS_AND_WRITES;
+    const bool reads = root || task->run.readers > 1;
     if (task->run.readers > 1)
         task->run.inputs->reread = true;
     if (step(task, reads, job->open, error) || replicate(task, error) ||

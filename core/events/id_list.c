@@ -1,5 +1,7 @@
 #include "core/events/id_list.h"
 
+#include <stddef.h>
+
 void ts_id_list_free(ts_id_list *list)
 {
     ts_buffer_free(&list->ids);
@@ -23,7 +25,8 @@ static int64_t count_union(const ts_id_list *a, const ts_id_list *b)
 /* In place, from the back. */
 static void merge_into(ts_id_list *list, const ts_id_list *later, int64_t count)
 {
-    int64_t *ids = list->ids.data, *counts = list->counts.data, *categories = list->categories.data;
+    int64_t *ids = list->ids.data, *counts = list->counts.data;
+    int64_t *categories = list->categories.size > 0 ? list->categories.data : NULL;
     const int64_t *new_ids = later->ids.data, *new_counts = later->counts.data;
     const int64_t *new_categories = later->categories.data;
     for (int64_t i = list->count - 1, j = later->count - 1, to = count - 1; j >= 0; to--) {
@@ -51,9 +54,10 @@ ts_status ts_id_list_merge(ts_id_list *list, ts_id_list *later, ts_error *error)
         return TS_OK;
     }
     const int64_t count = count_union(list, later);
-    const bool failed = ts_buffer_resize(&list->ids, count, sizeof(int64_t), error) ||
-                        ts_buffer_resize(&list->counts, count, sizeof(int64_t), error) ||
-                        (list->categories.data && ts_buffer_resize(&list->categories, count, sizeof(int64_t), error));
+    const bool failed =
+        ts_buffer_resize(&list->ids, count, sizeof(int64_t), error) ||
+        ts_buffer_resize(&list->counts, count, sizeof(int64_t), error) ||
+        (list->categories.size > 0 && ts_buffer_resize(&list->categories, count, sizeof(int64_t), error));
     if (!failed)
         merge_into(list, later, count);
     ts_id_list_free(later);

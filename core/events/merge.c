@@ -7,6 +7,7 @@ void ts_pieces_free(ts_pieces *pieces)
     ts_buffer_free(&pieces->pieces);
     ts_buffer_free(&pieces->values);
     ts_buffer_free(&pieces->times);
+    ts_buffer_free(&pieces->shares);
 }
 
 void ts_merged_free(ts_merged *merged)
@@ -78,8 +79,20 @@ static ts_status merge_user(const ts_pieces *from, const ts_pair *order, int64_t
     return sorted > 0 ? restore_order(to, width, (ts_span){first, *end - first}, sorted, error) : TS_OK;
 }
 
+/* Makes every piece count its events from the start of the first share. */
+static void join_shares(ts_pieces *from)
+{
+    const ts_share *shares = from->shares.data;
+    ts_piece *piece = from->pieces.data;
+    for (int64_t share = 0, before = 0; share < from->shares.size / (int64_t)sizeof *shares;
+         before += shares[share++].events)
+        for (int64_t i = 0; i < shares[share].pieces; i++)
+            piece++->first += before;
+}
+
 ts_status ts_pieces_merge(ts_pieces *from, int width, ts_merged *to, ts_error *error)
 {
+    join_shares(from);
     const ts_piece *pieces = from->pieces.data;
     const int64_t count = from->pieces.size / (int64_t)sizeof *pieces;
     to->users.size = to->values.size = to->times.size = to->order.size = 0;
@@ -115,33 +128,4 @@ ts_status ts_pieces_merge(ts_pieces *from, int width, ts_merged *to, ts_error *e
     }
     to->users.size = listed * (int64_t)sizeof *users;
     return TS_OK;
-}
-
-static int64_t count_up_to(ts_integers list, int64_t time)
-{
-    return time == INT64_MAX ? list.count : ts_lower_bound(list.data, list.count, time + 1);
-}
-
-/* Bisects for the time of the last event that is wanted. Events at that very time are taken from the first lists. */
-void ts_keep_earliest(ts_integers *lists, int64_t count, int64_t wanted)
-{
-    int64_t low = INT64_MIN;
-    for (int64_t high = INT64_MAX; low < high;) {
-        const int64_t middle = low + (int64_t)(((uint64_t)high - (uint64_t)low) / 2);
-        int64_t found = 0;
-        for (int64_t i = 0; i < count; i++)
-            found += count_up_to(lists[i], middle);
-        if (found >= wanted)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    for (int64_t i = 0; i < count; i++)
-        wanted -= ts_lower_bound(lists[i].data, lists[i].count, low);
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t before = ts_lower_bound(lists[i].data, lists[i].count, low);
-        const int64_t ties = ts_min(wanted, count_up_to(lists[i], low) - before);
-        lists[i].count = before + ties;
-        wanted -= ties;
-    }
 }

@@ -10,11 +10,17 @@ typedef struct {
     int64_t user, first, count;
 } ts_piece;
 
+/* How much one rank has added. Its pieces count from its own first event. */
+typedef struct {
+    int64_t pieces, events;
+} ts_share;
+
 /* Parts of runs, one after another. An event that is in no piece is dropped. */
 typedef struct {
     ts_buffer pieces; /* ts_piece, none of them empty, in the order of their events */
     ts_buffer values; /* item ids */
     ts_buffer times;  /* int64; empty if the events have none */
+    ts_buffer shares; /* ts_share; may be empty if there is only one */
 } ts_pieces;
 
 typedef struct {
@@ -28,7 +34,3 @@ ts_status ts_pieces_merge(ts_pieces *from, int width, ts_merged *to, ts_error *e
 
 void ts_pieces_free(ts_pieces *pieces);
 void ts_merged_free(ts_merged *merged);
-
-/* Shortens `count` rising lists of times, so that they hold just the first `wanted` of their merge. They have as many.
- */
-void ts_keep_earliest(ts_integers *lists, int64_t count, int64_t wanted);

@@ -122,7 +122,7 @@ static ts_status complete_items(ts_import *import, ts_error *error)
 static ts_status renumber_users(ts_import *import, ts_error *error)
 {
     ts_merge *merge = &import->merge;
-    merge->renumbers_users = merge->kept_users < merge->users.count;
+    merge->renumbers_users = merge->drops_users;
     if (merge->renumbers_users && ts_buffer_resize(&import->user_ids, merge->kept_users, sizeof(int64_t), error))
         return TS_FAILED;
     for (int64_t i = 0; merge->renumbers_users && i < merge->kept_users; i++)

@@ -2,9 +2,11 @@
 
 #include "core/algo/id_map.h"
 #include "core/base/parallel.h"
+#include "core/events/splitters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A cut in one run. */
 typedef struct {
@@ -16,11 +18,6 @@ typedef struct {
 static place *place_of(const ts_merge *merge, int64_t cut, int64_t run)
 {
     return (place *)merge->places.data + cut * merge->runs->count + run;
-}
-
-static bool drops_users(const ts_merge *merge)
-{
-    return merge->kept_users < merge->users.count;
 }
 
 /* Fills two buffers with the ids of some of a run's users, and the bounds of their events. */
@@ -46,16 +43,19 @@ static ts_status add_users(ts_merge *merge, int64_t run, ts_error *error)
     return status;
 }
 
-ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_time_unit unit, int64_t fewest, int64_t most,
-                        ts_error *error)
+ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_error *error)
 {
     merge->runs = runs;
-    merge->unit = unit;
     for (int64_t run = 0; run < runs->count; run++) {
         merge->width = (int)ts_max(merge->width, ts_runs_at(runs, run)->header.width);
         if (add_users(merge, run, error))
             return TS_FAILED;
     }
+    return TS_OK;
+}
+
+ts_status ts_merge_keep_users(ts_merge *merge, int64_t fewest, int64_t most, ts_error *error)
+{
     if (ts_buffer_resize(&merge->user_ids, merge->users.count, sizeof(int64_t), error) ||
         ts_buffer_resize(&merge->offsets, merge->users.count + 1, sizeof(int64_t), error))
         return TS_FAILED;
@@ -68,6 +68,8 @@ ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_time_unit unit, int64
             kept[merge->kept_users++] = ids[i];
             offsets[merge->kept_users] = merge->events;
         }
+    merge->user_ids.size = merge->kept_users * (int64_t)sizeof *kept;
+    merge->drops_users = merge->kept_users < merge->users.count;
     return TS_OK;
 }
 
@@ -105,46 +107,74 @@ static ts_status find_users(ts_merge *merge, int64_t run, const ts_merge_cut *cu
     return status;
 }
 
-/* Moves a cut past the next `wanted` events of its user. Without times, those are the first runs'. */
-static ts_status advance(ts_merge *merge, int64_t cut, int64_t wanted, ts_integers *lists, ts_buffer *times,
-                         ts_error *error)
+/* Cuts that are moved into their users together. No two have the same user. */
+typedef struct {
+    int64_t first;
+    int count;
+    int64_t wanted[TS_MERGES_AT_ONCE]; /* events that each is yet to pass */
+    ts_buffer lists;                   /* [count, runs] of ts_integers: the times of the events that it might */
+    ts_buffer times;
+} cut_group;
+
+/* A run has about a batch's worth of those times, which is what one cut may need by itself. */
+static void choose_group(cut_group *group, const ts_merge_cut *cuts, int64_t batches)
 {
-    const int64_t runs = merge->runs->count;
-    const bool timed = ts_runs_at(merge->runs, 0)->header.timed;
-    times->size = 0;
-    for (int64_t run = 0; run < runs; run++) {
-        const place *at = place_of(merge, cut, run);
-        lists[run].count = ts_min(wanted, at->user_end - at->event);
-        wanted -= timed ? 0 : lists[run].count;
-        if (read_times(merge, run, (ts_span){at->event, lists[run].count}, times, error))
+    enum { MOST_EVENTS = 1 << 16 };
+    group->first += group->count;
+    group->count = 0;
+    for (int64_t cut = group->first, events = 0;
+         cut < batches && group->count < TS_MERGES_AT_ONCE && events < MOST_EVENTS; cut++) {
+        const bool same_user = cuts[cut].user == cuts[cut - 1].user;
+        if (same_user && group->count > 0)
+            return;
+        events += group->wanted[group->count++] = cuts[cut].skipped - (same_user ? cuts[cut - 1].skipped : 0);
+    }
+}
+
+/* Events without times all tie, and so keep the order of the ranks and runs. */
+static ts_status read_candidates(const ts_merge *merge, cut_group *group, ts_error *error)
+{
+    const int64_t runs = merge->runs->count, count = group->count * runs;
+    if (ts_buffer_resize(&group->lists, count, sizeof(ts_integers), error))
+        return TS_FAILED;
+    ts_integers *lists = group->lists.data;
+    const place *places = place_of(merge, group->first, 0);
+    int64_t total = 0;
+    group->times.size = 0;
+    for (int64_t i = 0; i < count; total += lists[i++].count) {
+        lists[i] = (ts_integers){NULL, ts_min(group->wanted[i / runs], places[i].user_end - places[i].event), 8};
+        if (read_times(merge, i % runs, (ts_span){places[i].event, lists[i].count}, &group->times, error))
             return TS_FAILED;
     }
-    for (int64_t run = 0, first = 0; timed && run < runs; first += lists[run++].count)
-        lists[run].data = (const int64_t *)times->data + first;
-    if (timed)
-        ts_keep_earliest(lists, runs, wanted);
-    for (int64_t run = 0; run < runs; run++)
-        place_of(merge, cut, run)->event += lists[run].count;
+    if (ts_buffer_resize(&group->times, total, sizeof(int64_t), error))
+        return TS_FAILED;
+    if (!merge->timed)
+        memset(group->times.data, 0, (size_t)group->times.size);
+    for (int64_t i = 0, first = 0; i < count; first += lists[i++].count)
+        lists[i].data = (const int64_t *)group->times.data + first;
     return TS_OK;
 }
 
-ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_error *error)
+ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_reducer ranks,
+                            ts_error *error)
 {
     const int64_t runs = merge->runs->count;
     merge->batches = batches;
-    ts_buffer times = {0};
-    ts_integers *lists = ts_allocate(runs, sizeof *lists, error);
-    bool failed = !lists || ts_buffer_resize(&merge->places, ts_size_multiply(batches + 1, runs), sizeof(place), error);
+    bool failed = ts_buffer_resize(&merge->places, ts_size_multiply(batches + 1, runs), sizeof(place), error);
     for (int64_t run = 0; run < runs && !failed; run++)
         failed = find_users(merge, run, cuts, error);
-    for (int64_t cut = 1; cut < batches && !failed; cut++) {
-        const bool same_user = cuts[cut].user == cuts[cut - 1].user;
-        for (int64_t run = 0; same_user && run < runs; run++)
-            *place_of(merge, cut, run) = *place_of(merge, cut - 1, run);
-        failed = advance(merge, cut, cuts[cut].skipped - (same_user ? cuts[cut - 1].skipped : 0), lists, &times, error);
+    cut_group group = {.first = 1};
+    for (choose_group(&group, cuts, batches); group.count > 0; choose_group(&group, cuts, batches)) {
+        if (!failed && cuts[group.first].user == cuts[group.first - 1].user)
+            memcpy(place_of(merge, group.first, 0), place_of(merge, group.first - 1, 0), (size_t)runs * sizeof(place));
+        failed = failed || read_candidates(merge, &group, error);
+        ts_integers *lists = group.lists.data;
+        ts_keep_earliest(lists, group.count, failed ? 0 : runs, group.wanted, ranks);
+        for (int64_t i = 0; i < group.count * runs && !failed; i++)
+            place_of(merge, group.first, 0)[i].event += lists[i].count;
     }
-    ts_buffer_free(&times);
-    free(lists);
+    ts_buffer_free(&group.lists);
+    ts_buffer_free(&group.times);
     return failed ? TS_FAILED : TS_OK;
 }
 
@@ -171,15 +201,16 @@ static ts_status list_pieces(const ts_merge *merge, int64_t batch, int64_t run, 
         return TS_FAILED;
     const int64_t *ids = buffers->ids.data, *offsets = buffers->offsets.data, *kept = merge->user_ids.data;
     ts_piece *next = (ts_piece *)pieces->data + listed;
-    const bool drops = drops_users(merge);
-    for (int64_t i = 0, number = ts_lower_bound(kept, merge->kept_users, ids[0]); i < count; i++) {
+    const bool drops = merge->drops_users;
+    const int64_t known = merge->user_ids.size / (int64_t)sizeof *kept;
+    for (int64_t i = 0, number = ts_lower_bound(kept, known, ids[0]); i < count; i++) {
         const int64_t start = ts_max(offsets[i] - events.first, 0);
         const int64_t end = ts_min(offsets[i + 1] - events.first, events.count);
         if (end <= start)
             continue;
-        while (drops && number < merge->kept_users && kept[number] < ids[i])
+        while (drops && number < known && kept[number] < ids[i])
             number++;
-        if (!drops || (number < merge->kept_users && kept[number] == ids[i]))
+        if (!drops || (number < known && kept[number] == ids[i]))
             *next++ = (ts_piece){merge->renumbers_users ? number + 1 : ids[i], before + start, end - start};
     }
     pieces->size = (char *)next - (char *)pieces->data;
@@ -199,7 +230,9 @@ ts_status ts_merge_read(const ts_merge *merge, int64_t batch, ts_pieces *to, ts_
                                       read_times(merge, run, events, &to->times, error));
         total += events.count;
     }
-    const int32_t *numbers = merge->item_numbers.data;
+    const ts_share share = {to->pieces.size / (int64_t)sizeof(ts_piece), total};
+    failed = failed || (total > 0 && ts_buffer_append(&to->shares, &share, sizeof share, error));
+    const int32_t *numbers = merge->item_numbers.size > 0 ? merge->item_numbers.data : NULL;
     int32_t *values = to->values.data;
     for (int64_t i = 0; numbers && i < total && !failed; i++)
         values[i] = numbers[values[i]];
@@ -244,7 +277,7 @@ static ts_status survey_run(const survey *job, int64_t batch, int64_t run, surve
     const ts_merge *merge = job->merge;
     const ts_array *earlier = ts_runs_at(merge->runs, run)->column[TS_RUN_TIMES].array;
     const ts_span events = events_of(merge, batch, run);
-    const bool drops = drops_users(merge);
+    const bool drops = merge->drops_users;
     ts_pieces *read = &buffers->read;
     read->pieces.size = read->values.size = read->times.size = 0;
     if (events.count == 0 || (!drops && !earlier))
@@ -290,7 +323,7 @@ static void include_times(ts_merge *merge, int64_t first, int64_t last)
 ts_status ts_merge_survey(ts_merge *merge, ts_error *error)
 {
     ts_id_list *items = &merge->runs->items;
-    const bool drops = drops_users(merge);
+    const bool drops = merge->drops_users;
     ts_buffer slots = {0};
     int64_t repeat;
     survey job = {merge, .ranges = ts_allocate(merge->batches, sizeof(ts_pair), error)};
@@ -308,8 +341,6 @@ ts_status ts_merge_survey(ts_merge *merge, ts_error *error)
         if (!own->column[TS_RUN_TIMES].array)
             include_times(merge, own->header.first_time * ratio, own->header.last_time * ratio);
     }
-    if (merge->events < merge->runs->events && !failed)
-        ts_id_list_drop_unseen(items);
     ts_buffer_free(&slots);
     free(job.ranges);
     return failed ? TS_FAILED : TS_OK;

@@ -1,7 +1,8 @@
-/* The merge of sorted runs, cut into batches that can be read in any order. A cut is a place in the merged events, so
- * it does not depend on how the rows fell into runs. */
+/* The merge of all ranks' sorted runs, cut into batches of which each rank can read its share in any order. A cut is a
+ * place in the merged events, so it does not depend on how the rows fell into ranks and runs. */
 #pragma once
 
+#include "core/base/reduce.h"
 #include "core/events/merge.h"
 #include "io/log/runs.h"
 
@@ -12,13 +13,15 @@ typedef struct {
 
 /* Starts zeroed. */
 typedef struct {
-    ts_runs *runs;
+    ts_runs *runs;     /* this rank's */
     ts_time_unit unit; /* no coarser than any run's */
     int width;         /* of the widest of their values */
-    ts_id_list users;  /* all of them */
+    bool timed;
+    ts_id_list users; /* of this rank's runs, until they are joined on the root */
 
+    bool drops_users;
     int64_t kept_users, events;
-    ts_buffer user_ids, offsets; /* of those that are kept */
+    ts_buffer user_ids, offsets; /* of those that are kept; other ranks need the ids only if some are dropped */
     int64_t first_time, last_time;
 
     /* If set, the kept users are numbered 1, 2, ... as they are read, and an item gets the int32 at its id. */
@@ -29,18 +32,21 @@ typedef struct {
     ts_buffer places; /* of each cut in each run */
 } ts_merge;
 
-/* Lists the users, and keeps those with `fewest` to `most` events. */
-ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_time_unit unit, int64_t fewest, int64_t most,
-                        ts_error *error);
+/* Lists the users of a rank's runs. */
+ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_error *error);
 
-/* Finds the cuts in each run. They rise, from the first event of all. */
-ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_error *error);
+/* Given all ranks' users, keeps those with `fewest` to `most` events. */
+ts_status ts_merge_keep_users(ts_merge *merge, int64_t fewest, int64_t most, ts_error *error);
 
-/* Then, on all threads: finds the first and the last time, checks an earlier import's times, and takes the events of
- * dropped users out of runs->items, along with the items that only they had. */
+/* Finds the cuts in each run. They rise, from the first event of all. Collective, even on a rank that fails. */
+ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_reducer ranks,
+                            ts_error *error);
+
+/* Then, on all threads of a rank: finds its first and last time, checks an earlier import's times, and takes the events
+ * of dropped users out of the counts of runs->items. */
 ts_status ts_merge_survey(ts_merge *merge, ts_error *error);
 
-/* Fills an empty `to` with what the runs have of a batch. Any thread. */
+/* Fills an empty `to` with what this rank has of a batch. Any thread. */
 ts_status ts_merge_read(const ts_merge *merge, int64_t batch, ts_pieces *to, ts_error *error);
 
 void ts_merge_free(ts_merge *merge);

@@ -31,7 +31,8 @@ ts_status ts_runs_begin(ts_runs *runs, const ts_run_header *header, ts_error *er
     return TS_OK;
 }
 
-ts_status ts_runs_put(ts_runs *runs, ts_run_column column, ts_buffer *elements, ts_error *error)
+/* Takes over a column of the last run. */
+static ts_status put_column(ts_runs *runs, ts_run_column column, ts_buffer *elements, ts_error *error)
 {
     ts_sorted_run *run = ts_runs_at(runs, runs->count - 1);
     run->column[column].spilled_at = runs->spill.size;
@@ -60,10 +61,10 @@ ts_status ts_runs_sort(ts_runs *runs, ts_log_rows *rows, bool timed, ts_time_uni
     bool failed = ts_sequences_build(&sorted, rows, ts_time_ratio(unit, tick), error);
     if (!failed) {
         const ts_run_header header = header_of(&sorted, timed, unit);
-        failed = ts_runs_begin(runs, &header, error) || ts_runs_put(runs, TS_RUN_USERS, &sorted.user_ids, error) ||
-                 ts_runs_put(runs, TS_RUN_OFFSETS, &sorted.offsets, error) ||
-                 ts_runs_put(runs, TS_RUN_VALUES, &sorted.values, error) ||
-                 (timed && ts_runs_put(runs, TS_RUN_TIMES, &sorted.times, error)) ||
+        failed = ts_runs_begin(runs, &header, error) || put_column(runs, TS_RUN_USERS, &sorted.user_ids, error) ||
+                 put_column(runs, TS_RUN_OFFSETS, &sorted.offsets, error) ||
+                 put_column(runs, TS_RUN_VALUES, &sorted.values, error) ||
+                 (timed && put_column(runs, TS_RUN_TIMES, &sorted.times, error)) ||
                  ts_id_list_merge(&runs->items, &sorted.items, error);
     }
     ts_sequences_free(&sorted);
@@ -89,17 +90,6 @@ ts_status ts_runs_read(const ts_runs *runs, int64_t run, ts_run_column column, t
         return TS_FAILED;
     ts_convert(end, type, held ? held + span.first * stored.width : end, stored, span.count);
     return TS_OK;
-}
-
-ts_status ts_runs_take(ts_runs *runs, int64_t run, ts_run_column column, ts_buffer *to, ts_error *error)
-{
-    ts_sorted_run *from = ts_runs_at(runs, run);
-    ts_buffer_free(to);
-    ts_buffer_swap(to, &from->column[column].held);
-    if (to->data)
-        return TS_OK;
-    return ts_runs_read(runs, run, column, (ts_span){0, ts_run_length(&from->header, column)},
-                        ts_run_type(&from->header, column), to, error);
 }
 
 void ts_runs_free(ts_runs *runs)

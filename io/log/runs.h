@@ -67,9 +67,6 @@ static inline int64_t ts_run_length(const ts_run_header *header, ts_run_column c
 /* Adds a run, whose columns and items are still to come. */
 ts_status ts_runs_begin(ts_runs *runs, const ts_run_header *header, ts_error *error);
 
-/* Takes over a column of the last run. */
-ts_status ts_runs_put(ts_runs *runs, ts_run_column column, ts_buffer *elements, ts_error *error);
-
 /* Sorts rows, of which there is at least one, into a run, and uses them up. Their times are in `tick`, and are whole
  * in `unit`. */
 ts_status ts_runs_sort(ts_runs *runs, ts_log_rows *rows, bool timed, ts_time_unit tick, ts_time_unit unit,
@@ -78,8 +75,5 @@ ts_status ts_runs_sort(ts_runs *runs, ts_log_rows *rows, bool timed, ts_time_uni
 /* Appends a span of a run's column to `to`, as `type`, which is no narrower. Any thread. */
 ts_status ts_runs_read(const ts_runs *runs, int64_t run, ts_run_column column, ts_span span, ts_type type,
                        ts_buffer *to, ts_error *error);
-
-/* Fills `to` with a whole column, which the run then no longer has. */
-ts_status ts_runs_take(ts_runs *runs, int64_t run, ts_run_column column, ts_buffer *to, ts_error *error);
 
 void ts_runs_free(ts_runs *runs);

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 ts_status ts_comm_start(ts_comm *comm, const ts_launcher *launcher, uint32_t job, ts_error *error)
 {
@@ -82,6 +83,25 @@ bool ts_comm_any(const ts_comm *comm, bool says)
     if (comm->ranks > 1)
         ts_mpi_reduce(comm->mpi->all, &any, 1, MPI_MAX);
     return any;
+}
+
+static void reduce(const void *context, ts_reduction reduction, int64_t *values, int count)
+{
+    const ts_comm *comm = context;
+    MPI_Request request;
+    if (comm->ranks > 1) {
+        (reduction == TS_SUM_OF_EARLIER ? MPI_Iexscan : MPI_Iallreduce)(MPI_IN_PLACE, values, count, MPI_INT64_T,
+                                                                        reduction == TS_LEAST ? MPI_MIN : MPI_SUM,
+                                                                        comm->mpi->all, &request);
+        ts_mpi_wait(&request);
+    }
+    if (reduction == TS_SUM_OF_EARLIER && comm->rank == 0)
+        memset(values, 0, (size_t)count * sizeof *values);
+}
+
+ts_reducer ts_comm_reducer(const ts_comm *comm)
+{
+    return (ts_reducer){reduce, comm};
 }
 
 void ts_comm_broadcast(const ts_comm *comm, void *bytes, int64_t size)

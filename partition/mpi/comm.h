@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/memory.h"
+#include "core/base/reduce.h"
 #include "partition/mpi/launcher.h"
 
 typedef struct {
@@ -26,6 +27,9 @@ ts_status ts_comm_agree(const ts_comm *comm, ts_status status, ts_error *error);
 
 /* Whether any rank says so. Collective. */
 bool ts_comm_any(const ts_comm *comm, bool says);
+
+/* Combines numbers over the ranks of `comm`, which must outlive it. */
+ts_reducer ts_comm_reducer(const ts_comm *comm);
 
 /* Copies the root's bytes to every rank. Collective. */
 void ts_comm_broadcast(const ts_comm *comm, void *bytes, int64_t size);

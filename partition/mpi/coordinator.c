@@ -37,11 +37,11 @@ typedef struct {
     int slot_count;
     in_flight *ring; /* by batch index */
     int ring_size;
-    ts_channel *idle; /* a ring of the workers' free slots */
+    ts_channel *idle; /* a ring of the workers' free slots, in which they always take turns */
     int channels;
     int64_t channels_taken, channels_freed;
 
-    int64_t last; /* batches before this one will be begun */
+    int64_t first, last; /* batches before the last will be begun */
     int64_t begun, collected, written;
     ts_summary *placed; /* and after it, those that the ring points to */
     ts_summary *cursor;
@@ -177,11 +177,19 @@ static void send_to_worker(coordinator *self, in_flight *next)
     ts_summary_receive(self->comm, next->worker, next->summary, &next->summary_received);
 }
 
+/* After an exchange each batch is with its owner. Otherwise the root keeps those that find no worker free. */
+static bool is_the_root_s(const coordinator *self, int64_t index)
+{
+    return self->work->plan.flow == TS_RANKS_EXCHANGE ? (index - self->first) % self->comm->ranks == 0
+                                                      : !a_worker_is_free(self);
+}
+
 static bool begin_next(coordinator *self)
 {
     const ts_work *work = self->work;
     root_slot *at = free_slot(self->slots, self->slot_count - RECEIVING_SLOTS);
-    if (!at || self->begun == self->last || self->begun - self->written == self->ring_size)
+    if (!at || self->begun == self->last || self->begun - self->written == self->ring_size ||
+        !(is_the_root_s(self, self->begun) || a_worker_is_free(self)))
         return false;
     in_flight *next = batch_at(self, self->begun);
     next->local = at;
@@ -194,7 +202,7 @@ static bool begin_next(coordinator *self)
     const bool root_reads = work->plan.flow == TS_ROOT_READS_AND_WRITES;
     if (root_reads && work->read)
         ts_monitor_step(&self->monitor, ts_slot_read, &at->slot, work);
-    if (a_worker_is_free(self)) {
+    if (!is_the_root_s(self, at->slot.batch.index)) {
         send_to_worker(self, next);
         return true;
     }
@@ -240,7 +248,7 @@ static ts_status set_up(coordinator *self, const ts_mailboxes *mailboxes, ts_err
 {
     const int workers = self->comm->ranks - 1;
     const int slots = ts_slots_per_rank(self->comm);
-    self->channels_freed = self->channels = (int)ts_min((int64_t)workers * slots, MOST_CHANNELS);
+    self->channels_freed = self->channels = workers * (int)ts_clamp(MOST_CHANNELS / self->comm->ranks, 1, slots);
     self->slot_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + RECEIVING_SLOTS;
     self->ring_size = self->channels + self->slot_count;
     self->slots = ts_allocate(self->slot_count, sizeof *self->slots, error);
@@ -267,7 +275,7 @@ ts_status ts_run_coordinator(const ts_comm *comm, const ts_work *work, const ts_
                              ts_summary *cursor, ts_timings *timings, ts_error *error)
 {
     coordinator self = {comm, work, TS_MONITOR_INIT, .last = work->plan.batches, .cursor = cursor, .error = error};
-    self.begun = self.collected = self.written = cursor->batches;
+    self.first = self.begun = self.collected = self.written = cursor->batches;
     const ts_status ready = set_up(&self, mailboxes, error);
     self.status = ts_comm_agree(comm, ready, error);
     if (ready == TS_OK && self.status == TS_OK) {

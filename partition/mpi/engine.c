@@ -2,6 +2,7 @@
 
 #include "partition/mpi/collective.h"
 #include "partition/mpi/coordinator.h"
+#include "partition/mpi/exchange.h"
 #include "partition/mpi/worker.h"
 
 #include <malloc.h>
@@ -14,25 +15,55 @@ int64_t ts_engine_largest_batch(const ts_comm *comm)
     return ts_max(256 * TS_KIB, ALL_BATCHES / ts_slots_per_rank(comm));
 }
 
+/* Gives every rank the outcome and the root's cursor. */
+static ts_status conclude(const ts_comm *comm, ts_status status, ts_summary *cursor, ts_error *error)
+{
+    status = ts_comm_agree(comm, status, error);
+    ts_comm_broadcast(comm, cursor, ts_summary_bytes(cursor->columns));
+    return status;
+}
+
+static ts_status run_pipeline(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
+                              ts_summary *cursor, ts_timings *spent, ts_error *error)
+{
+    const ts_status status = comm->rank == 0 ? ts_run_coordinator(comm, work, mailboxes, cursor, spent, error)
+                                             : ts_run_worker(comm, work, mailboxes, spent, error);
+    return conclude(comm, status, cursor, error);
+}
+
+static ts_status run_exchanges(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
+                               ts_summary *cursor, ts_timings *spent, ts_error *error)
+{
+    ts_exchange exchange = {comm, work};
+    ts_status status = TS_OK;
+    while (status == TS_OK && cursor->batches < work->plan.batches && !cursor->stop) {
+        const double start = ts_seconds();
+        ts_work round;
+        status = ts_exchange_round(&exchange, cursor->batches, &round, error);
+        spent->read += ts_seconds() - start;
+        status = status ? status : run_pipeline(comm, &round, mailboxes, cursor, spent, error);
+    }
+    ts_exchange_free(&exchange);
+    return status;
+}
+
 ts_status ts_engine_run(const ts_comm *comm, const ts_work *work, ts_summary *cursor, ts_timings *timings,
                         ts_error *error)
 {
     ts_timings spent = {0};
     ts_status status;
     if (work->plan.flow == TS_RANKS_READ_AND_WRITE) {
-        status = ts_run_collective(comm, work, cursor, &spent, error);
+        status = conclude(comm, ts_run_collective(comm, work, cursor, &spent, error), cursor, error);
     } else {
         const ts_mailboxes mailboxes = ts_mailboxes_open(comm, work->plan.batch_bytes);
-        status = comm->rank == 0 ? ts_run_coordinator(comm, work, &mailboxes, cursor, &spent, error)
-                                 : ts_run_worker(comm, work, &mailboxes, &spent, error);
+        status = (work->plan.flow == TS_RANKS_EXCHANGE ? run_exchanges : run_pipeline)(comm, work, &mailboxes, cursor,
+                                                                                       &spent, error);
         ts_mailboxes_close(comm, &mailboxes);
     }
+    cursor->stop = false;
 
     malloc_trim(0); /* or the next call's buffers would come on top of what the heap keeps of these */
 
-    status = ts_comm_agree(comm, status, error);
-    cursor->stop = false;
-    ts_comm_broadcast(comm, cursor, ts_summary_bytes(cursor->columns));
     double seconds[] = {spent.read, spent.compute, spent.write};
     if (comm->ranks > 1)
         MPI_Allreduce(MPI_IN_PLACE, seconds, TS_COUNT(seconds), MPI_DOUBLE, MPI_SUM, comm->mpi->all);

@@ -10,6 +10,7 @@
 typedef enum {
     TS_ROOT_READS_AND_WRITES,
     TS_RANKS_READ,          /* and the root writes, in order */
+    TS_RANKS_EXCHANGE,      /* the same, but each reads a share of every batch, and those are joined in rank order */
     TS_RANKS_READ_AND_WRITE /* in rounds */
 } ts_flow;
 

@@ -47,7 +47,7 @@ static void compute(worker *self, worker_slot *at)
 {
     at->stage = BUSY;
     ts_monitor_leave(&self->monitor);
-    if (self->work->plan.flow == TS_RANKS_READ)
+    if (self->work->plan.flow != TS_ROOT_READS_AND_WRITES)
         ts_slot_read(&at->slot, self->work);
     ts_slot_compute(&at->slot, self->work);
     ts_monitor_enter(&self->monitor);

@@ -18,7 +18,7 @@ typedef struct {
 
 extern const ts_job ts_import_job, ts_import_counts_job;
 
-/* How the load step of both begins: sorts the inputs into runs, plans the root's import->merge, and reports on it. For
+/* How the load step of both begins: sorts the inputs into runs on each rank, cuts their merge, and reports on it. For
  * `counts`, a batch holds whole users. Collective. */
 ts_status ts_import_load(ts_import *import, const ts_import_options *options, bool counts, ts_run *run,
                          ts_error *error);

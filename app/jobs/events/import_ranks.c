@@ -153,55 +153,30 @@ void ts_ranks_scatter_numbers(const ts_comm *comm, ts_import *import)
     }
 }
 
-static ts_status send_runs(const ts_comm *comm, ts_runs *runs, ts_error *error)
+/* Up a binomial tree, so that no rank merges more than log2(ranks) lists. */
+ts_status ts_ranks_join_lists(const ts_comm *comm, ts_id_list *list, ts_error *error)
 {
-    ts_buffer bytes = {0};
     ts_status status = TS_OK;
-    ts_comm_send_struct(comm, 0, &runs->count, sizeof runs->count);
-    for (int64_t run = 0; run < runs->count; run++) {
-        ts_comm_send_struct(comm, 0, &ts_runs_at(runs, run)->header, sizeof(ts_run_header));
-        for (ts_run_column column = 0; column < TS_RUN_COLUMNS; column++) {
-            status = status ? status : ts_runs_take(runs, run, column, &bytes, error);
-            ts_comm_send(comm, 0, &bytes);
-        }
+    int distance = 1;
+    for (; comm->rank % (2 * distance) == 0 && distance < comm->ranks; distance *= 2) {
+        const int from = comm->rank + distance;
+        if (from >= comm->ranks)
+            continue;
+        ts_id_list later = {0};
+        ts_comm_receive_struct(comm, from, &later.count, sizeof later.count);
+        ts_comm_receive(comm, from, &later.ids);
+        ts_comm_receive(comm, from, &later.counts);
+        ts_comm_receive(comm, from, &later.categories);
+        status = status ? status : ts_id_list_merge(list, &later, error);
+        ts_id_list_free(&later);
     }
-    ts_buffer_free(&bytes);
-    ts_comm_send(comm, 0, &runs->items.ids);
-    ts_comm_send(comm, 0, &runs->items.categories);
-    ts_comm_send(comm, 0, &runs->items.counts);
-    ts_comm_send_struct(comm, 0, &runs->items.count, sizeof runs->items.count);
-    return status;
-}
-
-static ts_status receive_runs(const ts_comm *comm, int rank, ts_runs *runs, ts_status status, ts_error *error)
-{
-    int64_t count;
-    ts_comm_receive_struct(comm, rank, &count, sizeof count);
-    for (int64_t run = 0; run < count; run++) {
-        ts_run_header header;
-        ts_comm_receive_struct(comm, rank, &header, sizeof header);
-        status = status ? status : ts_runs_begin(runs, &header, error);
-        for (ts_run_column column = 0; column < TS_RUN_COLUMNS; column++) {
-            ts_buffer bytes = {0};
-            ts_comm_receive(comm, rank, &bytes);
-            status = status ? status : ts_runs_put(runs, column, &bytes, error);
-            ts_buffer_free(&bytes);
-        }
+    if (comm->rank > 0) {
+        const int to = comm->rank - distance;
+        ts_comm_send_struct(comm, to, &list->count, sizeof list->count);
+        ts_comm_send(comm, to, &list->ids);
+        ts_comm_send(comm, to, &list->counts);
+        ts_comm_send(comm, to, &list->categories);
+        ts_id_list_free(list);
     }
-    ts_id_list items = {0};
-    ts_comm_receive(comm, rank, &items.ids);
-    ts_comm_receive(comm, rank, &items.categories);
-    ts_comm_receive(comm, rank, &items.counts);
-    ts_comm_receive_struct(comm, rank, &items.count, sizeof items.count);
-    status = status ? status : ts_id_list_merge(&runs->items, &items, error);
-    ts_id_list_free(&items);
-    return status;
-}
-
-ts_status ts_ranks_gather_runs(const ts_comm *comm, ts_runs *runs, ts_error *error)
-{
-    ts_status status = comm->rank > 0 ? send_runs(comm, runs, error) : TS_OK;
-    for (int rank = 1; comm->rank == 0 && rank < comm->ranks; rank++)
-        status = receive_runs(comm, rank, runs, status, error);
     return ts_comm_agree(comm, status, error);
 }

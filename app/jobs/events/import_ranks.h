@@ -18,5 +18,5 @@ ts_status ts_ranks_join_logs(const ts_comm *comm, ts_log *log, ts_status status,
 ts_status ts_ranks_gather_names(const ts_comm *comm, ts_import *import, ts_error *error);
 void ts_ranks_scatter_numbers(const ts_comm *comm, ts_import *import);
 
-/* Moves every rank's runs to the root, in the order of the ranks and a column at a time. */
-ts_status ts_ranks_gather_runs(const ts_comm *comm, ts_runs *runs, ts_error *error);
+/* Moves every rank's list into the root's, as if in the order of the ranks. */
+ts_status ts_ranks_join_lists(const ts_comm *comm, ts_id_list *list, ts_error *error);

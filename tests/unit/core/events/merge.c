@@ -65,14 +65,3 @@ TS_TEST(merge, agrees_with_a_plain_sort_whichever_allocation_fails)
     for (uint64_t seed = 0; seed < 8; seed++)
         ts_test_each_allocation(merge_and_check, &seed);
 }
-
-TS_TEST(merge, a_cut_takes_ties_from_the_first_lists)
-{
-    static const int64_t first[] = {INT64_MIN, 5, 5, INT64_MAX}, second[] = {3, 5, INT64_MAX};
-    static const int64_t from_first[] = {0, 1, 1, 2, 3, 3, 4, 4};
-    for (int64_t wanted = 0; wanted < TS_COUNT(from_first); wanted++) {
-        ts_integers lists[] = {{first, 4, 8}, {NULL, 0, 8}, {second, 3, 8}};
-        ts_keep_earliest(lists, 3, wanted);
-        CU_ASSERT(lists[0].count == from_first[wanted] && lists[2].count == wanted - from_first[wanted]);
-    }
-}

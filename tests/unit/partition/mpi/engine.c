@@ -3,6 +3,7 @@
 #include "check.h"
 #include "core/algo/random.h"
 #include "core/base/crc32.h"
+#include "core/events/splitters.h"
 #include "partition/mpi/affinity.h"
 #include "partition/mpi/shared_memory.h"
 
@@ -53,6 +54,7 @@ typedef struct {
     atomic_bool stop;
     int32_t expected[COLUMNS][BATCHES * LONGEST];
     int64_t count[COLUMNS], extent[COLUMNS];
+    bool shared; /* each rank reads a part of each row */
     bool wrong;
 } job;
 
@@ -84,10 +86,12 @@ static ts_status read_row(const void *state, ts_batch *batch, ts_error *error)
     row_input *in = batch->in;
     if (self->bad_read != NEVER && batch->index >= self->bad_read)
         return ts_fail(error, "cannot read batch %d.", (int)batch->index);
-    if (ts_buffer_resize(&in->values, length_of(batch->index), sizeof(int32_t), error))
+    const ts_span own =
+        ts_part_of(self->shared ? (ts_part){comm.rank, comm.ranks} : (ts_part){0, 1}, length_of(batch->index));
+    if (ts_buffer_resize(&in->values, own.count, sizeof(int32_t), error))
         return TS_FAILED;
-    for (int64_t i = 0; i < length_of(batch->index); i++)
-        ((int32_t *)in->values.data)[i] = value_of(batch->index, i);
+    for (int64_t i = 0; i < own.count; i++)
+        ((int32_t *)in->values.data)[i] = value_of(batch->index, own.first + i);
     return TS_OK;
 }
 
@@ -135,6 +139,7 @@ void ts_writer_start_writeback(ts_writer *writer)
 static ts_status run(const ts_comm *ranks, job *self, ts_flow flow, int64_t batches, ts_summary *cursor,
                      ts_error *error)
 {
+    self->shared = flow == TS_RANKS_EXCHANGE;
     const ts_column columns[] = {{TS_INT32, TS_INT32}, {TS_INT64, TS_INT32}};
     const ts_plan plan = {flow, batches, 8 * TS_MIB, {TS_BUFFERS_IN(row_input), 0, COLUMNS}};
     const ts_work work = {plan, columns, self, read_row, compute_row, (ts_writer *)self, &self->stop, INFINITY};
@@ -260,4 +265,50 @@ TS_TEST(comm, shares_the_root_s_block)
         wrong += ((const int32_t *)block.data)[i] != 7 * i;
     CU_ASSERT_EQUAL(wrong, 0);
     ts_block_release(&comm, &block);
+}
+
+enum { MERGES = 40, RUNS = 3, MOST_TIMES = 12 };
+
+/* Rising, with many ties, and in some merges at both ends of the range. */
+static ts_integers draw_times(int merge, int list, int64_t times[MOST_TIMES])
+{
+    ts_random random = ts_random_at(2, (uint32_t)merge, (uint64_t)list);
+    const int64_t count = ts_max(0, ts_random_below(&random, MOST_TIMES + 4) - 3);
+    for (int64_t i = 0, time = -4; i < count; i++)
+        times[i] = time += ts_random_below(&random, 3);
+    if (merge % 3 == 0 && count > 1) {
+        times[0] = INT64_MIN;
+        times[count - 1] = INT64_MAX;
+    }
+    return (ts_integers){times, count, 8};
+}
+
+/* How many events come before one in a stable merge of all ranks' lists. */
+static int64_t count_earlier(int merge, int list, int64_t at, int64_t time)
+{
+    int64_t earlier = at, times[MOST_TIMES];
+    for (int other = 0; other < comm.ranks * RUNS; other++)
+        for (int64_t i = 0, count = draw_times(merge, other, times).count; other != list && i < count; i++)
+            earlier += times[i] < time || (times[i] == time && other < list);
+    return earlier;
+}
+
+TS_TEST(comm, cuts_merges_where_a_stable_merge_of_all_ranks_would)
+{
+    const ts_reducer ranks = ts_comm_reducer(comm_of(1));
+    int64_t times[MERGES][RUNS][MOST_TIMES], wanted[MERGES];
+    ts_integers lists[MERGES][RUNS], cut[MERGES][RUNS];
+    for (int m = 0; m < MERGES; m++) {
+        wanted[m] = count_earlier(m, comm.ranks * RUNS, 0, INT64_MAX) * m / (MERGES - 1);
+        for (int run = 0; run < RUNS; run++)
+            cut[m][run] = lists[m][run] = draw_times(m, comm.rank * RUNS + run, times[m][run]);
+    }
+    ts_keep_earliest(&cut[0][0], MERGES, RUNS, wanted, ranks);
+    int wrong = 0;
+    for (int m = 0; m < MERGES; m++)
+        for (int run = 0; run < RUNS; run++)
+            for (int64_t i = 0; i < lists[m][run].count; i++)
+                wrong += (i < cut[m][run].count) !=
+                         (count_earlier(m, comm.rank * RUNS + run, i, times[m][run][i]) < wanted[m]);
+    CU_ASSERT_EQUAL(wrong, 0);
 }
