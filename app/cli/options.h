@@ -34,6 +34,7 @@ typedef struct {
     const int *codes; /* what each word of a choice is stored as, if not as its place */
     bool required;
     bool optional; /* an integer or choice that holds TS_UNSET, or -1 for a choice, unless it is given */
+    bool neutral;  /* it never changes the result, so ranks, and a run that resumes, may give other values */
     char letter;   /* a short form */
 } ts_option;
 

@@ -158,7 +158,7 @@ static ts_status take_option(table *all, int i, const char *text, const struct a
     if (all->entry[i].given && all->entry[i].own && option->value && !repeats)
         return ts_invalid(all->error, "--%s is given twice", option->name);
     all->entry[i].given = true;
-    if (all->entry[i].own && !(option->fallback && strcmp(text, option->fallback) == 0))
+    if (all->entry[i].own && !option->neutral && !(option->fallback && strcmp(text, option->fallback) == 0))
         all->fingerprint += ts_option_fingerprint(option, text);
     if (ts_provenance_add_option(all->provenance, option, text, all->error))
         return TS_FAILED;

@@ -44,7 +44,7 @@ static const ts_option flags[] = {
     {"time-format", "FORMAT", TS_OPTION_TEXT, AT(job.log.time_format), "How dates are written, as for strptime"},
     {"memory", "BYTES", TS_OPTION_BYTES, AT(job.memory),
      "What a rank may hold before it spills to disk, such as 512M (default: half its share of the node)", .low = TS_KIB,
-     .high = (int64_t)1 << 50},
+     .high = (int64_t)1 << 50, .neutral = true},
     {0},
 };
 

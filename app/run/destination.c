@@ -137,4 +137,5 @@ void ts_destination_close(ts_destination *destination, bool resumable)
         destination->file[i].disposable &= !resumable;
         ts_atomic_file_close(destination->file + i);
     }
+    destination->count = 0;
 }

@@ -31,5 +31,6 @@ ts_status ts_destination_check_names(const ts_destination *destination, ts_error
 
 ts_status ts_destination_sync(const ts_destination *destination, ts_error *error);
 
-/* Removes the partial files and the checkpoint of a run that was not committed, unless it is `resumable`. */
+/* Removes the partial files and the checkpoint of a run that was not committed, unless it is `resumable`. Outputs that
+ * were only claimed may be claimed again. */
 void ts_destination_close(ts_destination *destination, bool resumable);

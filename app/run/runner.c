@@ -24,6 +24,7 @@ static ts_status run_task(ts_task *task, ts_error *error)
         return ts_task_agree(task, root ? ts_summarise_dry_run(task, error) : TS_OK, error);
     if (ts_task_write(task, error))
         return error->status;
+    ts_signals_defer();
     return ts_task_agree(task, root ? commit(task, error) : TS_OK, error);
 }
 
@@ -37,8 +38,12 @@ ts_status ts_run_job(ts_runner *runner, const ts_job *job, const void *options, 
         return ts_invalid(error, "this output is a folder already, so it cannot be written in " TS_PARAM(parts));
     runner->started = ts_seconds();
     runner->inputs->output = runner->settings.output;
+    /* Loading has no batch to stop after. And TERM may be a launcher's word that another rank has died, so it is not
+     * waited out until there is a checkpoint to lose. */
     if (runner->comm->ranks == 1)
-        ts_signals_exit_at_once(&task.destination);
+        ts_signals_exit_at_once(TS_ANY_SIGNAL, &task.destination);
+    else if (!in_parts && !job->is_member)
+        ts_signals_exit_at_once(TS_TERM_ONLY, &task.destination);
     ts_signals_guard_reading(runner->comm, &task.destination);
     ts_status status = ts_task_begin(&task, runner, job, options, in_parts ? ts_is_part_member : job->is_member, error);
     if (status == TS_OK)
@@ -56,7 +61,7 @@ ts_status ts_run_serial(ts_runner *runner, ts_serial_job *job, const void *optio
     runner->started = ts_seconds();
     runner->inputs->output = runner->settings.output;
     if (root && !runner->settings.output)
-        ts_signals_exit_at_once(NULL);
+        ts_signals_exit_at_once(TS_ANY_SIGNAL, NULL);
     ts_signals_guard_reading(runner->comm, NULL);
     ts_status status = root ? job(options, &run, error) : TS_OK;
     status = ts_finish_checksums(runner, status ? status : ts_checksums_check(error), error);

@@ -2,6 +2,7 @@
 
 #include "app/run/checksums.h"
 #include "app/run/progress.h"
+#include "app/run/signals.h"
 #include "io/hdf5/ledger.h"
 
 #include <errno.h>
@@ -73,6 +74,8 @@ static ts_status close_files(ts_task *task, segment ended, ts_error *error)
     const bool unfinished = task->outputs.cursor->batches < task->plan.batches;
     const bool checkpoints = unfinished && ts_task_is_root(task);
     const bool syncs = task->writer && (unfinished || ended.after_checkpoint || all_write(task));
+    if (unfinished)
+        ts_signals_defer();
     ts_atomic_file staged = {0};
     ts_status status = syncs ? ts_writer_sync(task->writer, error) : TS_OK;
     if (checkpoints && status == TS_OK)

@@ -8,7 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-static atomic_bool requested, exits_at_once;
+static atomic_bool requested, exiting;
+static _Atomic ts_signal_set exits_on;
 static const ts_destination *_Atomic unfinished;
 static int stopped_status;
 static const ts_destination *_Atomic guarded;
@@ -22,12 +23,14 @@ static void discard(const ts_destination *destination)
 
 static void on_signal(int number)
 {
-    (void)number;
-    if (atomic_exchange(&requested, true) || !exits_at_once)
+    requested = true;
+    const bool exits = exits_on == TS_ANY_SIGNAL || (exits_on == TS_TERM_ONLY && number == SIGTERM);
+    if (!exits || atomic_exchange(&exiting, true))
         return;
     discard(unfinished);
     static const char message[] = "treeslice: stopped on a signal\n";
-    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    if (guarded_rank <= 0)
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(stopped_status);
 }
 
@@ -47,15 +50,15 @@ const atomic_bool *ts_stop_requested(void)
     return &requested;
 }
 
-void ts_signals_exit_at_once(const ts_destination *destination)
+void ts_signals_exit_at_once(ts_signal_set signals, const ts_destination *destination)
 {
     unfinished = destination;
-    exits_at_once = true;
+    exits_on = signals;
 }
 
 void ts_signals_defer(void)
 {
-    exits_at_once = false;
+    exits_on = TS_NO_SIGNAL;
 }
 
 static void give_up(const char *name, const char *cause)

@@ -11,9 +11,11 @@ void ts_signals_catch(int exit_status);
 
 const atomic_bool *ts_stop_requested(void);
 
-/* Until ts_signals_defer, a signal ends the process, having removed the disposable partial files of `destination`,
- * which may be NULL. For a lone rank, in steps that have no batch boundary to stop at. */
-void ts_signals_exit_at_once(const ts_destination *destination);
+typedef enum { TS_NO_SIGNAL, TS_TERM_ONLY, TS_ANY_SIGNAL } ts_signal_set;
+
+/* Until ts_signals_defer, these signals end the process, having removed the disposable partial files of `destination`,
+ * which may be NULL. */
+void ts_signals_exit_at_once(ts_signal_set signals, const ts_destination *destination);
 void ts_signals_defer(void);
 
 /* From here on, if HDF5 crashes or never returns while it reads an input, the process fails with a message, having

@@ -145,6 +145,9 @@ static ts_status step(ts_task *task, bool here, ts_status (*run)(void *, ts_run 
 
 ts_status ts_task_load(ts_task *task, ts_error *error)
 {
+    /* Such a load is most of the job, and where ranks run out of memory. Meanwhile there is no file to leave behind. */
+    if (task->job->loads_together && !task->resuming)
+        ts_destination_close(&task->destination, false);
     return step(task, ts_task_is_root(task) || task->job->loads_together, task->job->load, error)
                ? error->status
                : replicate(task, error);
@@ -214,7 +217,8 @@ ts_status ts_task_write(ts_task *task, ts_error *error)
     const bool root = ts_task_is_root(task);
     if (ts_task_agree(task, root ? ts_resume_or_create(task, error) : TS_OK, error))
         return error->status;
-    ts_signals_defer();
+    if (task->runner->comm->ranks == 1)
+        ts_signals_defer();
     if (ts_run_segments(task, error))
         return error->status;
     return ts_task_agree(task, root ? complete(task, error) : TS_OK, error);

@@ -5,15 +5,19 @@ import json
 import os
 import resource
 import signal
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from program import PROGRAM, assert_same_datasets, launch, read, refused, run
+from jobs import process_of, status_of, under_way, wait_for
+from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, read, refused, run
 from test_import import HEADER, NUMBERED, as_lists, imported, lines, make_rows, oracle, save
 from test_import_merge import TEXT
 
 ROWS = 50_000  # past the first MiB, below which one rank reads a whole file
 LITTLE = ["--memory", "300K", "--batch-size", "20K"]
+GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "1"}  # between TERM and KILL, as by default
 
 
 def skewed(count=ROWS, **ids):
@@ -91,4 +95,57 @@ def test_no_room_to_spill_leaves_nothing_behind(ids):
 
     log = save(lines(make_rows(ROWS, **ids)))
     assert "temporary file" in refused("import", log, *NUMBERED, *LITTLE, "-o", "no.h5", preexec_fn=limit_files)
+    assert os.listdir() == [log]
+
+
+@pytest.mark.parametrize("order", ["by user", "by time", "one time"])
+def test_a_sorted_log_on_several_ranks(order):
+    """Sorted logs give a batch's rows to one rank, and ties make a cut depend on the order of the ranks."""
+    rows = skewed()
+    rows = [(*row[:4], 1511539200) for row in rows] if order == "one time" else rows
+    rows.sort(key=lambda row: row[0 if order == "by user" else 4])
+    log = save(lines(rows))
+    run("import", log, *NUMBERED, *LITTLE, "-o", "events.h5", ranks=4)
+    assert as_lists(read("events.h5")) == oracle(rows)
+
+
+def test_a_stopped_import_goes_on_with_other_ranks_and_memory():
+    rows = skewed()
+    job = ["import", save(lines(rows)), *NUMBERED]
+    with under_way(job, "--batch-size", 999, ranks=3) as process:
+        process.send_signal(signal.SIGUSR1)
+        assert status_of(process) == 75
+    done = run(*job, "--memory", "300K", "--resume", "--json", "-o", "out.h5", ranks=2)
+    assert json.loads(done.stdout)["resumed_batches"] > 0
+    assert as_lists(read("out.h5")) == oracle(rows)
+
+
+def has_spilled(launcher):
+    with suppress(OSError, StopIteration):
+        return any(
+            ".treeslice-" in str(link.readlink()) for link in Path(f"/proc/{process_of(launcher, 1)}/fd").iterdir()
+        )
+
+
+def test_a_full_disk_under_one_rank_ends_all_and_leaves_nothing_behind():
+    log = save(lines(make_rows(ROWS)) * 8)
+    command = command_line("import", log, *NUMBERED, "--memory", "1K", "-o", "out.h5", ranks=2)
+    with subprocess.Popen(
+        command, env=os.environ | LOOPBACK, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as process:
+        wait_for(lambda: has_spilled(process))
+        resource.prlimit(process_of(process, 1), resource.RLIMIT_FSIZE, (1, 1))
+        assert b"cannot write a temporary file" in process.communicate(timeout=100)[1]
+    assert (process.returncode, os.listdir()) == (1, [log])
+
+
+@pytest.mark.parametrize(("victim", "stage"), [(0, "sorting"), (1, "sorting"), (1, "writing")])
+def test_a_killed_rank_leaves_nothing_behind(victim, stage):
+    log = save(lines(make_rows(ROWS)) * (8 if stage == "sorting" else 1))
+    slowly = ["--memory", "1K"] if stage == "sorting" else ["--batch-size", 24]
+    command = command_line("import", log, *NUMBERED, *slowly, "-o", "out.h5", ranks=2)
+    with subprocess.Popen(command, env=os.environ | LOOPBACK | GRACE, stdin=subprocess.DEVNULL) as process:
+        wait_for(lambda: has_spilled(process) if stage == "sorting" else Path("out.h5.partial").exists())
+        os.kill(process_of(process, victim), signal.SIGKILL)
+        assert status_of(process) != 0
     assert os.listdir() == [log]
