@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { SMALL_TABLE_BYTES = 2 << 20 };
+enum { SMALL_TABLE_BYTES = 8 << 20 };
+enum { NO_ROW = INT32_MAX }; /* outside every table */
 
 static void add_floats(const uint8_t *row, ts_table_spec spec, float weight, float *sum)
 {
@@ -33,13 +34,15 @@ static void add_codes(const uint8_t *row, ts_table_spec spec, float weight, floa
     }
 }
 
-static void sum_bags_portable(const ts_table *table, const ts_resolved_bags *resolved, float *out)
+static bool sum_bags_portable(const ts_table *table, const ts_resolved_bags *resolved, float *out)
 {
     const ts_table_spec spec = table->spec;
     const int64_t row_bytes = ts_table_row_bytes(spec);
     memset(out, 0, (size_t)(resolved->bags * spec.dim) * sizeof *out);
     for (int64_t bag = 0; bag < resolved->bags; bag++) {
         for (int64_t i = resolved->offsets[bag]; i < resolved->offsets[bag + 1]; i++) {
+            if (resolved->rows[i] >= spec.rows)
+                return false;
             const uint8_t *row = table->data + resolved->rows[i] * row_bytes;
             const float weight = resolved->weights ? resolved->weights[i] : 1;
             if (ts_table_is_fused(spec.bits))
@@ -50,6 +53,7 @@ static void sum_bags_portable(const ts_table *table, const ts_resolved_bags *res
     }
     for (int64_t i = 0; i < resolved->bags * spec.dim; i++)
         out[i] = isnan(out[i]) ? NAN : out[i];
+    return true;
 }
 
 static ts_sum_kernel *const kernels[TS_ISA_COUNT] = {
@@ -60,32 +64,12 @@ static ts_sum_kernel *const kernels[TS_ISA_COUNT] = {
 #endif
 };
 
-/* An index is in 0..last if neither it nor last - index has the sign bit, which needs no vector comparison. */
-static bool all_within(ts_integers indices, int64_t last)
-{
-    if (indices.width == 4) {
-        const uint32_t *index = indices.data;
-        const uint32_t narrow_last = (uint32_t)ts_min(last, INT32_MAX);
-        uint32_t signs = 0;
-#pragma omp simd reduction(| : signs) simdlen(16)
-        for (int64_t i = 0; i < indices.count; i++)
-            signs |= index[i] | (narrow_last - index[i]);
-        return signs >> 31 == 0;
-    }
-    const uint64_t *index = indices.data;
-    uint64_t signs = 0;
-    for (int64_t i = 0; i < indices.count; i++)
-        signs |= index[i] | ((uint64_t)last - index[i]);
-    return signs >> 63 == 0;
-}
-
-static ts_status check_indices(const ts_table *table, ts_bags bags, ts_error *error)
+static ts_status refuse_index(const ts_table *table, ts_bags bags, ts_error *error)
 {
     const int64_t last = (table->mapped ? table->original_rows : table->spec.rows) - 1;
-    if (all_within(bags.indices, last))
-        return TS_OK;
     int64_t i = 0;
-    while (ts_integers_at(bags.indices, i) >= 0 && ts_integers_at(bags.indices, i) <= last)
+    while (i + 1 < bags.indices.count && ts_integers_at(bags.indices, i) >= 0 &&
+           ts_integers_at(bags.indices, i) <= last)
         i++;
     const int64_t entry = bags.offsets.at[0] + i;
     ts_error_set(error, TS_FAILED, "bag %" PRId64 " has index %" PRId64 " at entry %" PRId64,
@@ -110,12 +94,14 @@ static ts_status spread_positional(const ts_pooling *pooling, ts_bags bags, floa
 }
 
 /* Maps the indices and closes the gaps that pruned rows leave. `weights` may be lookups->weights. */
-static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_resolved_bags *resolved, int64_t *offsets,
+static void drop_pruned(const ts_table *table, ts_integers indices, const ts_resolved_bags *resolved, int64_t *offsets,
                         int32_t *rows, float *weights)
 {
     /* A loop of its own, so that many cache misses are in flight at once. */
-    for (int64_t i = 0; i < indices.count; i++)
-        rows[i] = mapping[ts_integers_at(indices, i)];
+    for (int64_t i = 0; i < indices.count; i++) {
+        const int64_t index = ts_integers_at(indices, i);
+        rows[i] = index >= 0 && index < table->original_rows ? table->mapping[index] : NO_ROW;
+    }
     int64_t kept = 0;
     for (int64_t bag = 0, i = 0; bag < resolved->bags; bag++) {
         for (const int64_t end = offsets[bag + 1]; i < end; i++) {
@@ -129,6 +115,13 @@ static void drop_pruned(const int32_t *mapping, ts_integers indices, const ts_re
     }
 }
 
+/* By halves, because SSE2 cannot compare 64-bit integers. */
+static void narrow(const uint64_t *indices, int64_t count, uint32_t *rows)
+{
+    for (int64_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)indices[i] | ((uint32_t)(indices[i] >> 32) ? NO_ROW : 0);
+}
+
 /* Reduces every kind of bag to the one that the kernels take. Plain int32 indices are used where they lie. */
 static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_pool_scratch *scratch, ts_resolved_bags *resolved,
                          ts_error *error)
@@ -137,13 +130,12 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_pool_scratc
     const int64_t entries = bags.indices.count;
     const bool new_rows = mapped || bags.indices.width != 4;
     const bool new_weights = pooling->by_position || (mapped && bags.weights);
-    if (check_indices(&pooling->table, bags, error) ||
-        ts_buffer_resize(&scratch->offsets, bags.offsets.rows + 1, sizeof(int64_t), error) ||
+    if (ts_buffer_resize(&scratch->offsets, bags.offsets.rows + 1, sizeof(int64_t), error) ||
         ts_buffer_resize(&scratch->rows, new_rows ? entries : 0, sizeof(int32_t), error) ||
         ts_buffer_resize(&scratch->weights, new_weights ? entries : 0, sizeof(float), error))
         return TS_FAILED;
     int64_t *offsets = scratch->offsets.data;
-    int32_t *rows = scratch->rows.data;
+    void *rows = scratch->rows.data;
     float *weights = scratch->weights.data;
     if (pooling->by_position && spread_positional(pooling, bags, weights, error))
         return TS_FAILED;
@@ -157,9 +149,9 @@ static ts_status resolve(const ts_pooling *pooling, ts_bags bags, ts_pool_scratc
                                    .large = pooling->table.spec.rows * ts_table_row_bytes(pooling->table.spec) >
                                             SMALL_TABLE_BYTES};
     if (mapped)
-        drop_pruned(pooling->table.mapping, bags.indices, resolved, offsets, rows, weights);
+        drop_pruned(&pooling->table, bags.indices, resolved, offsets, rows, weights);
     else if (new_rows)
-        ts_convert(rows, TS_INT32, bags.indices.data, TS_INT64, entries);
+        narrow(bags.indices.data, entries, rows);
     if (new_weights)
         resolved->weights = weights;
     return TS_OK;
@@ -179,7 +171,8 @@ ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_pool_s
     ts_resolved_bags resolved;
     if (resolve(pooling, bags, scratch, &resolved, error))
         return TS_FAILED;
-    kernels[pooling->isa](&pooling->table, &resolved, out);
+    if (!kernels[pooling->isa](&pooling->table, &resolved, out))
+        return refuse_index(&pooling->table, bags, error);
     if (pooling->mean)
         divide_by_lengths(bags.offsets, pooling->table.spec.dim, out);
     return TS_OK;

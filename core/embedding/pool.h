@@ -29,5 +29,6 @@ typedef struct {
 } ts_pool_scratch;
 
 /* Reads up to TS_SLACK bytes past the table. Writes a row of `out` for each bag, and may overwrite TS_SLACK bytes after
- * the last. Refuses an index outside the table, and a bag that is longer than the positional weights. */
+ * the last. Refuses an index outside the table, and a bag that is longer than the positional weights; `out` may then
+ * be partly written. */
 ts_status ts_pool(const ts_pooling *pooling, ts_bags bags, float *out, ts_pool_scratch *scratch, ts_error *error);

@@ -66,7 +66,7 @@ static inline void load_scale(const uint8_t *at, int bits, vector *scale, vector
 
 #include "core/embedding/pool_loop.h"
 
-void ts_sum_bags_avx512(const ts_table *table, const ts_resolved_bags *resolved, float *out)
+bool ts_sum_bags_avx512(const ts_table *table, const ts_resolved_bags *resolved, float *out)
 {
-    sum_bags(table, resolved, out);
+    return sum_bags(table, resolved, out);
 }

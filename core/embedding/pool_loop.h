@@ -1,14 +1,14 @@
 /* The pooling loops, for any vector width. A kernel's file defines these, then includes this:
  *
  *     vector, LANES                        LANES floats, with the operators + and *
- *     HELD                                 how many vectors of sums fit in registers
+ *     HELD                                 how many vectors of a long row to sum in one pass over a bag
  *     splat, multiply_add, store           as their names say
  *     load_values(at, v, bits)             vector `v` of floats or codes, as floats, in a fixed order of columns
  *     finished(sums, bits)                 undoes that order, and turns every NaN into NAN
  *     load_scale(at, bits, &scale, &bias)  what follows a fused row's codes, in every lane
  *
  * At the usual dimensions a bag's sums are held in registers. At the others they stay in the cache, and take a few rows
- * at a time. Either way a row is read once, from end to end, while one that comes later is prefetched. */
+ * at a time. Either way a row that comes later is prefetched while one is added. */
 #pragma once
 
 #include "core/embedding/pool_kernel.h"
@@ -23,21 +23,22 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-enum { GROUP_ROWS = 4, GROUP_VECTORS = 4 };
+enum { MOST_HELD = 16, GROUP_ROWS = 4, GROUP_VECTORS = 4 };
 
 /* A core can wait for several times as many lines of its second-level cache as of its first. So a large table's rows
  * are prefetched only as far as the second, and long before they are used. */
-enum { SMALL_AHEAD = 8, LARGE_AHEAD = 48 };
+enum { SMALL_AHEAD = 16, LARGE_AHEAD = 48 };
 
 typedef struct {
     int bits;
     bool weighted, large;
+    int held; /* how many vectors of sums stay in registers through a bag; 0 if they stay in the cache */
 } loop_variant;
 
 typedef struct {
     const uint8_t *table;
-    int64_t row_bytes, value_bytes, vectors;
-    const int32_t *rows;
+    int64_t table_rows, row_bytes, value_bytes, vectors;
+    const uint32_t *rows;
     const float *weights;
     int64_t ahead; /* look-ups between a row's prefetch and its use */
 } source;
@@ -48,13 +49,20 @@ typedef struct {
     vector scale, bias;
 } term;
 
-/* A small table's floats need so few instructions that the processor runs far enough ahead by itself. */
+/* A small table's long rows of floats are left to the processor's own prefetcher, which is faster there. */
 SPECIALISED void prefetch(const uint8_t *at, loop_variant variant)
 {
     if (variant.large)
         __builtin_prefetch(at, 0, 2);
-    else if (ts_table_is_fused(variant.bits))
+    else if (variant.held > 0 || ts_table_is_fused(variant.bits))
         __builtin_prefetch(at, 0, 3);
+}
+
+/* A row that does not start a line may reach into one more. Floats seldom do, so only a large table's are worth it. */
+SPECIALISED void prefetch_end(const source *from, term row, loop_variant variant)
+{
+    if (variant.large || ts_table_is_fused(variant.bits))
+        prefetch(row.later + from->row_bytes - 1, variant);
 }
 
 SPECIALISED term term_at(const source *from, int64_t i, loop_variant variant)
@@ -86,22 +94,26 @@ SPECIALISED vector add_term(vector sum, term row, int64_t first, int64_t v, loop
     return sum + values;
 }
 
-SPECIALISED void sum_in_registers(const source *from, ts_span bag, float *out, loop_variant variant, int vectors)
+/* Sums `held` vectors of each row, from its vector `first` on. */
+SPECIALISED bool sum_in_registers(const source *from, ts_span bag, int64_t first, float *out, loop_variant variant)
 {
-    vector sum[HELD];
+    vector sum[MOST_HELD];
     UNROLLED
-    for (int v = 0; v < vectors; v++)
+    for (int v = 0; v < variant.held; v++)
         sum[v] = splat(0);
     for (int64_t i = bag.first; i < bag.first + bag.count; i++) {
+        if (from->rows[i] >= from->table_rows)
+            return false;
         const term row = term_at(from, i, variant);
         UNROLLED
-        for (int v = 0; v < vectors; v++)
-            sum[v] = add_term(sum[v], row, 0, v, variant);
-        prefetch(row.later + from->row_bytes - 1, variant);
+        for (int v = 0; v < variant.held; v++)
+            sum[v] = add_term(sum[v], row, first, v, variant);
+        prefetch_end(from, row, variant);
     }
     UNROLLED
-    for (int64_t v = 0; v < vectors; v++)
-        store(out + v * LANES, finished(sum[v], variant.bits));
+    for (int64_t v = 0; v < variant.held; v++)
+        store(out + (first + v) * LANES, finished(sum[v], variant.bits));
+    return true;
 }
 
 SPECIALISED vector load_sum(const float *out, int64_t v)
@@ -126,12 +138,15 @@ SPECIALISED void add_tile(const term *rows, int count, int64_t first, int vector
         store(out + (first + v) * LANES, sum[v]);
 }
 
-SPECIALISED void add_group(const source *from, int64_t first, int count, float *out, loop_variant variant)
+SPECIALISED bool add_group(const source *from, int64_t first, int count, float *out, loop_variant variant)
 {
     term rows[GROUP_ROWS];
     UNROLLED
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        if (from->rows[first + i] >= from->table_rows)
+            return false;
         rows[i] = term_at(from, first + i, variant);
+    }
     int64_t v = 0;
     for (; v + GROUP_VECTORS <= from->vectors; v += GROUP_VECTORS)
         add_tile(rows, count, v, GROUP_VECTORS, out, variant);
@@ -139,77 +154,106 @@ SPECIALISED void add_group(const source *from, int64_t first, int count, float *
         add_tile(rows, count, v, 1, out, variant);
     UNROLLED
     for (int i = 0; i < count; i++)
-        prefetch(rows[i].later + from->row_bytes - 1, variant);
+        prefetch_end(from, rows[i], variant);
+    return true;
 }
 
-SPECIALISED void sum_in_cache(const source *from, ts_span bag, float *out, loop_variant variant)
+SPECIALISED bool sum_in_cache(const source *from, ts_span bag, float *out, loop_variant variant)
 {
     memset(out, 0, (size_t)from->vectors * sizeof(vector));
     const int64_t end = bag.first + bag.count;
     int64_t i = bag.first;
     for (; i + GROUP_ROWS <= end; i += GROUP_ROWS)
-        add_group(from, i, GROUP_ROWS, out, variant);
+        if (!add_group(from, i, GROUP_ROWS, out, variant))
+            return false;
     for (; i < end; i++)
-        add_group(from, i, 1, out, variant);
+        if (!add_group(from, i, 1, out, variant))
+            return false;
     for (int64_t v = 0; v < from->vectors; v++)
         store(out + v * LANES, finished(load_sum(out, v), variant.bits));
+    return true;
 }
 
-/* `held` is the number of vectors in a row if their sums stay in registers, and otherwise 0. */
-SPECIALISED void sum_each_bag(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant,
+/* Floats from a small table are summed fastest in several passes over the bag, with all registers full. A large table's
+ * rows must be read from end to end, and every pass over codes would load their scale again. */
+SPECIALISED bool takes_passes(loop_variant variant)
+{
+    return !variant.large && !ts_table_is_fused(variant.bits);
+}
+
+SPECIALISED bool sum_bag(const source *from, ts_span bag, float *out, loop_variant variant)
+{
+    if (variant.held == 0)
+        return sum_in_cache(from, bag, out, variant);
+    const int64_t vectors = variant.held == HELD && takes_passes(variant) ? from->vectors : variant.held;
+    for (int64_t first = 0; first < vectors; first += variant.held)
+        if (!sum_in_registers(from, bag, first, out, variant))
+            return false;
+    return true;
+}
+
+SPECIALISED bool sum_each_bag(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant,
                               int held)
 {
     source from = {.table = table->data,
+                   .table_rows = table->spec.rows,
                    .row_bytes = ts_table_row_bytes(table->spec),
                    .value_bytes = ts_table_value_bytes(table->spec),
                    .vectors = ts_divide_up(table->spec.dim, LANES),
                    .rows = resolved->rows,
                    .weights = resolved->weights};
+    variant.held = held;
     const int64_t *at = resolved->offsets;
     for (int64_t i = 0; i < resolved->bags; i++, out += table->spec.dim) {
         const ts_span bag = {at[i], at[i + 1] - at[i]};
         from.ahead = ts_min(variant.large ? LARGE_AHEAD : SMALL_AHEAD, at[resolved->bags] - at[i + 1]);
-        if (held > 0)
-            sum_in_registers(&from, bag, out, variant, held);
-        else
-            sum_in_cache(&from, bag, out, variant);
+        if (!sum_bag(&from, bag, out, variant))
+            return false;
+    }
+    return true;
+}
+
+SPECIALISED bool sum_variant(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant)
+{
+    const int64_t vectors = ts_divide_up(table->spec.dim, LANES);
+    if (vectors == HELD || (vectors % HELD == 0 && takes_passes(variant)))
+        return sum_each_bag(table, resolved, out, variant, HELD);
+    switch (vectors) {
+    case 1:
+        return sum_each_bag(table, resolved, out, variant, 1);
+    case 2:
+        return sum_each_bag(table, resolved, out, variant, 2);
+    case 3:
+        return sum_each_bag(table, resolved, out, variant, 3);
+    case 4:
+        return sum_each_bag(table, resolved, out, variant, 4);
+    case 6:
+        return sum_each_bag(table, resolved, out, variant, 6);
+    case 8:
+        return sum_each_bag(table, resolved, out, variant, 8);
+    case 12:
+        return sum_each_bag(table, resolved, out, variant, 12);
+    default:
+        return sum_each_bag(table, resolved, out, variant, 0);
     }
 }
 
-SPECIALISED void sum_variant(const ts_table *table, const ts_resolved_bags *resolved, float *out, loop_variant variant)
-{
-    const int64_t vectors = ts_divide_up(table->spec.dim, LANES);
-    if (vectors == 1)
-        sum_each_bag(table, resolved, out, variant, 1);
-    else if (vectors == 2)
-        sum_each_bag(table, resolved, out, variant, 2);
-    else if (vectors == 4)
-        sum_each_bag(table, resolved, out, variant, 4);
-    else if (vectors == 8)
-        sum_each_bag(table, resolved, out, variant, 8);
-    else if (vectors == HELD)
-        sum_each_bag(table, resolved, out, variant, HELD);
-    else
-        sum_each_bag(table, resolved, out, variant, 0);
-}
-
-SPECIALISED void sum_bags_of(const ts_table *table, const ts_resolved_bags *resolved, float *out, int bits)
+SPECIALISED bool sum_bags_of(const ts_table *table, const ts_resolved_bags *resolved, float *out, int bits)
 {
     if (resolved->weights && resolved->large)
-        sum_variant(table, resolved, out, (loop_variant){bits, true, true});
-    else if (resolved->weights)
-        sum_variant(table, resolved, out, (loop_variant){bits, true, false});
-    else if (resolved->large)
-        sum_variant(table, resolved, out, (loop_variant){bits, false, true});
-    else
-        sum_variant(table, resolved, out, (loop_variant){bits, false, false});
+        return sum_variant(table, resolved, out, (loop_variant){bits, true, true});
+    if (resolved->weights)
+        return sum_variant(table, resolved, out, (loop_variant){bits, true, false});
+    if (resolved->large)
+        return sum_variant(table, resolved, out, (loop_variant){bits, false, true});
+    return sum_variant(table, resolved, out, (loop_variant){bits, false, false});
 }
 
 /* A function for each type, because GCC spills more registers the more loops a function has. */
 #define DEFINE_SUM(bits)                                                                                               \
-    static void sum_bags_##bits(const ts_table *table, const ts_resolved_bags *resolved, float *out)                   \
+    static bool sum_bags_##bits(const ts_table *table, const ts_resolved_bags *resolved, float *out)                   \
     {                                                                                                                  \
-        sum_bags_of(table, resolved, out, bits);                                                                       \
+        return sum_bags_of(table, resolved, out, bits);                                                                \
     }
 
 DEFINE_SUM(2)
@@ -218,9 +262,9 @@ DEFINE_SUM(8)
 DEFINE_SUM(16)
 DEFINE_SUM(32)
 
-static void sum_bags(const ts_table *table, const ts_resolved_bags *resolved, float *out)
+static bool sum_bags(const ts_table *table, const ts_resolved_bags *resolved, float *out)
 {
     static ts_sum_kernel *const by_bits[] = {
         [2] = sum_bags_2, [4] = sum_bags_4, [8] = sum_bags_8, [16] = sum_bags_16, [32] = sum_bags_32};
-    by_bits[table->spec.bits](table, resolved, out);
+    return by_bits[table->spec.bits](table, resolved, out);
 }

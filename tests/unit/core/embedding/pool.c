@@ -3,6 +3,9 @@
 #include "check.h"
 #include "core/algo/random.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum { STORED = 23, ORIGINAL = 40, BAGS = 6, LONGEST = 75, MOST = BAGS * LONGEST, WIDEST = 520 };
 enum { UNWEIGHTED, PER_INDEX, POSITIONAL, WEIGHTINGS };
 
@@ -161,14 +164,14 @@ TS_TEST(pool, agrees_with_the_oracle_under_every_option)
 
 TS_TEST(pool, agrees_with_the_oracle_on_a_table_beyond_the_cache)
 {
-    const int dims[] = {8, 16, 32, 64, 128, 256, 300};
+    const int dims[] = {8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 300};
     ts_error error;
     problem p = {0};
     for (int bits = 32; bits >= 2; bits /= 2) {
-        for (int i = 0; i < 7 * 2; i++) {
+        for (int i = 0; i < 11 * 2; i++) {
             draw_problem(&p, (ts_table_spec){bits, STORED, dims[i / 2]}, i % 2 ? PER_INDEX : UNWEIGHTED);
             ts_table *table = &p.pooling.table;
-            table->spec.rows = 3 * TS_MIB / ts_table_row_bytes(table->spec); /* the bags use only the first few */
+            table->spec.rows = 9 * TS_MIB / ts_table_row_bytes(table->spec); /* the bags use only the first few */
             TS_ASSERT_OK(ts_buffer_resize(&p.table, table->spec.rows, ts_table_row_bytes(table->spec), &error), error);
             table->data = p.table.data;
             check_on_every_isa(&p);
@@ -190,11 +193,16 @@ TS_TEST(pool, every_nan_comes_out_the_same)
     ts_buffer_free(&p.table);
 }
 
+static void fix_offsets(problem *p)
+{
+    memcpy(p->offsets, (int64_t[BAGS + 1]){1000, 1003, 1003, 1003, 1040, 1041, 1041}, sizeof p->offsets);
+    p->bags.indices.count = 41;
+}
+
 static void fix_bags(problem *p, int variant)
 {
     draw_problem(p, (ts_table_spec){32, STORED, 4}, variant);
-    memcpy(p->offsets, (int64_t[BAGS + 1]){1000, 1003, 1003, 1003, 1040, 1041, 1041}, sizeof p->offsets);
-    p->bags.indices.count = 41;
+    fix_offsets(p);
 }
 
 TS_TEST(pool, names_the_bag_of_an_index_outside_the_table)
@@ -214,6 +222,40 @@ TS_TEST(pool, names_the_bag_of_an_index_outside_the_table)
     fix_bags(&p, 6 * WEIGHTINGS);
     p.wide[0] = (int64_t)1 << 32;
     TS_ASSERT_FAILS(try_pooling(&p, &error), error, "index 4294967296 at entry 1000, but the table's rows are 0..39");
+    ts_buffer_free(&p.table);
+}
+
+/* In a group of rows, after the last group, and where it is prefetched before it is met. */
+static void check_refusals(problem *p)
+{
+    const int64_t last = (p->pooling.table.mapped ? ORIGINAL : STORED) - 1;
+    const int64_t outside[] = {last + 1, -1, INT32_MAX, INT32_MIN, (int64_t)1 << 31, (int64_t)1 << 32, INT64_MIN};
+    const int places[] = {0, 6, 39, 40};
+    for (int i = 0; i < (p->bags.indices.width == 8 ? 7 : 4) * 4; i++) {
+        const int place = places[i % 4];
+        const int32_t before = p->narrow[place];
+        p->wide[place] = outside[i / 4];
+        p->narrow[place] = (int32_t)outside[i / 4];
+        char expected[64];
+        snprintf(expected, sizeof expected, "index %" PRId64 " at entry %d,", outside[i / 4], 1000 + place);
+        ts_error error;
+        for (p->pooling.isa = TS_PORTABLE; p->pooling.isa <= ts_isa_best(); p->pooling.isa++)
+            TS_ASSERT_FAILS(try_pooling(p, &error), error, expected);
+        p->wide[place] = p->narrow[place] = before;
+    }
+}
+
+TS_TEST(pool, every_loop_refuses_an_index_outside_the_table)
+{
+    const int dims[] = {8, 32, 40, 64, 256, 512};
+    problem p = {0};
+    for (int bits = 32; bits >= 2; bits /= 2) {
+        for (int i = 0; i < 6 * 4; i++) {
+            draw_problem(&p, (ts_table_spec){bits, STORED, dims[i / 4]}, i % 4 * 2 * WEIGHTINGS + i / 4 % 2);
+            fix_offsets(&p);
+            check_refusals(&p);
+        }
+    }
     ts_buffer_free(&p.table);
 }
 
