@@ -1,7 +1,8 @@
 /* Times pooling in memory, on one thread: bench_pool BAGS TABLE ROWS PASSES.
  *
  * BAGS holds int32 `indices` and `offsets`. The table is repeated to ROWS rows, so that a large one needs no large
- * file. The time is that of PASSES passes, after one to warm up. */
+ * file. Each row's first byte becomes the number of its copy, so that a row from the wrong copy changes the sums. The
+ * time is that of PASSES passes, after one to warm up. */
 #include "core/embedding/pool.h"
 #include "core/base/crc32.h"
 #include "io/embedding/table.h"
@@ -35,9 +36,13 @@ static ts_status load_repeated(workload *work, const char *input, int64_t rows, 
     const bool failed = ts_table_open(&file, NULL, input, error) || ts_table_load_rows(&file, &once, error) ||
                         ts_buffer_resize(&work->table, rows, ts_table_row_bytes(file.spec), error);
     if (!failed) {
+        const int64_t row_bytes = ts_table_row_bytes(file.spec);
 #pragma omp parallel for num_threads(omp_get_num_procs())
-        for (int64_t at = 0; at < work->table.size; at += once.size)
-            memcpy((char *)work->table.data + at, once.data, (size_t)ts_min(once.size, work->table.size - at));
+        for (int64_t row = 0; row < rows; row++) {
+            uint8_t *to = (uint8_t *)work->table.data + row * row_bytes;
+            memcpy(to, (uint8_t *)once.data + row % file.spec.rows * row_bytes, (size_t)row_bytes);
+            *to = (uint8_t)(row / file.spec.rows);
+        }
     }
     work->pooling.table = (ts_table){.spec = {file.spec.bits, rows, file.spec.dim}, .data = work->table.data};
     ts_buffer_free(&once);

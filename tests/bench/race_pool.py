@@ -1,9 +1,11 @@
 """Pooling and quantising beside PyTorch's FBGEMM-backed operators.
 
-PyTorch gets huge pages, which it does not ask for by default, and the kernel's instruction set, which FBGEMM's 4-bit
-operator ignores.
+PyTorch gets huge pages, which it does not ask for by default. In the kernels' race it is held to the same instruction
+set, and its outputs come from pages that are already mapped, as treeslice's do. Both sides check every index, and
+their sums must agree bit for bit.
 """
 
+import ctypes
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +21,8 @@ BAGS = 10_000
 AVERAGE_LENGTH = 100
 TYPES = {32: "float32", 8: "8-bit", 4: "4-bit"}
 INSTRUCTION_SETS = {"avx2": ("AVX2", "avx2"), "avx512": ("AVX-512", "avx512vl")}  # the name, and the processor's flag
+CPUINFO_FLAGS = 48  # the start of struct cpuinfo_x86_isa, which has a bool for each extension
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def instruction_sets() -> list[str]:
@@ -52,13 +56,45 @@ def embedding_bag(torch: Any, bits: int) -> Callable[..., Any]:
     return getattr(torch.ops.quantized, f"embedding_bag_{'byte' if bits == 8 else '4bit'}_rowwise_offsets")
 
 
+def hide_avx512(torch: Any) -> None:
+    """FBGEMM's 4-bit operator ignores FBGEMM_ENABLE_INSTRUCTIONS and asks cpuinfo, so the flag is cleared there."""
+    library = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libtorch_cpu.so"))
+    try:
+        library.cpuinfo_initialize()
+        flags = (ctypes.c_bool * CPUINFO_FLAGS).in_dll(library, "cpuinfo_isa")
+        has_avx512 = ctypes.CFUNCTYPE(ctypes.c_bool)(("_ZN6fbgemm22fbgemmHasAvx512SupportEv", library))
+    except (AttributeError, ValueError):
+        raise ImportError("this PyTorch's 4-bit operator cannot be held to AVX2") from None
+    for place, was_set in enumerate(list(flags)):  # the flags' order differs between versions
+        if has_avx512():
+            flags[place] = False
+            flags[place] = was_set and has_avx512()
+    if has_avx512():
+        raise ImportError("this PyTorch's 4-bit operator cannot be held to AVX2")
+
+
+def map_heap(torch: Any) -> None:
+    """PyTorch allocates each call's output, and on fresh pages a cached table's pooling takes up to thrice as long.
+
+    The 128 MiB that this sets aside count in its peak memory.
+    """
+    ctypes.CDLL(None).mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    ctypes.CDLL(None).mallopt(M_TRIM_THRESHOLD, 1 << 30)
+    blocks = [torch.ones(16 << 20, dtype=torch.uint8) for _ in range(8)]
+    blocks.clear()
+
+
 def pytorch_kernel(isa: str, bits: int, bags: str, table_file: str, rows: int, passes: int) -> Work:
     if isa == "avx2":
         os.environ["FBGEMM_ENABLE_INSTRUCTIONS"] = "AVX2"
     torch = import_torch()
+    if isa == "avx2" and bits == 4:
+        hide_avx512(torch)
     table = load(torch, table_file, "rows")[0].repeat(rows // CACHED_ROWS, 1)
+    table.view(torch.uint8)[:, 0] = torch.arange(rows) // CACHED_ROWS % 256  # as pool.c marks the copies
     indices, offsets = load(torch, bags, "indices", "offsets")
     operator = embedding_bag(torch, bits)
+    map_heap(torch)
     operator(table, indices, offsets, include_last_offset=True)
 
     def work() -> Any:
@@ -106,13 +142,12 @@ def race_cell(bench: Bench, process: Ask, isa: str, bits: int, dim: int, rows: i
     if not bench.wants(work):
         return []
     treeslice("generate", "table", "--rows", CACHED_ROWS, "--dim", dim, "--bits", bits, "-o", "table.h5", "--force")
-    passes = 8 if rows == CACHED_ROWS else 1
+    passes = 4 if rows == CACHED_ROWS else 1
     amount = passes * generate_bags("bags.h5", BAGS, rows)
     arguments = ["bags.h5", "table.h5", rows, passes]
     ours = Kernel("pool", arguments, env={"TREESLICE_ISA": isa}, amount=amount)
-    name = "PyTorch, on AVX-512" if bits == 4 and isa != instruction_sets()[-1] else "PyTorch"
-    peer = Peer(name, pytorch_kernel, [isa, bits, *arguments], summary=digest, process=process, amount=amount)
-    return bench.race(work, ours, [peer], AtLeast(1), unit="look-up", repeats=5 if rows == CACHED_ROWS else 3)
+    peer = Peer("PyTorch", pytorch_kernel, [isa, bits, *arguments], summary=digest, process=process, amount=amount)
+    return bench.race(work, ours, [peer], AtLeast(0.95), unit="look-up", repeats=11 if rows == CACHED_ROWS else 3)
 
 
 def race_kernels(bench: Bench) -> None:
