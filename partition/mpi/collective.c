@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+#define ROUND_BYTES (32 * TS_MIB) /* for each rank: enough to even out batches of unequal cost */
+enum { MOST_PER_ROUND = 64 };
+
 typedef struct {
     const ts_comm *comm;
     const ts_work *work;
@@ -137,7 +140,8 @@ static ts_status set_up(rounds *self, int columns, ts_error *error)
 ts_status ts_run_collective(const ts_comm *comm, const ts_work *work, ts_summary *cursor, ts_timings *timings,
                             ts_error *error)
 {
-    rounds self = {comm, work, .slot_count = ts_batches_per_round(comm, &work->plan)};
+    const int64_t per_thread = ts_min(ROUND_BYTES / work->plan.batch_bytes, MOST_PER_ROUND) / comm->most_threads;
+    rounds self = {comm, work, .slot_count = comm->most_threads * (int)ts_max(2, per_thread)};
     const ts_status ready = set_up(&self, cursor->columns, error);
     ts_status status = ts_comm_agree(comm, ready, error);
     if (ready == TS_OK && status == TS_OK)

@@ -28,7 +28,7 @@ typedef struct {
     MPI_Request summary_received, before_sent;
 } in_flight;
 
-typedef struct {
+typedef struct ts_coordinator {
     const ts_comm *comm;
     const ts_work *work;
     ts_monitor monitor;
@@ -37,7 +37,7 @@ typedef struct {
     int slot_count;
     in_flight *ring; /* by batch index */
     int ring_size;
-    ts_channel *idle; /* a ring of the workers' free slots, in which they always take turns */
+    ts_channel *idle; /* a ring of the workers' free slots, in which they take turns, as an exchange expects */
     int channels;
     int64_t channels_taken, channels_freed;
 
@@ -178,7 +178,7 @@ static void send_to_worker(coordinator *self, in_flight *next)
 }
 
 /* After an exchange each batch is with its owner. Otherwise the root keeps those that find no worker free. */
-static bool is_the_root_s(const coordinator *self, int64_t index)
+static bool stays_on_root(const coordinator *self, int64_t index)
 {
     return self->work->plan.flow == TS_RANKS_EXCHANGE ? (index - self->first) % self->comm->ranks == 0
                                                       : !a_worker_is_free(self);
@@ -189,7 +189,7 @@ static bool begin_next(coordinator *self)
     const ts_work *work = self->work;
     root_slot *at = free_slot(self->slots, self->slot_count - RECEIVING_SLOTS);
     if (!at || self->begun == self->last || self->begun - self->written == self->ring_size ||
-        !(is_the_root_s(self, self->begun) || a_worker_is_free(self)))
+        !(stays_on_root(self, self->begun) || a_worker_is_free(self)))
         return false;
     in_flight *next = batch_at(self, self->begun);
     next->local = at;
@@ -202,7 +202,7 @@ static bool begin_next(coordinator *self)
     const bool root_reads = work->plan.flow == TS_ROOT_READS_AND_WRITES;
     if (root_reads && work->read)
         ts_monitor_step(&self->monitor, ts_slot_read, &at->slot, work);
-    if (!is_the_root_s(self, at->slot.batch.index)) {
+    if (!stays_on_root(self, at->slot.batch.index)) {
         send_to_worker(self, next);
         return true;
     }
@@ -234,8 +234,10 @@ static void run_thread(coordinator *self)
 static void stop_workers(coordinator *self)
 {
     for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++)
-        if (at->stage == SENDING)
+        if (at->stage == SENDING) {
             ts_transfer_wait(&at->transfer);
+            at->stage = FREE;
+        }
     ts_slot_begin(&self->slots->slot, self->work, TS_NO_MORE_BATCHES);
     for (int rank = 1; rank < self->comm->ranks; rank++)
         for (int tag = 0; tag < ts_slots_per_rank(self->comm); tag++) {
@@ -248,21 +250,18 @@ static ts_status set_up(coordinator *self, const ts_mailboxes *mailboxes, ts_err
 {
     const int workers = self->comm->ranks - 1;
     const int slots = ts_slots_per_rank(self->comm);
-    self->channels_freed = self->channels = workers * (int)ts_clamp(MOST_CHANNELS / self->comm->ranks, 1, slots);
+    self->channels = workers * (int)ts_clamp(MOST_CHANNELS / self->comm->ranks, 1, slots);
     self->slot_count = slots + (workers > 0 ? QUEUEING_SLOTS : 0) + RECEIVING_SLOTS;
     self->ring_size = self->channels + self->slot_count;
     self->slots = ts_allocate(self->slot_count, sizeof *self->slots, error);
     self->ring = ts_allocate(self->ring_size, sizeof *self->ring, error);
     self->idle = ts_allocate(self->channels, sizeof *self->idle, error);
-    self->placed = ts_summaries_new(1 + 2 * self->ring_size, self->cursor->columns, error);
+    self->placed = ts_summaries_new(1 + 2 * self->ring_size, self->work->plan.layout.columns, error);
     if (!self->slots || !self->ring || !self->idle || !self->placed)
         return TS_FAILED;
-    ts_summary_copy(self->placed, self->cursor);
     for (int i = 0; i < self->ring_size; i++)
         self->ring[i] = (in_flight){.summary = ts_summary_at(self->placed, 1 + 2 * i),
                                     .before = ts_summary_at(self->placed, 2 + 2 * i)};
-    for (int i = 0; i < self->channels; i++)
-        self->idle[i] = (ts_channel){1 + i % workers, i / workers};
     for (root_slot *at = self->slots; at < self->slots + self->slot_count; at++) {
         at->transfer = (ts_transfer){self->comm, self->work, mailboxes, &at->slot};
         if (ts_slot_init(&at->slot, self->work, error) || ts_transfer_init(&at->transfer, error))
@@ -271,25 +270,45 @@ static ts_status set_up(coordinator *self, const ts_mailboxes *mailboxes, ts_err
     return TS_OK;
 }
 
-ts_status ts_run_coordinator(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
-                             ts_summary *cursor, ts_timings *timings, ts_error *error)
+ts_status ts_coordinator_open(coordinator **opened, const ts_comm *comm, const ts_work *work,
+                              const ts_mailboxes *mailboxes, ts_error *error)
 {
-    coordinator self = {comm, work, TS_MONITOR_INIT, .last = work->plan.batches, .cursor = cursor, .error = error};
-    self.first = self.begun = self.collected = self.written = cursor->batches;
-    const ts_status ready = set_up(&self, mailboxes, error);
-    self.status = ts_comm_agree(comm, ready, error);
-    if (ready == TS_OK && self.status == TS_OK) {
-#pragma omp parallel num_threads(comm->threads)
-        run_thread(&self);
-        stop_workers(&self);
+    *opened = ts_allocate(1, sizeof **opened, error);
+    if (!*opened)
+        return TS_FAILED;
+    **opened = (coordinator){comm, work, TS_MONITOR_INIT};
+    return set_up(*opened, mailboxes, error);
+}
+
+ts_status ts_coordinator_run(coordinator *self, ts_summary *cursor, ts_error *error)
+{
+    const int workers = self->comm->ranks - 1;
+    for (int i = 0; workers > 0 && i < self->channels; i++)
+        self->idle[i] = (ts_channel){1 + i % workers, i / workers};
+    self->channels_taken = 0;
+    self->channels_freed = self->channels;
+    self->first = self->begun = self->collected = self->written = cursor->batches;
+    self->last = self->work->plan.batches;
+    self->cursor = cursor;
+    self->error = error;
+    ts_summary_copy(self->placed, cursor);
+#pragma omp parallel num_threads(self->comm->threads)
+    run_thread(self);
+    stop_workers(self);
+    return self->status;
+}
+
+void ts_coordinator_close(coordinator *self, ts_timings *timings)
+{
+    if (!self)
+        return;
+    for (int i = 0; self->slots && i < self->slot_count; i++) {
+        ts_transfer_free(&self->slots[i].transfer);
+        ts_slot_free(&self->slots[i].slot, self->work, timings);
     }
-    for (int i = 0; self.slots && i < self.slot_count; i++) {
-        ts_transfer_free(&self.slots[i].transfer);
-        ts_slot_free(&self.slots[i].slot, work, timings);
-    }
-    free(self.slots);
-    free(self.ring);
-    free(self.idle);
-    free(self.placed);
-    return self.status;
+    free(self->slots);
+    free(self->ring);
+    free(self->idle);
+    free(self->placed);
+    free(self);
 }

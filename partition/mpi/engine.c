@@ -23,27 +23,35 @@ static ts_status conclude(const ts_comm *comm, ts_status status, ts_summary *cur
     return status;
 }
 
-static ts_status run_pipeline(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
-                              ts_summary *cursor, ts_timings *spent, ts_error *error)
+/* The flows in which the root writes. Only an exchange takes more than one round. */
+static ts_status run_pipeline(const ts_comm *comm, const ts_work *work, ts_summary *cursor, ts_timings *spent,
+                              ts_error *error)
 {
-    const ts_status status = comm->rank == 0 ? ts_run_coordinator(comm, work, mailboxes, cursor, spent, error)
-                                             : ts_run_worker(comm, work, mailboxes, spent, error);
-    return conclude(comm, status, cursor, error);
-}
-
-static ts_status run_exchanges(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
-                               ts_summary *cursor, ts_timings *spent, ts_error *error)
-{
+    const ts_mailboxes mailboxes = ts_mailboxes_open(comm, work->plan.batch_bytes);
+    ts_work round = *work;
     ts_exchange exchange = {comm, work};
-    ts_status status = TS_OK;
-    while (status == TS_OK && cursor->batches < work->plan.batches && !cursor->stop) {
+    ts_coordinator *coordinator = NULL;
+    ts_worker *worker = NULL;
+    ts_status status =
+        ts_comm_agree(comm,
+                      comm->rank == 0 ? ts_coordinator_open(&coordinator, comm, &round, &mailboxes, error)
+                                      : ts_worker_open(&worker, comm, &round, &mailboxes, error),
+                      error);
+    for (bool stopped = false; status == TS_OK && !stopped && cursor->batches < work->plan.batches;) {
         const double start = ts_seconds();
-        ts_work round;
-        status = ts_exchange_round(&exchange, cursor->batches, &round, error);
+        if (work->plan.flow == TS_RANKS_EXCHANGE &&
+            (status = ts_exchange_round(&exchange, cursor->batches, &round, error)))
+            break;
         spent->read += ts_seconds() - start;
-        status = status ? status : run_pipeline(comm, &round, mailboxes, cursor, spent, error);
+        if (worker)
+            ts_worker_run(worker);
+        status = conclude(comm, coordinator ? ts_coordinator_run(coordinator, cursor, error) : TS_OK, cursor, error);
+        stopped = cursor->stop || cursor->batches < round.plan.batches;
     }
+    ts_coordinator_close(coordinator, spent);
+    ts_worker_close(worker, spent);
     ts_exchange_free(&exchange);
+    ts_mailboxes_close(comm, &mailboxes);
     return status;
 }
 
@@ -51,15 +59,9 @@ ts_status ts_engine_run(const ts_comm *comm, const ts_work *work, ts_summary *cu
                         ts_error *error)
 {
     ts_timings spent = {0};
-    ts_status status;
-    if (work->plan.flow == TS_RANKS_READ_AND_WRITE) {
-        status = conclude(comm, ts_run_collective(comm, work, cursor, &spent, error), cursor, error);
-    } else {
-        const ts_mailboxes mailboxes = ts_mailboxes_open(comm, work->plan.batch_bytes);
-        status = (work->plan.flow == TS_RANKS_EXCHANGE ? run_exchanges : run_pipeline)(comm, work, &mailboxes, cursor,
-                                                                                       &spent, error);
-        ts_mailboxes_close(comm, &mailboxes);
-    }
+    const ts_status status = work->plan.flow == TS_RANKS_READ_AND_WRITE
+                                 ? conclude(comm, ts_run_collective(comm, work, cursor, &spent, error), cursor, error)
+                                 : run_pipeline(comm, work, cursor, &spent, error);
     cursor->stop = false;
 
     malloc_trim(0); /* or the next call's buffers would come on top of what the heap keeps of these */

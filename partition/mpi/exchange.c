@@ -3,7 +3,6 @@
 #include "partition/mpi/exchange.h"
 
 #include "partition/mpi/handles.h"
-#include "partition/mpi/slot.h"
 
 #include <stdlib.h>
 
@@ -27,7 +26,7 @@ static ts_buffer *share_buffer(const ts_exchange *self, int i)
 
 static ts_status set_up(ts_exchange *self, ts_error *error)
 {
-    self->each = ts_batches_per_round(self->comm, &self->work->plan);
+    self->each = 2 * self->comm->most_threads + 2; /* few, so that the buffers are soon reused, and stay in the cache */
     const int64_t buffers = buffer_count(self);
     self->shares = ts_allocate(self->each, sizeof *self->shares, error);
     self->earlier = ts_allocate(2 * buffers, sizeof *self->earlier, error);

@@ -1,5 +1,6 @@
 /* The all-to-all of TS_RANKS_EXCHANGE, in which every rank has a share of every batch. It goes in bounded rounds, and
- * the ranks own a round's batches in turn. Private to partition. */
+ * the ranks own a round's batches in turn. Private to partition.
+ */
 #pragma once
 
 #include "partition/mpi/comm.h"

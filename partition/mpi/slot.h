@@ -21,13 +21,6 @@ static inline int ts_slots_per_rank(const ts_comm *comm)
     return 2 * comm->most_threads + 4;
 }
 
-/* Batches that a rank takes where all work in rounds: enough to even out those of unequal cost. */
-static inline int ts_batches_per_round(const ts_comm *comm, const ts_plan *plan)
-{
-    const int64_t fitting = ts_min(32 * TS_MIB / plan->batch_bytes, 64);
-    return comm->most_threads * (int)ts_max(2, fitting / comm->most_threads);
-}
-
 ts_status ts_slot_init(ts_slot *slot, const ts_work *work, ts_error *error);
 
 /* Adds the slot's seconds to `timings`, and frees it. */

@@ -16,7 +16,7 @@ typedef struct {
     MPI_Request placing[PLACING_MESSAGES];
 } worker_slot;
 
-typedef struct {
+typedef struct ts_worker {
     const ts_comm *comm;
     const ts_work *work;
     const ts_mailboxes *mailboxes;
@@ -108,21 +108,33 @@ static ts_status set_up(worker *self, ts_error *error)
     return self->slots ? TS_OK : TS_FAILED;
 }
 
-ts_status ts_run_worker(const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes, ts_timings *timings,
-                        ts_error *error)
+ts_status ts_worker_open(worker **opened, const ts_comm *comm, const ts_work *work, const ts_mailboxes *mailboxes,
+                         ts_error *error)
 {
-    worker self = {comm, work, mailboxes, TS_MONITOR_INIT, .count = ts_slots_per_rank(comm)};
-    const ts_status status = ts_comm_agree(comm, set_up(&self, error), error);
-    if (status == TS_OK && self.slots) {
-        for (int i = 0; i < self.count; i++)
-            await_batch(self.slots + i);
-#pragma omp parallel num_threads(comm->threads)
-        run_thread(&self);
+    *opened = ts_allocate(1, sizeof **opened, error);
+    if (!*opened)
+        return TS_FAILED;
+    **opened = (worker){comm, work, mailboxes, TS_MONITOR_INIT, .count = ts_slots_per_rank(comm)};
+    return set_up(*opened, error);
+}
+
+void ts_worker_run(worker *self)
+{
+    self->closed = 0;
+    for (int i = 0; i < self->count; i++)
+        await_batch(self->slots + i);
+#pragma omp parallel num_threads(self->comm->threads)
+    run_thread(self);
+}
+
+void ts_worker_close(worker *self, ts_timings *timings)
+{
+    if (!self)
+        return;
+    for (int i = 0; self->slots && i < self->count; i++) {
+        ts_transfer_free(&self->slots[i].transfer);
+        ts_slot_free(&self->slots[i].slot, self->work, timings);
     }
-    for (int i = 0; self.slots && i < self.count; i++) {
-        ts_transfer_free(&self.slots[i].transfer);
-        ts_slot_free(&self.slots[i].slot, work, timings);
-    }
-    free(self.slots);
-    return status;
+    free(self->slots);
+    free(self);
 }

@@ -71,8 +71,9 @@ def warm_memory(side: Side, peak_bytes: int) -> None:
 
     A virtual machine may hand free pages back to its host, and the next run to touch them would pay several times over.
     """
-    output = Path(getattr(side, "output", None) or "")
-    size = peak_bytes + (output.stat().st_size if output.is_file() else 0)
+    output = getattr(side, "output", None)
+    files = [path for path in (Path(output), *Path(output).glob("*")) if path.is_file()] if output else []
+    size = peak_bytes * (getattr(side, "ranks", None) or 1) + sum(path.stat().st_size for path in files)
     with mmap.mmap(-1, size + mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as block:
         block.madvise(mmap.MADV_HUGEPAGE)
         np.frombuffer(block, np.uint8)[:: mmap.PAGESIZE] = 1
