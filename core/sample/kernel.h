@@ -6,8 +6,10 @@
 
 enum { TS_TILE = 256 /* most slots of a layer that is drawn in lanes */, TS_PICKS_AT_ONCE = 32 };
 
-/* Weighted draws take this many entries at a time, and need this much space for each layer and each node of a row. */
-enum { TS_WEIGHTED_GROUP = 32, TS_WEIGHTED_LAYER_BYTES = 1728, TS_WEIGHTED_CUT_BYTES = 16 * TS_WEIGHTED_GROUP };
+/* Weighted draws take a few groups of entries at a time. Their space has a path for each group and layer of the chunk,
+ * and for each of those few groups, two more cuts than a layer has negatives. */
+enum { TS_WEIGHTED_GROUP = 32, TS_WEIGHTED_GROUPS = 4 };
+enum { TS_WEIGHTED_PATH_BYTES = 4 * TS_WEIGHTED_GROUP, TS_WEIGHTED_CUT_BYTES = 20 * TS_WEIGHTED_GROUP };
 
 /* A chunk is rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {

@@ -6,9 +6,11 @@
  *     high_halves(even, odd)     their high halves, alternating
  *     min_lanes(a, b)            the smaller of each lane
  *     any_below(a, bound)        whether an even lane is below the bound
- *     pairs_below(a, bound)      a bit for each pair that is below its bound, which is below 2^63
+ *     pairs_below(a, bound)      a bit for each pair that is below its bound; both are below 2^63
  *     replace(a, old, with)      `with` wherever `a` equals `old`, and otherwise `a`
  *     skip(a, gap)               `a`, plus one wherever it is at least `gap`; both are below 2^31
+ *     skip_length(a, start, by)  `a`, plus `by` in each pair that is at least `start`; both are below 2^63
+ *     count_up_to(starts, point) how many of TS_WINDOW rising starts are at most the point; the first is
  *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
  *     transpose(from, to)        of LANES vectors
  *     store_first(to, a, count)  writes that many lanes
@@ -18,6 +20,7 @@
 #include "core/sample/interleave.h"
 #include "core/sample/path_lanes.h"
 #include "core/sample/philox_lanes.h"
+#include "core/sample/tile_lanes.h"
 #include "core/sample/weighted_lanes.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the even lane of a pair is its low half");
@@ -46,8 +49,7 @@ static void pick_single(const ts_sampling *sampling, const ts_sampled_layer *lay
         philox_blocks state = resume_philox(&prefix, last_word);
         finish_philox(&state, 1, &keys);
         pairs words[2];
-        zip((state.word[0] & UINT32_MAX) | state.word[1] << 32, (state.word[2] & UINT32_MAX) | state.word[3] << 32,
-            words);
+        zip(join_words(state.word[0], state.word[1]), join_words(state.word[2], state.word[3]), words);
         for (int half = 0; half < 2; half++, j += LANES, step += LANES) {
             const pairs range = (pairs)(others - step);
             const pairs even = multiply(words[half], range), odd = multiply(words[half] >> 32, range >> 32);
@@ -67,14 +69,12 @@ typedef struct {
     lanes path[TS_MAX_LAYERS];
     int64_t position[LANES];
     const ts_sampler *sampler;
-    int count;
 } group;
 
 static void load_group(group *entries, ts_positives positives, int64_t first)
 {
     const ts_sampler *sampler = entries->sampler;
     int32_t rows[LANES];
-    entries->count = (int)ts_min(LANES, positives.count - first);
     for (int lane = 0; lane < LANES; lane++) {
         const int64_t i = ts_min(first + lane, positives.count - 1);
         rows[lane] = positives.rows[i];
@@ -87,7 +87,7 @@ static void load_group(group *entries, ts_positives positives, int64_t first)
     }
     entries->even = start_philox(even, sampler->spec.epoch, &entries->keys);
     entries->odd = start_philox(odd, sampler->spec.epoch, &entries->keys);
-    load_paths(&sampler->tree.paths, entries->count == LANES ? positives.rows + first : rows, entries->path);
+    load_paths(&sampler->tree.paths, first + LANES <= positives.count ? positives.rows + first : rows, entries->path);
 }
 
 /* Picks again from step `first`, one by one, in the pairs of lanes where a word of that block may have to be rejected.
@@ -230,27 +230,6 @@ static inline void draw_layer(const group *entries, const ts_sampled_layer *laye
     }
 }
 
-/* Turns `columns` vectors of the tile into as many slots of each entry's row. */
-static void write_tile(const group *entries, const lanes *tile, uint32_t columns, uint32_t *out)
-{
-    const int64_t width = entries->sampler->width;
-    const int count = entries->count;
-    for (uint32_t next = 0; next < columns; next += LANES) {
-        const int64_t column = square_at(next, columns);
-        lanes square[LANES];
-        transpose(tile + column, square);
-        if (count == LANES && columns >= LANES)
-#pragma GCC unroll 16
-            for (int lane = 0; lane < LANES; lane++)
-                memcpy(out + lane * width + column, &square[lane], sizeof(lanes));
-        else
-#pragma GCC unroll 16
-            for (int lane = 0; lane < LANES; lane++)
-                if (lane < count)
-                    store_first(out + lane * width + column, square[lane], (uint32_t)ts_min(columns, LANES));
-    }
-}
-
 static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
 {
     const ts_sampled_layer *const end = sampler->layer + sampler->layers;
@@ -259,8 +238,7 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
     entries.sampler = sampler;
     schedule_keys(&entries.keys, sampler->spec.seed);
     lanes tile[TS_TILE], places = {0};
-    for (int i = 0; i < LANES; i++)
-        tile[i] = splat(0); /* even a narrow tile is transposed as a whole square */
+    clear_tile(tile);
     for (int64_t first = 0; first < chunk->entries.count; first += LANES) {
         load_group(&entries, chunk->entries, first);
         ts_prefetch_paths(&sampler->tree, chunk, first, LANES);
@@ -269,18 +247,16 @@ static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
                 layer++;
                 continue;
             }
-            uint32_t *out = chunk->out + first * sampler->width + layer->column, filled = 0;
+            const uint32_t column = layer->column;
+            uint32_t filled = 0;
             for (; layer < end && layer->method != TS_ONE_BY_ONE && filled + layer->slots <= TS_TILE; layer++) {
                 draw_layer(&entries, layer, tile + filled, &pending);
                 places |= entries.path[layer->layer];
                 filled += layer->slots;
             }
-            write_tile(&entries, tile, filled, out);
+            write_tile(sampler, chunk, first, column, tile, filled);
         }
     }
     chunk->writer = pending.writer;
-    bool padded = false;
-    for (int lane = 0; lane < LANES; lane++)
-        padded |= (int32_t)places[lane] < 0; /* which no place is, but TS_PADDING */
-    return padded;
+    return has_padding(places);
 }

@@ -8,6 +8,12 @@ static inline lanes splat(uint32_t value)
     return (lanes){0} + value;
 }
 
+/* The low halves of two vectors of pairs, as one. */
+static inline pairs join_words(pairs low, pairs high)
+{
+    return (low & UINT32_MAX) | high << 32;
+}
+
 /* Half a vector of Philox states. Only the low half of each pair matters, so products need no masking. */
 typedef struct {
     pairs word[4];

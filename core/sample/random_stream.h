@@ -38,6 +38,13 @@ static inline uint32_t ts_next_word(ts_word_stream *words)
     return words->block.word[words->used++ % 4];
 }
 
+/* Two words as one, the low half first. */
+static inline uint64_t ts_next_long_word(ts_word_stream *words)
+{
+    const uint64_t low = ts_next_word(words);
+    return (uint64_t)ts_next_word(words) << 32 | low;
+}
+
 /* Moves a fresh stream past its first `count` words. */
 static inline void ts_skip_words(ts_word_stream *words, uint32_t count)
 {

@@ -4,11 +4,14 @@
 
 #include "core/algo/fisher_yates.h"
 #include "core/sample/kernel.h"
+#include "core/sample/look_up.h"
 #include "core/sample/weighted.h"
 
 #include <string.h>
 
-enum { CHUNK_SLOTS = 8192, MOST_LANES = 16 };
+/* A chunk fits the first-level cache, or the second if it reads tables of nodes: it does so layer by layer, and should
+ * find each page more than once. */
+enum { CHUNK_SLOTS = 1 << 13, LONG_CHUNK_SLOTS = 1 << 17, MOST_LANES = 16 };
 
 static const ts_sample_kernel *const kernels[TS_ISA_COUNT] = {
     [TS_PORTABLE] = &ts_sample_portable,
@@ -138,31 +141,6 @@ static void draw_chunk(const ts_sampler *sampler, ts_sample_chunk *chunk, worksp
         ts_labels_clear_padding(&chunk->writer, sampler, chunk->entries);
 }
 
-TS_SPECIALISED void look_up(ts_integers ids, const uint32_t *numbers, int64_t count, void *out, int width)
-{
-    enum { AHEAD = 128 };
-    ids.data = (const char *)ids.data - ids.width; /* a number is an index + 1, or 0, and the tree has a 0 there */
-    for (int64_t i = 0; i < ts_min(AHEAD, count); i++)
-        ts_prefetch((const char *)ids.data + (int64_t)numbers[i] * ids.width);
-    for (int64_t i = 0; i < count; i++) {
-        if (i + AHEAD < count)
-            ts_prefetch((const char *)ids.data + (int64_t)numbers[i + AHEAD] * ids.width);
-        ts_integers_set(out, width, i, ts_integers_at(ids, numbers[i]));
-    }
-}
-
-static void write_ids(const ts_sampler *sampler, const uint32_t *numbers, int64_t count, void *out, int width)
-{
-    if (!sampler->looks_up)
-        ts_convert(out, TS_INT64, numbers, TS_INT32, count);
-    else if (width == 4)
-        look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 4);
-    else if (sampler->tree.ids.width == 4)
-        look_up((ts_integers){sampler->tree.ids.data, .width = 4}, numbers, count, out, 8);
-    else
-        look_up((ts_integers){sampler->tree.ids.data, .width = 8}, numbers, count, out, 8);
-}
-
 static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t entries, const ts_samples *samples,
                          ts_buffer *scratch, ts_error *error)
 {
@@ -172,12 +150,16 @@ static ts_status lay_out(workspace *work, const ts_sampler *sampler, int64_t ent
                                                   : layer->negatives + TS_PICKS_AT_ONCE +
                                                         ts_fisher_yates_space(layer->size - 1, layer->negatives));
         if (layer->method == TS_SCAN_CUTS)
-            cuts += TS_WEIGHTED_LAYER_BYTES + ((int64_t)layer->negatives + 1) * TS_WEIGHTED_CUT_BYTES;
+            cuts = ts_max(cuts, ((int64_t)layer->negatives + 2) * TS_WEIGHTED_GROUPS * TS_WEIGHTED_CUT_BYTES);
     }
     const int64_t step = sampler->cumulative ? TS_WEIGHTED_GROUP : MOST_LANES;
-    work->chunk_rows = ts_min(ts_divide_up(CHUNK_SLOTS, sampler->width * step) * step, entries);
+    const int64_t slots = sampler->cumulative || sampler->looks_up ? LONG_CHUNK_SLOTS : CHUNK_SLOTS;
+    work->chunk_rows = ts_min(ts_divide_up(slots, sampler->width * step) * step, entries);
+    if (sampler->cumulative)
+        cuts += ts_divide_up(work->chunk_rows, TS_WEIGHTED_GROUP) * sampler->layers * TS_WEIGHTED_PATH_BYTES;
     const int64_t pattern = ts_labels_space(sampler, samples);
-    if (ts_buffer_resize(scratch, cuts + pattern + (draws + work->chunk_rows * sampler->width) * 4, 1, error))
+    const int64_t numbers = samples->id_width == 4 ? 0 : work->chunk_rows * sampler->width;
+    if (ts_buffer_resize(scratch, cuts + pattern + (draws + numbers) * 4, 1, error))
         return TS_FAILED;
     work->cuts = scratch->data;
     work->pattern = work->cuts + cuts;
@@ -200,7 +182,7 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
     ts_sample_chunk chunk = {.writer = ts_labels_start(sampler, samples, work.pattern)};
     for (int64_t i = 0; i < ts_min((sampler->tree.paths.cut ? 2 : 1) * work.chunk_rows, positives.count); i++)
         ts_prefetch_lower(&sampler->tree.paths, positives.rows[i]);
-    const bool direct = !sampler->looks_up && samples->id_width == 4;
+    const bool direct = samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.chunk_rows) {
         void *out = (char *)samples->out + first * sampler->width * samples->id_width;
         chunk.entries = chunk_at(positives, first, work.chunk_rows);
@@ -210,8 +192,10 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
         const int64_t slots = chunk.entries.count * sampler->width;
         ts_labels_advance(&chunk.writer, slots);
         draw_chunk(sampler, &chunk, &work);
-        if (!direct)
-            write_ids(sampler, work.numbers, slots, out, samples->id_width);
+        if (sampler->looks_up)
+            ts_look_up_ids(sampler, chunk.out, chunk.entries.count, out, samples->id_width);
+        else if (!direct)
+            ts_convert(out, TS_INT64, chunk.out, TS_INT32, slots);
     }
     return TS_OK;
 }

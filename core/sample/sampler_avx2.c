@@ -29,12 +29,25 @@ static inline bool any_below(lanes a, lanes bound)
 
 static inline uint32_t pairs_below(pairs a, pairs bound)
 {
-    return (uint32_t)_mm256_movemask_pd((__m256d)((a - bound) & ~a));
+    return (uint32_t)_mm256_movemask_pd((__m256d)(a - bound));
 }
 
 static inline lanes skip(lanes a, lanes gap)
 {
     return a - (lanes)_mm256_cmpgt_epi32((__m256i)a, (__m256i)(gap - 1));
+}
+
+static inline pairs skip_length(pairs a, pairs start, pairs by)
+{
+    return a + (by & ~(pairs)_mm256_cmpgt_epi64((__m256i)start, (__m256i)a));
+}
+
+static inline uint64_t count_up_to(const uint64_t *starts, uint64_t point)
+{
+    const __m256i low = _mm256_loadu_si256((const __m256i *)starts),
+                  high = _mm256_loadu_si256((const __m256i *)starts + 1);
+    const lanes above = high_halves(point - (pairs)low, point - (pairs)high);
+    return 8 - (uint64_t)__builtin_popcount((unsigned)_mm256_movemask_ps((__m256)above));
 }
 
 static inline lanes replace(lanes a, lanes old, lanes with)

@@ -39,6 +39,27 @@ static inline lanes skip(lanes a, lanes gap)
                                         _mm512_set1_epi32(1));
 }
 
+static inline pairs skip_length(pairs a, pairs start, pairs by)
+{
+    return (pairs)_mm512_mask_add_epi64((__m512i)a, _mm512_cmpge_epu64_mask((__m512i)a, (__m512i)start), (__m512i)a,
+                                        (__m512i)by);
+}
+
+static inline uint64_t count_up_to(const uint64_t *starts, uint64_t point)
+{
+#ifdef W4
+    return __builtin_popcountll(_mm256_cmpge_epu64_mask(_mm256_set1_epi64x(point), _mm256_loadu_si256(starts)));
+#endif
+#ifdef BIN
+    uint64_t last = 0;
+    for (uint64_t half = BIN; half > 0; half /= 2)
+        last = starts[last + half] <= point ? last + half : last;
+    return last + 1;
+#endif
+    return (uint64_t)__builtin_popcountll(
+        _mm512_cmpge_epu64_mask((__m512i)((pairs){0} + point), _mm512_loadu_si512(starts)));
+}
+
 static inline lanes replace(lanes a, lanes old, lanes with)
 {
     return (lanes)_mm512_mask_mov_epi32((__m512i)a, _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)old), (__m512i)with);

@@ -46,6 +46,19 @@ static inline lanes skip(lanes a, lanes gap)
     return a + ((gap - 1 - a) >> 31);
 }
 
+static inline pairs skip_length(pairs a, pairs start, pairs by)
+{
+    return a + (by & (((a - start) >> 63) - 1));
+}
+
+static inline uint64_t count_up_to(const uint64_t *starts, uint64_t point)
+{
+    uint64_t last = 0;
+    for (uint64_t half = 4; half > 0; half /= 2)
+        last += half & -(uint64_t)(starts[last + half] <= point);
+    return last + 1;
+}
+
 static inline lanes replace(lanes a, lanes old, lanes with)
 {
     return a ^ ((old ^ with) & (lanes)(a == old));

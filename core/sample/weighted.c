@@ -4,15 +4,16 @@
 
 #include <math.h>
 
-/* The buffer has size + 1 starts for each layer, and then as many guides. */
+/* The buffer has size + TS_WINDOW starts for each layer, and then as many guides. */
 static uint64_t *starts_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
 {
-    return (uint64_t *)cumulative->data + tree->layer_offset[layer] + layer;
+    return (uint64_t *)cumulative->data + tree->layer_offset[layer] + (int64_t)layer * TS_WINDOW;
 }
 
 static uint32_t *guides_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer)
 {
-    return (uint32_t *)starts_of(cumulative, tree, (uint32_t)tree->layers) + tree->layer_offset[layer] + layer;
+    return (uint32_t *)starts_of(cumulative, tree, (uint32_t)tree->layers) + tree->layer_offset[layer] +
+           (int64_t)layer * TS_WINDOW;
 }
 
 /* Gives at most `size` buckets. */
@@ -41,6 +42,8 @@ static void fill_distribution(uint64_t *starts, uint32_t *guides, const double *
         const uint64_t length = (uint64_t)ldexp(weights[i], scale);
         starts[i + 1] = starts[i] + (length == 0 && weights[i] > 0 ? 1 : length);
     }
+    for (uint32_t i = 1; i < TS_WINDOW; i++)
+        starts[size + i] = starts[size];
     const int shift = bucket_shift(starts[size], size);
     for (uint32_t bucket = 0, place = 0; bucket <= size; bucket++) {
         while (place < size - 1 && starts[place + 1] <= (uint64_t)bucket << shift)
@@ -67,7 +70,8 @@ static void fill_layers(void *context, int64_t first, int64_t end)
 
 ts_status ts_weighted_pack(ts_buffer *cumulative, const ts_tree *tree, ts_error *error)
 {
-    if (ts_buffer_resize(cumulative, tree->nodes + tree->layers, sizeof(uint64_t) + sizeof(uint32_t), error))
+    if (ts_buffer_resize(cumulative, tree->nodes + (int64_t)tree->layers * TS_WINDOW,
+                         sizeof(uint64_t) + sizeof(uint32_t), error))
         return TS_FAILED;
     ts_parallel_for(tree->layers, tree->nodes > 100000 ? 1 : tree->layers, fill_layers, &(packing){cumulative, tree});
     return TS_OK;
@@ -81,8 +85,7 @@ int64_t ts_weighted_candidates(const ts_tree *tree, int layer)
     return count;
 }
 
-/* The node that holds a point of the whole line. */
-static uint32_t place_at(ts_distribution cdf, uint64_t point)
+uint32_t ts_place_at(ts_distribution cdf, uint64_t point)
 {
     uint32_t place = cdf.guides[point >> cdf.shift];
     for (uint32_t beyond = cdf.guides[(point >> cdf.shift) + 1] - place; beyond > 0; beyond /= 2) {
@@ -134,6 +137,16 @@ static void link_taken(taken_node *taken, uint32_t added)
     *link = added;
 }
 
+/* Lemire's method on two words at a time. */
+static uint64_t point_below(uint64_t range, ts_word_stream *words)
+{
+    __uint128_t product;
+    do
+        product = (__uint128_t)ts_next_long_word(words) * range;
+    while ((uint64_t)product < range && (uint64_t)product < -range % range);
+    return (uint64_t)(product >> 64);
+}
+
 void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, uint32_t positive,
                       ts_word_stream *words, uint32_t *places, void *space)
 {
@@ -143,7 +156,7 @@ void ts_weighted_draw(const ts_sampler *sampler, const ts_sampled_layer *layer, 
     taken[0] = node_at(cdf, positive);
     for (uint32_t j = 0; j < layer->negatives; j++) {
         left -= taken[j].length;
-        places[j] = place_at(cdf, skip_taken(taken, ts_point_below(left, words)));
+        places[j] = ts_place_at(cdf, skip_taken(taken, point_below(left, words)));
         taken[j + 1] = node_at(cdf, places[j]);
         link_taken(taken, j + 1);
     }

@@ -7,11 +7,12 @@
 /* A layer's nodes lie side by side on a line, each as long as its weight. A draw picks a point on the line that is
  * left when the taken nodes are cut out, and moves it back to the whole line. */
 typedef struct {
-    const uint64_t *starts; /* where each node begins, and where the last ends */
+    const uint64_t *starts; /* where each node begins, and then TS_WINDOW times where the last ends */
     const uint32_t *guides; /* for each bucket of 2^shift points, the node that holds its first point */
     int shift;
 } ts_distribution;
 
+enum { TS_WINDOW = 8 };             /* starts that a kernel compares at once */
 enum { TS_CACHED_NODES = 1 << 11 }; /* a layer of up to this many needs no prefetching */
 
 /* Packs the running sums of a tree's weights into a buffer without pointers. */
@@ -19,16 +20,8 @@ ts_status ts_weighted_pack(ts_buffer *cumulative, const ts_tree *tree, ts_error 
 
 ts_distribution ts_distribution_of(const ts_buffer *cumulative, const ts_tree *tree, uint32_t layer);
 
-/* Lemire's method on two words at a time. */
-static inline uint64_t ts_point_below(uint64_t range, ts_word_stream *words)
-{
-    __uint128_t product;
-    do {
-        const uint64_t low = ts_next_word(words);
-        product = (__uint128_t)((uint64_t)ts_next_word(words) << 32 | low) * range;
-    } while ((uint64_t)product < range && (uint64_t)product < -range % range);
-    return (uint64_t)(product >> 64);
-}
+/* The node that holds a point of the whole line. */
+uint32_t ts_place_at(ts_distribution cdf, uint64_t point);
 
 /* How many of a layer's nodes have a weight above 0. */
 int64_t ts_weighted_candidates(const ts_tree *tree, int layer);

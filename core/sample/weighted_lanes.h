@@ -1,18 +1,18 @@
 /* Weighted draws with an entry in each pair of lanes. Private to lanes.h, which says what the vectors are.
  *
- * A draw needs two reads that miss the cache in a large layer, and the next draw in that layer needs their result. So a
- * group of entries takes one step in all its layers at a time, in three passes, each prefetching for the next. */
+ * A chunk is drawn layer by layer, so that one layer's tables have the caches and the TLB to themselves. A draw reads a
+ * guide and then some starts, and the entry's next draw needs the result. So a few groups of entries take each step
+ * together, in short passes whose reads are independent, each prefetching for the next. */
 #pragma once
 
 #include "core/sample/kernel.h"
 #include "core/sample/path_lanes.h"
 #include "core/sample/philox_lanes.h"
+#include "core/sample/tile_lanes.h"
 
 #include <string.h>
 
 enum { GROUP = TS_WEIGHTED_GROUP, PAIRS = LANES / 2, VECTORS = GROUP / PAIRS };
-
-typedef int64_t signed_pairs __attribute__((vector_size(sizeof(pairs))));
 
 /* A number for each entry of a group. */
 typedef union {
@@ -20,300 +20,306 @@ typedef union {
     uint64_t entry[GROUP];
 } group_values;
 
-/* A node that is cut out of the line. `gap` is where it would start on what is left. */
+typedef union {
+    lanes vector[GROUP / LANES];
+    uint32_t entry[GROUP];
+} group_places;
+
+/* A node that is cut out of the line. */
 typedef struct {
-    group_values gap, length;
+    union {
+        group_values word;  /* until the node is drawn */
+        group_values start; /* on the line as the cuts before it had left it */
+    };
+    group_values length;
+    group_places place; /* at first, its bucket's guide */
 } cut_node;
 
-typedef struct {
-    const ts_sampled_layer *layer;
-    ts_distribution cdf;
-    cut_node *cuts;         /* the positive, then the negatives so far */
-    uint32_t crowded;       /* a bit for each entry whose `beyond` is above 1 */
-    bool rejected;          /* whether an entry has needed extra words, so that they are no longer in step */
-    group_values left;      /* the length of what is left of the line */
-    group_values extra;     /* words that were rejected, counted in twos */
-    group_values next_word; /* the second half of the last Philox block */
-    group_values point;     /* on what is left */
-    group_values whole;     /* the same point on the whole line */
-    uint32_t place[GROUP], beyond[GROUP];
-    uint32_t real[GROUP]; /* all ones, but 0 for padding */
-} weighted_layer;
-
-_Static_assert(sizeof(weighted_layer) <= TS_WEIGHTED_LAYER_BYTES && sizeof(cut_node) <= TS_WEIGHTED_CUT_BYTES,
+_Static_assert(sizeof(cut_node) == TS_WEIGHTED_CUT_BYTES && sizeof(group_places) == TS_WEIGHTED_PATH_BYTES,
                "the sampler provides the space");
 
-/* Up to GROUP entries. Lanes past the last repeat it. */
+/* The draws of up to GROUP entries in one layer. Lanes past the last entry repeat it. */
 typedef struct {
-    key_schedule keys;
-    philox_prefix prefix[VECTORS];
+    group_values left;        /* the length of what is left of the line */
+    group_values point;       /* on what is left */
+    group_values whole;       /* the same point on the whole line */
+    group_values bucket;      /* of that */
+    uint64_t ends[GROUP][2];  /* of the node that was found last */
+    uint32_t rejected[GROUP]; /* 64-bit words */
     int64_t position[GROUP];
-    ts_path path[GROUP];
-    uint32_t *out[GROUP];
-    const ts_sampler *sampler;
+    cut_node *cuts; /* the positive, then the negatives */
 } weighted_group;
 
-static void load_weighted_group(weighted_group *entries, const ts_sample_chunk *chunk, int64_t first)
+/* What all groups share while they draw in a layer. */
+typedef struct {
+    key_schedule keys;
+    const ts_sampler *sampler;
+    ts_sampled_layer layer;
+    ts_distribution cdf;
+    bool large; /* so that its reads are worth prefetching */
+} weighted_layer;
+
+/* Padding is drawn as if it were the first node, and masked at the end. */
+static inline void find_positives(const weighted_layer *in, weighted_group *group, const group_places *path)
 {
-    const ts_sampler *sampler = entries->sampler;
-    group_values counter;
-    for (int e = 0; e < GROUP; e++) {
-        const int64_t i = ts_min(first + e, chunk->entries.count - 1);
-        entries->position[e] = chunk->entries.positions[i];
-        entries->path[e] = ts_tree_path(&sampler->tree, chunk->entries.rows[i]);
-        entries->out[e] = chunk->out + i * sampler->width;
-        counter.entry[e] = (uint64_t)(sampler->spec.first_position + entries->position[e]);
-    }
-    for (int v = 0; v < VECTORS; v++)
-        entries->prefix[v] = start_philox(counter.vector[v], sampler->spec.epoch, &entries->keys);
+    group_places *place = &group->cuts->place;
+    for (int v = 0; v < GROUP / LANES; v++)
+        place->vector[v] = path->vector[v] + (path->vector[v] >> 31);
+    const uint64_t *starts = in->cdf.starts;
+    if (in->large)
+#pragma GCC unroll 32
+        for (int e = 0; e < GROUP; e++)
+            ts_prefetch(starts + place->entry[e]);
 }
 
-/* Padding is drawn as if it were the first node, and masked. Returns whether there is any. */
-static bool find_positives(const weighted_group *entries, weighted_layer *state)
+/* A Philox block holds the 64-bit words of two draws. */
+static inline void draw_words(const weighted_layer *in, weighted_group *group)
 {
-    uint32_t all_real = UINT32_MAX;
-    for (int e = 0; e < GROUP; e++) {
-        const int32_t place = ts_path_at(entries->path[e], (int)state->layer->layer);
-        all_real &= state->real[e] = place == TS_PADDING ? 0 : UINT32_MAX;
-        state->place[e] = (uint32_t)place & state->real[e];
-        ts_prefetch(state->cdf.starts + state->place[e]);
-    }
-    return !all_real;
-}
-
-static void cut_positives(const weighted_group *entries, weighted_layer *state)
-{
-    const ts_sampled_layer layer = *state->layer;
-    const uint64_t *starts = state->cdf.starts;
-    for (int e = 0; e < GROUP; e++) {
-        const uint32_t place = state->place[e];
-        state->cuts->gap.entry[e] = starts[place];
-        state->cuts->length.entry[e] = starts[place + 1] - starts[place];
-        entries->out[e][layer.column] = (layer.base + place) & state->real[e]; /* or the first negative replaces it */
-    }
-    for (int v = 0; v < VECTORS; v++) {
-        state->left.vector[v] = starts[layer.size] - state->cuts->length.vector[v];
-        state->extra.vector[v] = (pairs){0};
-    }
-    state->rejected = false;
-}
-
-static inline pairs join_words(pairs low, pairs high)
-{
-    return (low & UINT32_MAX) | high << 32;
-}
-
-/* The 64-bit word of each entry's draw number `step`. A Philox block holds two. */
-static inline pairs word_at(const weighted_group *entries, weighted_layer *state, int v, uint32_t step)
-{
-    if (step % 2 && !state->rejected)
-        return state->next_word.vector[v];
-    const pairs number = state->extra.vector[v] + step;
-    philox_blocks block =
-        resume_philox(&entries->prefix[v], (number >> 1) + ((state->layer->layer + 1) << TS_LAYER_SHIFT));
-    finish_philox(&block, 1, &entries->keys);
-    const pairs first = join_words(block.word[0], block.word[1]), second = join_words(block.word[2], block.word[3]);
-    state->next_word.vector[v] = second;
-    return first ^ ((first ^ second) & -(number & 1));
-}
-
-__attribute__((noinline)) static void redraw_point(const weighted_group *entries, weighted_layer *state, int e,
-                                                   uint32_t step)
-{
-    ts_word_stream words = ts_main_words(&entries->sampler->spec, entries->position[e], state->layer->layer);
-    ts_skip_words(&words, 2 * (step + (uint32_t)state->extra.entry[e] + 1));
-    state->point.entry[e] = ts_point_below(state->left.entry[e], &words);
-    state->extra.entry[e] = words.used / 2 - 1 - step;
-    state->rejected = true;
-}
-
-/* Lemire's method, on products that are put together from those of 32-bit halves. */
-static inline void draw_points(const weighted_group *entries, weighted_layer *state, uint32_t step)
-{
-    group_values low;
-    uint32_t doubtful = 0;
-    for (int v = 0; v < VECTORS; v++) {
-        const pairs word = word_at(entries, state, v, step), range = state->left.vector[v];
-        const pairs bottom = multiply(word, range);
-        const pairs cross = multiply(word >> 32, range) + (bottom >> 32);
-        const pairs middle = multiply(word, range >> 32) + (cross & UINT32_MAX);
-        state->point.vector[v] = multiply(word >> 32, range >> 32) + (cross >> 32) + (middle >> 32);
-        low.vector[v] = join_words(bottom, middle);
-        doubtful |= pairs_below(low.vector[v], range) << v * PAIRS;
-    }
-    uint32_t rejected = 0;
-    for (; doubtful; doubtful &= doubtful - 1) {
-        const int e = __builtin_ctz(doubtful);
-        rejected |= (uint32_t)(low.entry[e] < -state->left.entry[e] % state->left.entry[e]) << e;
-    }
-    for (; rejected; rejected &= rejected - 1)
-        redraw_point(entries, state, __builtin_ctz(rejected), step);
-}
-
-/* Moves each point past the nodes that were cut out before it. On the way, the last cut closes up those after it. */
-static inline void skip_cuts(weighted_layer *state, const group_values *last_point, uint32_t step)
-{
-    enum { AT_ONCE = 4 };
-    cut_node *const last = state->cuts + step;
-    for (int first = 0; first < VECTORS; first += AT_ONCE) {
-        signed_pairs point[AT_ONCE];
-        pairs whole[AT_ONCE];
-#pragma GCC unroll 4
-        for (int i = 0, v = first; i < AT_ONCE; i++, v++) {
-            point[i] = (signed_pairs)state->point.vector[v];
-            whole[i] =
-                (pairs)point[i] + (last->length.vector[v] & ~(pairs)((signed_pairs)last->gap.vector[v] > point[i]));
-        }
-        for (cut_node *cut = state->cuts; cut < last; cut++) {
-#pragma GCC unroll 4
-            for (int i = 0, v = first; i < AT_ONCE; i++, v++) {
-                pairs gap = cut->gap.vector[v];
-                gap -= last->length.vector[v] & (pairs)((signed_pairs)gap > (signed_pairs)last_point->vector[v]);
-                cut->gap.vector[v] = gap;
-                whole[i] += cut->length.vector[v] & ~(pairs)((signed_pairs)gap > point[i]);
+    const ts_sampling *spec = &in->sampler->spec;
+    cut_node *const first = group->cuts + 1, *const end = first + in->layer.negatives;
+    for (int v = 0; v < VECTORS; v += 2) {
+        pairs position[2], last_word = (pairs)splat((in->layer.layer + 1) << TS_LAYER_SHIFT);
+        memcpy(position, group->position + v * PAIRS, sizeof position);
+        philox_prefix prefix[2];
+        for (int i = 0; i < 2; i++)
+            prefix[i] = start_philox(position[i] + (uint64_t)spec->first_position, spec->epoch, &in->keys);
+        for (cut_node *cut = first; cut < end; cut += 2, last_word += 1) {
+            philox_blocks blocks[2] = {resume_philox(&prefix[0], last_word), resume_philox(&prefix[1], last_word)};
+            finish_philox(blocks, 2, &in->keys);
+            for (int i = 0; i < 2; i++) {
+                cut[0].word.vector[v + i] = join_words(blocks[i].word[0], blocks[i].word[1]);
+                cut[1].word.vector[v + i] = join_words(blocks[i].word[2], blocks[i].word[3]);
             }
         }
-#pragma GCC unroll 4
-        for (int i = 0; i < AT_ONCE; i++)
-            state->whole.vector[first + i] = whole[i];
     }
+    memset(group->rejected, 0, sizeof group->rejected);
 }
 
-/* Narrows each point down to the nodes from `place` to `place + beyond`. */
-static inline void read_guides(weighted_layer *state)
+static inline void cut_positives(const weighted_layer *in, weighted_group *group)
 {
-    const ts_distribution cdf = state->cdf;
-    const bool cached = state->layer->size <= TS_CACHED_NODES;
-    uint32_t crowded = 0;
-#pragma GCC unroll 4
-    for (int e = GROUP - 1; e >= 0; e--) {
-        const uint32_t *guide = cdf.guides + (state->whole.entry[e] >> cdf.shift);
-        const uint32_t first = guide[0], last = guide[1];
-        state->place[e] = first;
-        state->beyond[e] = last - first;
-        crowded += crowded + (last - first > 1);
-        if (!cached) {
-            ts_prefetch(cdf.starts + first);
-            ts_prefetch(cdf.starts + last + 1);
-        }
-    }
-    state->crowded = crowded;
-}
-
-/* Halves the ranges that are longer than two nodes, all side by side, so that their reads overlap. */
-static inline void search_crowded(weighted_layer *state)
-{
-    const uint64_t *starts = state->cdf.starts;
-    for (uint32_t crowded = state->crowded; crowded;)
-        for (uint32_t rest = crowded; rest; rest &= rest - 1) {
-            const int e = __builtin_ctz(rest);
-            const uint32_t half = (state->beyond[e] + 1) / 2;
-            state->place[e] += half & -(uint32_t)(starts[state->place[e] + half] <= state->whole.entry[e]);
-            state->beyond[e] /= 2;
-            crowded ^= (uint32_t)(state->beyond[e] <= 1) << e;
-        }
-}
-
-static inline void cut_negatives(const weighted_group *entries, weighted_layer *state, uint32_t step)
-{
-    const uint64_t *starts = state->cdf.starts;
-    const uint32_t base = state->layer->base;
-    const int64_t column = (int64_t)state->layer->column + entries->sampler->spec.positives + step;
-    cut_node *cut = state->cuts + step + 1;
-    search_crowded(state);
-#pragma GCC unroll 4
+    const uint64_t *starts = in->cdf.starts, total = starts[in->layer.size];
+    cut_node *cut = group->cuts;
+#pragma GCC unroll 32
     for (int e = 0; e < GROUP; e++) {
-        uint64_t place = state->place[e];
-        place += starts[place + 1] <= state->whole.entry[e];
-        cut->gap.entry[e] = starts[place];
-        cut->length.entry[e] = starts[place + 1];
-        entries->out[e][column] = (base + (uint32_t)place) & state->real[e];
+        const uint64_t *ends = starts + cut->place.entry[e], start = ends[0], length = ends[1] - start;
+        cut->start.entry[e] = start;
+        cut->length.entry[e] = length;
+        group->left.entry[e] = total - length;
     }
 }
 
-/* cut_negatives left the node's two ends on the whole line. */
-static inline void shorten_line(weighted_layer *state, uint32_t step)
+/* Lemire's rejection, for one entry. Each word that it rejects moves the entry's later words up by one. */
+__attribute__((noinline)) static void pick_point_exactly(const weighted_layer *in, weighted_group *group, cut_node *cut,
+                                                         int e)
 {
-    cut_node *cut = state->cuts + step;
+    cut_node *const last = group->cuts + in->layer.negatives;
+    const uint64_t range = group->left.entry[e];
+    for (const uint64_t surplus = -range % range; cut->word.entry[e] * range < surplus;) {
+        for (cut_node *later = cut; later < last; later++)
+            later->word.entry[e] = later[1].word.entry[e];
+        ts_word_stream words = ts_main_words(&in->sampler->spec, group->position[e], in->layer.layer);
+        ts_skip_words(&words, 2 * (in->layer.negatives + group->rejected[e]++));
+        last->word.entry[e] = ts_next_long_word(&words);
+    }
+    group->point.entry[e] = (uint64_t)((__uint128_t)cut->word.entry[e] * range >> 64);
+}
+
+/* Puts each product of a word and its range together from those of their halves. A word can only be one to reject if
+ * the product's lower half is below the range, which their upper 32 bits nearly always rule out. */
+static inline void pick_points(const weighted_layer *in, weighted_group *group, cut_node *cut)
+{
+    uint32_t certain = 0;
     for (int v = 0; v < VECTORS; v++) {
-        cut->length.vector[v] -= cut->gap.vector[v];
-        cut->gap.vector[v] -= state->whole.vector[v] - state->point.vector[v];
-        state->left.vector[v] -= cut->length.vector[v];
+        const pairs word = cut->word.vector[v], range = group->left.vector[v];
+        const pairs cross = multiply(word >> 32, range) + (multiply(word, range) >> 32);
+        const pairs middle = multiply(word, range >> 32) + (cross & UINT32_MAX);
+        group->point.vector[v] = multiply(word >> 32, range >> 32) + (cross >> 32) + (middle >> 32);
+        certain |= pairs_below(range >> 32, middle & UINT32_MAX) << v * PAIRS;
     }
+    for (uint32_t doubtful = ~certain; doubtful; doubtful &= doubtful - 1)
+        pick_point_exactly(in, group, cut, __builtin_ctz(doubtful));
 }
 
-static inline void pick_points(const weighted_group *entries, weighted_layer *state, uint32_t step)
+/* Moves each point back to the whole line, by undoing the cuts from the last to the first. */
+static inline void undo_cuts(const weighted_layer *in, weighted_group *group, const cut_node *cut)
 {
-    if (step > 0)
-        shorten_line(state, step);
-    const group_values last_point = state->point;
-    draw_points(entries, state, step);
-    skip_cuts(state, &last_point, step);
-    const ts_distribution cdf = state->cdf;
-    if (state->layer->size > TS_CACHED_NODES)
-#pragma GCC unroll 4
-        for (int e = 0; e < GROUP; e++)
-            ts_prefetch(cdf.guides + (state->whole.entry[e] >> cdf.shift));
-}
-
-/* `layers` is sorted by falling negatives. */
-static void draw_weighted_group(const weighted_group *entries, weighted_layer *layers, int count)
-{
-    for (int i = 0; i < count; i++)
-        cut_positives(entries, layers + i);
-    for (uint32_t step = 0;; step++) {
-        while (count > 0 && layers[count - 1].layer->negatives <= step)
-            count--;
-        if (count == 0)
-            return;
-        /* Each pass runs a layer or two behind the one before, so that arithmetic fills the wait for memory. */
-        for (int i = 0; i < count + 2; i++) {
-            if (i < count)
-                pick_points(entries, layers + i, step);
-            if (i >= 1 && i <= count)
-                read_guides(layers + i - 1);
-            if (i >= 2)
-                cut_negatives(entries, layers + i - 2, step);
+    enum { AT_ONCE = VECTORS < 8 ? VECTORS : 8 };
+    const ts_distribution cdf = in->cdf;
+    for (int first = 0; first < VECTORS; first += AT_ONCE) {
+        pairs point[AT_ONCE];
+#pragma GCC unroll 8
+        for (int i = 0; i < AT_ONCE; i++)
+            point[i] = group->point.vector[first + i];
+        for (const cut_node *before = cut; before > group->cuts;) {
+            before--;
+#pragma GCC unroll 8
+            for (int i = 0; i < AT_ONCE; i++)
+                point[i] = skip_length(point[i], before->start.vector[first + i], before->length.vector[first + i]);
+        }
+#pragma GCC unroll 8
+        for (int i = 0; i < AT_ONCE; i++) {
+            group->whole.vector[first + i] = point[i];
+            group->bucket.vector[first + i] = point[i] >> cdf.shift;
         }
     }
+    if (in->large)
+#pragma GCC unroll 32
+        for (int e = 0; e < GROUP; e++)
+            ts_prefetch(cdf.guides + group->bucket.entry[e]);
 }
 
-static int lay_out_layers(const ts_sampler *sampler, void *space)
+static inline void read_guides(const weighted_layer *in, const weighted_group *group, cut_node *cut)
 {
-    weighted_layer *layers = space;
-    const ts_sampled_layer *order[TS_MAX_LAYERS];
-    int count = 0;
-    for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++) {
-        if (layer->method != TS_SCAN_CUTS)
-            continue;
-        int at = count++;
-        for (; at > 0 && order[at - 1]->negatives <= layer->negatives; at--)
-            order[at] = order[at - 1];
-        order[at] = layer;
+    const ts_distribution cdf = in->cdf;
+#pragma GCC unroll 32
+    for (int e = 0; e < GROUP; e++) {
+        const uint32_t place = cut->place.entry[e] = cdf.guides[group->bucket.entry[e]];
+        ts_prefetch(cdf.starts + place);
+        ts_prefetch(cdf.starts + place + TS_WINDOW);
     }
-    cut_node *cuts = (cut_node *)(layers + count);
-    for (int i = 0; i < count; cuts += order[i++]->negatives + 1) {
-        layers[i].layer = order[i];
-        layers[i].cdf = ts_distribution_of(sampler->cumulative, &sampler->tree, order[i]->layer);
-        layers[i].cuts = cuts;
+}
+
+/* A point is nearly always within TS_WINDOW nodes of its guide. */
+TS_SPECIALISED void search_windows(const weighted_layer *in, weighted_group *group, cut_node *cut, bool guides_read)
+{
+    const ts_distribution cdf = in->cdf;
+#pragma GCC unroll 32
+    for (int e = 0; e < GROUP; e++) {
+        uint64_t place = guides_read ? cut->place.entry[e] : cdf.guides[group->bucket.entry[e]];
+        place += count_up_to(cdf.starts + place, group->whole.entry[e]) - 1;
+        memcpy(group->ends[e], cdf.starts + place, sizeof group->ends[e]);
+        cut->place.entry[e] = (uint32_t)place;
     }
-    return count;
+}
+
+/* Cuts out the nodes that were found, and then mends the entries whose point was beyond its window. */
+static inline void cut_negatives(const weighted_layer *in, weighted_group *group, cut_node *cut)
+{
+    group_values start, end;
+    for (int e = 0; e < GROUP; e++) {
+        start.entry[e] = group->ends[e][0];
+        end.entry[e] = group->ends[e][1];
+    }
+    uint32_t found = 0;
+    for (int v = 0; v < VECTORS; v++) {
+        const pairs length = end.vector[v] - start.vector[v], whole = group->whole.vector[v];
+        found |= pairs_below(whole, end.vector[v]) << v * PAIRS;
+        cut->start.vector[v] = start.vector[v] - (whole - group->point.vector[v]);
+        cut->length.vector[v] = length;
+        group->left.vector[v] -= length;
+    }
+    for (uint32_t beyond = ~found; beyond; beyond &= beyond - 1) {
+        const int e = __builtin_ctz(beyond);
+        cut->place.entry[e] = ts_place_at(in->cdf, group->whole.entry[e]);
+        const uint64_t *ends = in->cdf.starts + cut->place.entry[e], length = ends[1] - ends[0];
+        group->left.entry[e] += cut->length.entry[e] - length;
+        cut->start.entry[e] += ends[0] - group->ends[e][0];
+        cut->length.entry[e] = length;
+    }
+}
+
+/* Draws for `count` groups, whose paths in this layer are given. */
+static void draw_groups(const weighted_layer *in, weighted_group *groups, const group_places *paths, int64_t count)
+{
+    weighted_group *const end = groups + count;
+    for (weighted_group *group = groups; group < end; group++) {
+        find_positives(in, group, paths++);
+        draw_words(in, group);
+    }
+    for (weighted_group *group = groups; group < end; group++)
+        cut_positives(in, group);
+    for (uint32_t step = 1; step <= in->layer.negatives; step++) {
+        for (weighted_group *group = groups; group < end; group++)
+            pick_points(in, group, group->cuts + step);
+        for (weighted_group *group = groups; group < end; group++)
+            undo_cuts(in, group, group->cuts + step);
+        if (in->large) {
+            for (weighted_group *group = groups; group < end; group++)
+                read_guides(in, group, group->cuts + step);
+            for (weighted_group *group = groups; group < end; group++)
+                search_windows(in, group, group->cuts + step, true);
+        } else {
+            for (weighted_group *group = groups; group < end; group++)
+                search_windows(in, group, group->cuts + step, false);
+        }
+        for (weighted_group *group = groups; group < end; group++)
+            cut_negatives(in, group, group->cuts + step);
+    }
+}
+
+static inline void load_positions(weighted_group *group, ts_positives entries, int64_t first)
+{
+    if (first + GROUP <= entries.count)
+        memcpy(group->position, entries.positions + first, sizeof group->position);
+    else
+        for (int e = 0; e < GROUP; e++)
+            group->position[e] = entries.positions[ts_min(first + e, entries.count - 1)];
+}
+
+static inline void write_group(const weighted_layer *in, const weighted_group *group, const group_places *path,
+                               const ts_sample_chunk *chunk, int64_t first, lanes *tile)
+{
+    const ts_sampled_layer layer = in->layer;
+    const cut_node *cuts = group->cuts + !in->sampler->spec.positives;
+    for (int v = 0; v < GROUP / LANES && first < chunk->entries.count; v++, first += LANES) {
+        const lanes real = (path->vector[v] >> 31) - 1;
+        for (uint32_t slot = 0; slot < layer.slots; slot++)
+            tile[slot] = (cuts[slot].place.vector[v] + layer.base) & real;
+        write_tile(in->sampler, chunk, first, layer.column, tile, layer.slots);
+    }
+}
+
+/* `paths` has one for each of the chunk's groups. */
+static void draw_weighted_layer(const weighted_layer *in, const ts_sample_chunk *chunk, const group_places *paths,
+                                cut_node *cuts)
+{
+    weighted_group groups[TS_WEIGHTED_GROUPS];
+    for (int64_t g = 0; g < TS_WEIGHTED_GROUPS; g++)
+        groups[g].cuts = cuts + g * (in->layer.negatives + 2);
+    lanes tile[TS_TILE];
+    clear_tile(tile);
+    const int64_t all = ts_divide_up(chunk->entries.count, GROUP);
+    for (int64_t first = 0; first < all; first += TS_WEIGHTED_GROUPS) {
+        const int64_t count = ts_min(TS_WEIGHTED_GROUPS, all - first);
+        for (int64_t g = 0; g < count; g++)
+            load_positions(&groups[g], chunk->entries, (first + g) * GROUP);
+        draw_groups(in, groups, paths + first, count);
+        for (int64_t g = 0; g < count; g++)
+            write_group(in, &groups[g], &paths[first + g], chunk, (first + g) * GROUP, tile);
+    }
+}
+
+/* Fills `paths`, which is [sampled layers, groups]. Returns whether any has padding. */
+static bool load_chunk_paths(const ts_sampler *sampler, const ts_sample_chunk *chunk, int64_t groups,
+                             group_places *paths)
+{
+    lanes path[TS_MAX_LAYERS], places = {0};
+    for (int64_t first = 0; first < groups * GROUP; first += LANES) {
+        int32_t rows[LANES];
+        for (int lane = 0; lane < LANES; lane++)
+            rows[lane] = chunk->entries.rows[ts_min(first + lane, chunk->entries.count - 1)];
+        load_paths(&sampler->tree.paths, rows, path);
+        ts_prefetch_paths(&sampler->tree, chunk, first, LANES);
+        for (int i = 0; i < sampler->layers; i++)
+            places |= paths[i * groups + first / GROUP].vector[first % GROUP / LANES] = path[sampler->layer[i].layer];
+    }
+    return has_padding(places);
 }
 
 static bool draw_weighted_in_lanes(const ts_sampler *sampler, const ts_sample_chunk *chunk, void *space)
 {
-    weighted_layer *layers = space;
-    const int count = lay_out_layers(sampler, space);
-    weighted_group entries;
-    entries.sampler = sampler;
-    schedule_keys(&entries.keys, sampler->spec.seed);
-    bool padded = false;
-    for (int64_t first = 0; first < chunk->entries.count; first += GROUP) {
-        load_weighted_group(&entries, chunk, first);
-        for (int i = 0; i < count; i++)
-            padded |= find_positives(&entries, layers + i);
-        draw_weighted_group(&entries, layers, count);
-        ts_prefetch_paths(&sampler->tree, chunk, first, GROUP);
+    const int64_t groups = ts_divide_up(chunk->entries.count, GROUP);
+    group_places *paths = space;
+    const bool padded = load_chunk_paths(sampler, chunk, groups, paths);
+    weighted_layer in = {.sampler = sampler};
+    schedule_keys(&in.keys, sampler->spec.seed);
+    for (int i = 0; i < sampler->layers; i++) {
+        if (sampler->layer[i].method != TS_SCAN_CUTS)
+            continue;
+        in.layer = sampler->layer[i];
+        in.cdf = ts_distribution_of(sampler->cumulative, &sampler->tree, in.layer.layer);
+        in.large = in.layer.size > TS_CACHED_NODES;
+        draw_weighted_layer(&in, chunk, paths + i * groups, (cut_node *)(paths + sampler->layers * groups));
     }
     return padded;
 }

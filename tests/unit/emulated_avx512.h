@@ -120,6 +120,8 @@ static inline __m512i emulated_shuffle_i32(__m512i a, int order)
 #define _mm512_cmpge_epu32_mask(a, b) ((__mmask16)~emulated_less_u32(a, b))
 #undef _mm512_cmplt_epu64_mask
 #define _mm512_cmplt_epu64_mask(a, b) ((__mmask8)emulated_less_u64(a, b))
+#undef _mm512_cmpge_epu64_mask
+#define _mm512_cmpge_epu64_mask(a, b) ((__mmask8)~emulated_less_u64(a, b))
 #undef _mm512_cmpneq_epi32_mask
 #define _mm512_cmpneq_epi32_mask(a, b) ((__mmask16)emulated_unequal_i32(a, b))
 #undef _mm512_maskz_loadu_ps

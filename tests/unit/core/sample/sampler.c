@@ -180,8 +180,8 @@ static int64_t check_sampling(const ts_tree *tree, const ts_sampling *sampling, 
     oracle plain = {sampling, tree, ts_allocate(tree->nodes, sizeof(int64_t), &error)};
     for (int64_t i = 0; i < tree->nodes; i++)
         plain.pool[i] = i;
-    int32_t rows[MOST_ENTRIES];
-    int64_t positions[MOST_ENTRIES];
+    int32_t *rows = ts_allocate(entries, sizeof *rows, &error);
+    int64_t *positions = ts_allocate(entries, sizeof *positions, &error);
     for (int64_t i = 0; i < entries; i++) {
         rows[i] = (int32_t)ts_random_below(random, ITEMS);
         positions[i] = ts_random_below(random, (int64_t)1 << 40);
@@ -197,6 +197,8 @@ static int64_t check_sampling(const ts_tree *tree, const ts_sampling *sampling, 
     }
     ts_buffer_free(&cumulative);
     free(plain.pool);
+    free(positions);
+    free(rows);
     free(out);
     return plain.rejected;
 }
@@ -255,6 +257,19 @@ TS_TEST(sampler, weighted_draws_match_in_large_layers_and_where_words_are_often_
         const ts_sampling sampling = {7, .positives = even, .negatives = {31, 9, 255, 0}};
         const int64_t rejected = check_sampling(&tree, &sampling, MOST_ENTRIES, &random);
         CU_ASSERT(!even || rejected > 1000);
+        ts_buffer_free(&block);
+    }
+}
+
+/* Weights and scattered ids both make for long chunks, which the other tests' few entries never fill. */
+TS_TEST(sampler, long_batches_match_across_chunks)
+{
+    ts_random random = ts_random_at(6, 0, 0);
+    for (int weighted = 0; weighted < 2; weighted++) {
+        ts_buffer block = {0};
+        const tree_spec wanted = {4, {3, 70, weighted ? 200 : 20000, 90}, 1, 3, true, weighted, weighted};
+        const ts_tree tree = make_tree(&block, &wanted, &random);
+        check_sampling(&tree, &(ts_sampling){8, .positives = true, .negatives = {1, 60, 5, 60}}, 2200, &random);
         ts_buffer_free(&block);
     }
 }
