@@ -1,10 +1,17 @@
 #include "io/output/column_writer.h"
 
+#include "io/hdf5/library.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #define VERIFY_BYTES (8 * TS_MIB)
+
+/* HDF5 may read a small dataset along with the metadata around it, and later write all of that back. */
+#define LEAST_BYPASSED (256 * TS_KIB)
 
 void ts_column_writer_init(ts_column_writer *writer, const ts_output *output, const ts_declared_dataset *declared,
                            int stripe)
@@ -83,6 +90,7 @@ ts_status ts_column_writer_extend(ts_column_writer *writer, int64_t count, ts_er
                        planned);
     if (!spec->bounded || count <= writer->length)
         return TS_OK;
+    TS_H5_LOCK_SCOPE();
     int64_t shape[TS_MAX_RANK];
     hsize_t size[H5S_MAX_RANK];
     ts_declared_shape(&writer->declared, writer->length = count, shape);
@@ -102,6 +110,27 @@ static ts_span span_in_dataset(const ts_column_writer *writer, ts_span span)
         span.first += writer->stripe * (int64_t)extent[1];
     }
     return span;
+}
+
+void ts_column_writer_bypass(ts_column_writer *writer, int descriptor)
+{
+    const haddr_t offset = H5Dget_offset(writer->dataset);
+    if (offset == HADDR_UNDEF || ts_declared_bytes(&writer->declared) < LEAST_BYPASSED)
+        return;
+    writer->descriptor = descriptor;
+    writer->offset = (int64_t)offset + span_in_dataset(writer, (ts_span){0}).first * writer->declared.spec.type.width;
+}
+
+static ts_status pwrite_span(const ts_column_writer *writer, ts_span span, const char *from, ts_error *error)
+{
+    const int width = writer->declared.spec.type.width;
+    const int64_t offset = writer->offset + span.first * width;
+    for (int64_t done = 0, size = span.count * width, moved; done < size; done += moved) {
+        moved = TEMP_FAILURE_RETRY(pwrite(writer->descriptor, from + done, (size_t)(size - done), offset + done));
+        if (moved <= 0)
+            return ts_fail(error, "%s: cannot write it: %s", writer->name, strerror(moved < 0 ? errno : EIO));
+    }
+    return TS_OK;
 }
 
 static ts_status write_chunk(const ts_column_writer *writer, int64_t first, const void *packed, int64_t size,
@@ -146,6 +175,9 @@ ts_status ts_column_writer_write(ts_column_writer *writer, int64_t first, const 
     const ts_column *encoding = &writer->declared.encoding;
     const ts_encoded encoded = ts_encoded_of(part);
     const char *bytes = part->data;
+    if (writer->offset > 0)
+        return pwrite_span(writer, (ts_span){first, encoded.count}, bytes, error);
+    TS_H5_LOCK_SCOPE();
     if (encoding->chunk_bytes == 0)
         return ts_h5_write(writer->dataset, writer->type, span_in_dataset(writer, (ts_span){first, encoded.count}),
                            bytes, writer->name, error);
@@ -212,6 +244,7 @@ ts_status ts_column_writer_close(ts_column_writer *writer, ts_status status, ts_
     if (writer->dataset > 0 && H5Dclose(writer->dataset) < 0 && status == TS_OK)
         status = ts_h5_fail(error, writer->name, "write it");
     writer->dataset = 0;
+    writer->offset = 0;
     ts_h5_close(&writer->type);
     return status;
 }

@@ -1,4 +1,5 @@
-/* One column of a dataset, taking encoded parts. Private to io/output. The caller holds HDF5's lock. */
+/* One column of a dataset, taking encoded parts. Private to io/output. The caller holds HDF5's lock, except
+ * to extend and to write, which take it only if they need it. */
 #pragma once
 
 #include "core/batch/codec.h"
@@ -10,6 +11,8 @@ typedef struct {
     char name[2 * TS_MAX_NAME];
     int stripe;
     hid_t dataset, type; /* while it is open */
+    int descriptor;      /* of the file, if the column is written past HDF5 */
+    int64_t offset;      /* of the column in that file; otherwise 0 */
     int64_t length;      /* elements that the dataset was last extended to hold */
     ts_buffer pending;   /* the start of a compressed chunk that straddles parts */
 } ts_column_writer;
@@ -20,6 +23,10 @@ void ts_column_writer_init(ts_column_writer *writer, const ts_output *output, co
 /* Each leaves the dataset open. Creating makes the groups on its path too; a bounded dataset starts empty. */
 ts_status ts_column_writer_create(ts_column_writer *writer, hid_t file, ts_error *error);
 ts_status ts_column_writer_open(ts_column_writer *writer, hid_t file, ts_error *error);
+
+/* Has an open column that is one large run of its file written with pwrite, so that other threads can read through
+ * HDF5 meanwhile. */
+void ts_column_writer_bypass(ts_column_writer *writer, int descriptor);
 
 /* Makes the dataset hold `count` elements in each of its columns. */
 ts_status ts_column_writer_extend(ts_column_writer *writer, int64_t count, ts_error *error);

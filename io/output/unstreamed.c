@@ -28,13 +28,9 @@ static ts_status write_compressed(ts_column_writer *writer, const ts_column *col
                 ts_buffer_append(&part, (const char *)writer->declared.data + at, ts_min(step, bytes - at), &own) ||
                 ts_column_encode(column, before, 0, &part, &scratch, &own);
 #pragma omp ordered
-            {
-                ts_h5_lock();
-                if (status == TS_OK && (failed || ts_column_writer_write(writer, before.count, &part, &own))) {
-                    *error = own;
-                    status = TS_FAILED;
-                }
-                ts_h5_unlock();
+            if (status == TS_OK && (failed || ts_column_writer_write(writer, before.count, &part, &own))) {
+                *error = own;
+                status = TS_FAILED;
             }
         }
         ts_buffer_free(&part);

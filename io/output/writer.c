@@ -179,8 +179,12 @@ static ts_status open_file(ts_writer *writer, file_writer *file, const void *com
     ts_status status = file->id < 0 ? ts_h5_fail(error, output->partial, "open it") : TS_OK;
     ts_h5_close(&access);
     TS_FOR_DATASETS (declared, output)
-        for (int stripe = 0; stripe < declared->columns && status == TS_OK; stripe++)
-            status = ts_column_writer_open(writer->columns + declared->column + stripe, file->id, error);
+        for (int stripe = 0; stripe < declared->columns && status == TS_OK; stripe++) {
+            ts_column_writer *column = writer->columns + declared->column + stripe;
+            status = ts_column_writer_open(column, file->id, error);
+            if (status == TS_OK && !communicator)
+                ts_column_writer_bypass(column, file->descriptor);
+        }
     return status;
 }
 
@@ -196,6 +200,7 @@ ts_status ts_writer_open(ts_writer *writer, const void *communicator, bool reser
 
 static ts_status reserve(file_writer *file, ts_error *error)
 {
+    TS_H5_LOCK_SCOPE();
     hsize_t size = 0;
     H5Fget_filesize(file->id, &size);
     if ((int64_t)size > file->reserved &&
@@ -209,7 +214,6 @@ static ts_status reserve(file_writer *file, ts_error *error)
 
 ts_status ts_writer_extend(ts_writer *writer, const ts_summary *cursor, const ts_summary *next, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
     for (int column = 0; column < writer->column_count; column++) {
         ts_column_writer *first_stripe = writer->columns + writer->columns[column].declared.column;
         if (ts_column_writer_extend(first_stripe, cursor->column[column].count + next->column[column].count, error))
@@ -223,7 +227,6 @@ ts_status ts_writer_extend(ts_writer *writer, const ts_summary *cursor, const ts
 
 ts_status ts_writer_write(ts_writer *writer, int column, int64_t first, const ts_buffer *part, ts_error *error)
 {
-    TS_H5_LOCK_SCOPE();
     writer->dirty += part->size;
     return ts_column_writer_write(writer->columns + column, first, part, error);
 }

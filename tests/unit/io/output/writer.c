@@ -56,8 +56,10 @@ static ts_status declare_files(trial *self, ts_error *error)
     if (!first)
         return TS_FAILED;
     ts_output *second = ts_output_add_file(first, ts_test_path("second.h5"));
-    ts_output_stream(first, &(ts_dataset){"striped", TS_INT32, 0, 2, {STRIPES, 5 * LENGTH}, true, true, TS_INT64});
-    ts_output_stream(second, &(ts_dataset){"rows", TS_INT32, 0, 2, {LENGTH, WIDTH}, self->seed % 2, false, TS_INT64});
+    const bool bounded = self->seed % 2;
+    const int64_t most = bounded ? 5 * LENGTH : LENGTH;
+    ts_output_stream(first, &(ts_dataset){"striped", TS_INT32, 0, 2, {STRIPES, most}, bounded, true, TS_INT64});
+    ts_output_stream(second, &(ts_dataset){"rows", TS_INT32, 0, 2, {LENGTH, WIDTH}, bounded, false, TS_INT64});
     for (ts_output *output = first; output; output = output->next)
         snprintf(output->own, sizeof output->own, "%s", output->file);
     return ts_outputs_status(&self->outputs, error) || !(self->batch = ts_summaries_new(1, COLUMNS, error)) ||
