@@ -9,6 +9,14 @@
 #define HEADROOM (2 * TS_KIB)
 #define LARGEST_BLOCK ((int64_t)1 << 46)
 
+/* A huge page faults in as fast as a few dozen small ones, so a buffer is rounded up to whole ones if that adds no more
+ * than growing would. */
+static int64_t rounded_up(int64_t size)
+{
+    const int64_t added = -size & (HUGE_PAGE - 1);
+    return added <= size / 2 ? ts_size_add(size, added) : size;
+}
+
 static void *allocate_raw(int64_t size, ts_error *error)
 {
     const bool huge = size >= HUGE_PAGE;
@@ -34,7 +42,8 @@ ts_status ts_buffer_resize(ts_buffer *buffer, int64_t count, int64_t width, ts_e
     const int64_t size = ts_size_multiply(count, width);
     if (!buffer->data || size > buffer->capacity || size < 0) {
         /* The headroom lets a description be appended to a batch's data without moving it. */
-        const int64_t capacity = size < 0 ? size : ts_max(ts_size_add(size, HEADROOM), buffer->capacity * 3 / 2);
+        const int64_t capacity =
+            size < 0 ? size : rounded_up(ts_max(ts_size_add(size, HEADROOM), buffer->capacity * 3 / 2));
         void *data = allocate_raw(capacity, error);
         if (!data)
             return TS_FAILED;
