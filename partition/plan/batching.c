@@ -24,16 +24,32 @@ static ts_status end_batch(ts_row_batches *batching, int64_t skipped, ts_error *
     return ts_buffer_append(&batching->ends, &end, sizeof end, error);
 }
 
+/* How many of the entries that are left of a row go into this batch. */
+static int64_t entries_to_take(const ts_row_batches *batching, ts_span left, int64_t entry_cost, int64_t chunk)
+{
+    const int64_t fitting = ts_clamp((batching->batch_bytes - batching->filled) / entry_cost, 1, left.count);
+    const int64_t in_last_chunk = (left.first + fitting) % chunk;
+    return in_last_chunk <= fitting ? fitting - in_last_chunk : fitting;
+}
+
 ts_status ts_row_batches_add(ts_row_batches *batching, const ts_span *rows, int64_t count, ts_error *error)
 {
     const int64_t entry_cost = ts_max(1, batching->entry_cost);
+    /* A batch that has room for less than two more chunks ends with the first that it completes. */
+    const int64_t margin = ts_size_multiply(2 * batching->chunk, entry_cost);
+    const bool aligned = margin > 0 && margin <= batching->batch_bytes / 4;
+    const int64_t nearly_full = batching->batch_bytes - (aligned ? margin : 0);
     for (int64_t i = 0; i < count; i++) {
         if (batching->filled >= batching->batch_bytes && end_batch(batching, 0, error))
             return TS_FAILED;
         int64_t left = rows[i].count;
         while (!batching->whole_rows && left > 1 &&
-               ts_size_multiply(left, entry_cost) > batching->batch_bytes - batching->filled) {
-            left -= ts_max(1, (batching->batch_bytes - batching->filled) / entry_cost);
+               ts_size_multiply(left, entry_cost) > nearly_full - batching->filled) {
+            const ts_span rest = {rows[i].first + rows[i].count - left, left};
+            const int64_t taken = entries_to_take(batching, rest, entry_cost, aligned ? batching->chunk : 1);
+            if (taken == left)
+                break;
+            left -= taken;
             if (end_batch(batching, rows[i].count - left, error))
                 return TS_FAILED;
         }

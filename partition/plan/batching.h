@@ -14,10 +14,11 @@ ts_even_batches ts_batch_evenly(int64_t total, int64_t cost, int64_t batch_bytes
 
 ts_span ts_even_batch(ts_even_batches even, int64_t index);
 
-/* Rows of any length. Set the first four members, add every row in order, then finish. */
+/* Rows of any length. Set the first five members, add every row in order, then finish. */
 typedef struct {
     int64_t batch_bytes, row_cost, entry_cost;
     bool whole_rows;       /* never cut inside a row; otherwise one huge row is spread over many batches */
+    int64_t chunk;         /* entries that are inflated together, and so are best left in one batch; or 0 */
     int64_t rows, entries; /* added so far */
     int64_t batches;       /* set by ts_row_batches_finish; at least 1 */
     int64_t filled, open_entries;
@@ -32,7 +33,7 @@ typedef struct {
     bool open_ended; /* its last row goes on in the next batch */
 } ts_row_batch;
 
-/* Adds rows, of which only the lengths (`count`) matter. */
+/* Adds rows. Where they start matters only if there are chunks. */
 ts_status ts_row_batches_add(ts_row_batches *batching, const ts_span *rows, int64_t count, ts_error *error);
 
 /* Adds entries that each have a cost of their own to a row, which goes on in the next call unless it `ends`. */

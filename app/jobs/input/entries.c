@@ -5,7 +5,8 @@
 
 enum { ROWS_AT_ONCE = 1 << 16, ROW_COST = 16, LISTED_ROW_COST = 64, MOST_DILUTION = 8 };
 
-/* A chunk at a batch's edge is inflated twice. This many, over all arrays in and out, keep that to a few percent. */
+/* A chunk that batches share is inflated twice, or deflated by the writer alone. This many, over all arrays in and out,
+ * keep that to a few percent. */
 enum { CHUNKS_IN_A_BATCH = 96 };
 
 enum { SPILLED_INDEX, SPILLED_VALUES };
@@ -95,10 +96,12 @@ static ts_status plan_rows(ts_entries *entries, int64_t cost, bool whole_rows, c
     /* The rows between those that are selected lie in the same chunks, and are inflated with them. */
     if (apart && rows->increasing && ts_tensor_chunk_bytes(entries->tensor) > 0)
         cost = ts_size_multiply(cost, ts_clamp(rows->length / rows->count / 2, 1, MOST_DILUTION));
+    const ts_array *indices = &entries->tensor->index[ts_inner_axis(spec)];
     entries->rows = (ts_row_batches){.batch_bytes = run->batch_bytes,
                                      .row_cost = apart ? LISTED_ROW_COST : ROW_COST,
                                      .entry_cost = cost,
-                                     .whole_rows = whole_rows};
+                                     .whole_rows = whole_rows,
+                                     .chunk = indices->chunk_bytes / ts_max(1, indices->type.width)};
     ts_axis room[2];
     const ts_axes axes = row_axes(entries->plan, room);
     const int64_t count = ts_axes_selected(axes);

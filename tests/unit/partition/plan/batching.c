@@ -46,16 +46,39 @@ TS_TEST(cuts, row_batches_cover_everything_once_and_spread_a_huge_row)
         ts_span rows[ROWS];
         int64_t offsets[ROWS + 1] = {0};
         for (int i = 0; i < ROWS; i++) {
+            rows[i].first = offsets[i];
             rows[i].count = ts_random_below(&random, ts_random_below(&random, 50) == 0 ? 5000 : 4);
             offsets[i + 1] = offsets[i] + rows[i].count;
         }
         ts_row_batches cuts = {1 + ts_random_below(&random, 2000), 8, 1 + ts_random_below(&random, 16), seed % 3 == 0};
+        cuts.chunk = ts_random_below(&random, 12);
         const int64_t split = ts_random_below(&random, ROWS);
         ts_error error;
         TS_ASSERT_OK(ts_row_batches_add(&cuts, rows, split, &error), error);
         TS_ASSERT_OK(ts_row_batches_add(&cuts, rows + split, ROWS - split, &error), error);
         TS_ASSERT_OK(ts_row_batches_finish(&cuts, &error), error);
         check_batches(&cuts, offsets);
+        ts_row_batches_free(&cuts);
+    }
+}
+
+TS_TEST(cuts, row_batches_end_where_chunks_do)
+{
+    for (int64_t length = 2; length < 3000; length += 1 + length / 3) {
+        ts_span rows[ROWS];
+        int64_t offsets[ROWS + 1] = {0};
+        for (int i = 0; i < ROWS; i++) {
+            rows[i] = (ts_span){7 + offsets[i], length};
+            offsets[i + 1] = offsets[i] + length;
+        }
+        ts_row_batches cuts = {.batch_bytes = 2000, .row_cost = 4, .entry_cost = 8, .chunk = 25};
+        ts_error error;
+        TS_ASSERT_OK(ts_row_batches_add(&cuts, rows, ROWS, &error), error);
+        TS_ASSERT_OK(ts_row_batches_finish(&cuts, &error), error);
+        check_batches(&cuts, offsets);
+        CU_ASSERT(cuts.batches > 1 && cuts.batches <= 1 + ROWS * (4 + 8 * length) / 1500);
+        for (int64_t index = 1; index < cuts.batches; index++)
+            CU_ASSERT_EQUAL((7 + ts_row_batches_at(&cuts, index).entries.first) % 25, 0);
         ts_row_batches_free(&cuts);
     }
 }
