@@ -1,6 +1,7 @@
 """`slice` on a whole .h5ad, on two cores: a random half of the cells, plain and gzip, and a split."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,18 @@ def anndata_slice(source: str, backed: bool, compression: str | None) -> Work:
     return work
 
 
+def plain_write(size: int) -> Work:
+    """Reads nothing, and writes from a buffer that stays in the cache."""
+    buffer = memoryview(os.urandom(1 << 20))
+
+    def work() -> None:
+        with open("plain.bin", "wb", buffering=0) as file:
+            while file.tell() < size:
+                file.write(buffer[: size - file.tell()])
+
+    return work
+
+
 def half(source: str) -> Program:
     return Program(["slice", source, "--mask", "obs=half.npy"], threads=2, output="ours.h5ad", summary=SAME)
 
@@ -105,6 +118,11 @@ def race_half(bench: Bench, millions: int, compression: str | None) -> None:
     )
     if peaks := [row.theirs.peak_bytes for row in rows if row.ratio]:
         bench.figure(f"{work}: memory against anndata's least", rows[0].ours.peak_bytes / min(peaks), "x", AtMost(0.1))
+    if not compression:
+        size = os.path.getsize("ours.h5ad")
+        disk = Peer("writing as many bytes", plain_write, [size], output="plain.bin", summary=os.path.getsize)
+        bench.race(work, replace(half("in.h5ad"), summary=os.path.getsize), [disk], Within(1.3))
+        os.remove("plain.bin")
 
 
 def race_memory(bench: Bench, millions: int) -> None:
