@@ -208,26 +208,16 @@ TS_SPECIALISED void draw_steps(const group *entries, const ts_sampled_layer *lay
             walk_back(picks, 0, count, own);
 }
 
-/* Where one Philox block is enough, loops and tests would cost as much as the draws. */
+/* With few negatives, loops and tests would cost as much as the draws, so each such count has a copy. */
 static inline void draw_layer(const group *entries, const ts_sampled_layer *layer, lanes *slots,
                               pending_writes *pending)
 {
-    switch (layer->negatives) {
-    case 1:
-        draw_steps(entries, layer, 1, slots, pending);
-        break;
-    case 2:
-        draw_steps(entries, layer, 2, slots, pending);
-        break;
-    case 3:
-        draw_steps(entries, layer, 3, slots, pending);
-        break;
-    case 4:
-        draw_steps(entries, layer, 4, slots, pending);
-        break;
-    default:
+#pragma GCC unroll 8
+    for (uint32_t steps = 1; steps <= 8; steps++)
+        if (layer->negatives == steps)
+            draw_steps(entries, layer, steps, slots, pending);
+    if (layer->negatives == 0 || layer->negatives > 8)
         draw_steps(entries, layer, layer->negatives, slots, pending);
-    }
 }
 
 static bool draw_in_lanes(const ts_sampler *sampler, ts_sample_chunk *chunk)
