@@ -36,6 +36,14 @@ ts_isa ts_isa_best(void)
 #endif
 }
 
+void ts_isa_clear_upper_halves(void)
+{
+#ifdef TS_X86
+    if (__builtin_cpu_supports("avx"))
+        __asm__ volatile("vzeroupper");
+#endif
+}
+
 const char *ts_isa_name(ts_isa isa)
 {
     static const char *const names[TS_ISA_COUNT] = {"portable", "avx2", "avx512"};

@@ -16,6 +16,10 @@ typedef enum {
 /* The best that this processor runs. It runs every one before that too. */
 ts_isa ts_isa_best(void);
 
+/* To follow a call into ISA-L, whose assembly leaves the upper halves of the vector registers in use. Until they are
+ * cleared, the thread's SSE2 code, which is all but the kernels, runs at as little as 40% of its speed. */
+void ts_isa_clear_upper_halves(void);
+
 const char *ts_isa_name(ts_isa isa);
 
 /* The instruction set called `name`, or the best if `name` is NULL or empty. Refuses one that the processor lacks. */

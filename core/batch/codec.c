@@ -1,5 +1,7 @@
 #include "core/batch/codec.h"
 
+#include "core/base/isa.h"
+
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
@@ -149,6 +151,7 @@ int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
     stream->next_out = packed;
     stream->avail_out = (uint32_t)deflater->bound;
     isal_deflate_stateless(stream);
+    ts_isa_clear_upper_halves();
     return stream->total_out;
 }
 
