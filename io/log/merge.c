@@ -327,10 +327,11 @@ ts_status ts_merge_survey(ts_merge *merge, ts_error *error)
     ts_buffer slots = {0};
     int64_t repeat;
     survey job = {merge, .ranges = ts_allocate(merge->batches, sizeof(ts_pair), error)};
-    const bool failed = !job.ranges ||
-                        (drops && ts_id_map_build(&job.items, (ts_integers){items->ids.data, items->count, 8}, &slots,
-                                                  &repeat, error)) ||
-                        ts_parallel_try(merge->batches, 1, survey_batch, &job, error);
+    const bool failed =
+        !job.ranges ||
+        (drops && items->count > 0 &&
+         ts_id_map_build(&job.items, (ts_integers){items->ids.data, items->count, 8}, &slots, &repeat, error)) ||
+        ts_parallel_try(merge->batches, 1, survey_batch, &job, error);
     merge->first_time = INT64_MAX;
     merge->last_time = INT64_MIN;
     for (int64_t batch = 0; batch < merge->batches && !failed; batch++)

@@ -59,6 +59,14 @@ def test_files_of_every_form_after_earlier_events():
     assert_same_everywhere(logs[1], "--time", "none", "--ids-from", "all.h5")
 
 
+@pytest.mark.parametrize("ids", [{}, TEXT], ids=["numbers", "text"])
+def test_ranks_that_have_no_rows(ids):
+    rows = make_rows(**ids)
+    log = save(lines([HEADER, *rows]))
+    run("import", log, "--min-events", 6, "--batch-size", 500, "-o", "events.h5", ranks=3)
+    assert as_lists(read("events.h5")) == oracle(rows, 6)
+
+
 def test_shares_that_begin_inside_quotes():
     """Most lines of the file look like rows, but lie in a quoted field."""
     rows = make_rows(900)
