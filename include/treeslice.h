@@ -26,7 +26,7 @@ typedef enum {
     TREESLICE_OK,
     TREESLICE_INVALID, /* a bad argument, or bad data */
     TREESLICE_NO_MEMORY,
-    TREESLICE_STOPPED /* by a scoring function */
+    TREESLICE_STOPPED /* by a function of the caller's */
 } treeslice_status;
 
 typedef struct {
@@ -82,6 +82,17 @@ typedef struct {
 /* Checks the arrays and copies them. */
 TREESLICE_API treeslice_status treeslice_tree_create(treeslice_tree **tree, const treeslice_tree_arrays *arrays,
                                                      treeslice_error *error);
+
+/* Returns `count` rows of `travel` from row `first` on, which must last until its next call, or NULL for
+ * TREESLICE_STOPPED. It is called on the caller's thread, for rising spans of at most TREESLICE_TRAVEL_AT_ONCE ids, and
+ * may be asked to start again from row 0. */
+enum { TREESLICE_TRAVEL_AT_ONCE = 1 << 21 };
+typedef const void *treeslice_travel_function(void *context, int64_t first, int64_t count);
+
+/* The same without ever holding `travel`, which is several times the size of a large tree. Its `data` is ignored. */
+TREESLICE_API treeslice_status treeslice_tree_read(treeslice_tree **tree, const treeslice_tree_arrays *arrays,
+                                                   treeslice_travel_function *read, void *context,
+                                                   treeslice_error *error);
 TREESLICE_API void treeslice_tree_free(treeslice_tree *tree);
 
 /* The tree's own arrays, which last as long as it does. `layer.width` is the tree's *id width*. `travel.data` is NULL:

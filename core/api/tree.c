@@ -9,6 +9,8 @@
 
 enum { GRAIN = 1 << 16 };
 
+_Static_assert((int)TS_FETCHED_IDS == TREESLICE_TRAVEL_AT_ONCE, "the header promises it");
+
 ts_status ts_api_tree_adopt(treeslice_tree **tree, ts_buffer *block, const double *spread, ts_error *error)
 {
     treeslice_tree *made = *tree = ts_allocate(1, sizeof *made, error);
@@ -23,10 +25,13 @@ ts_status ts_api_tree_adopt(treeslice_tree **tree, ts_buffer *block, const doubl
     return TS_OK;
 }
 
-static ts_status check_arrays(const treeslice_tree_arrays *arrays, ts_error *error)
+static ts_status check_arrays(const treeslice_tree_arrays *arrays, bool has_travel, ts_error *error)
 {
     if (ts_api_check_integers("layer", arrays->layer, error) ||
-        ts_api_check_integers("travel", arrays->travel, error) ||
+        ts_api_check_integers(
+            "travel",
+            (treeslice_integers){arrays->travel.data, has_travel ? arrays->travel.count : 0, arrays->travel.width},
+            error) ||
         ts_api_check_range("branch", arrays->branch, 0, INT64_MAX, error) ||
         (arrays->embeddings && ts_api_check_range("the embeddings' length", arrays->dim, 1, INT32_MAX, error)))
         return TS_INVALID;
@@ -38,15 +43,39 @@ static ts_status check_arrays(const treeslice_tree_arrays *arrays, ts_error *err
     return TS_OK;
 }
 
+typedef struct {
+    treeslice_travel_function *read;
+    void *context;
+} travel_source;
+
+static ts_status fetch_travel(const void *context, ts_span rows, const void **ids, ts_error *error)
+{
+    const travel_source *source = context;
+    *ids = source->read(source->context, rows.first, rows.count);
+    if (*ids)
+        return TS_OK;
+    ts_error_set(error, TS_STOPPED, "travel: reading failed at row %" PRId64, rows.first);
+    return TS_STOPPED;
+}
+
 treeslice_status treeslice_tree_create(treeslice_tree **tree, const treeslice_tree_arrays *arrays,
                                        treeslice_error *error)
 {
+    return treeslice_tree_read(tree, arrays, NULL, NULL, error);
+}
+
+treeslice_status treeslice_tree_read(treeslice_tree **tree, const treeslice_tree_arrays *arrays,
+                                     treeslice_travel_function *read, void *context, treeslice_error *error)
+{
+    const travel_source source = {read, context};
     const ts_tree_arrays own = {
         .layers = arrays->layers,
         .items = arrays->items,
         .layer_offset = arrays->layer_offset,
         .layer = ts_api_integers(arrays->layer),
         .travel = ts_api_integers(arrays->travel),
+        .fetch_travel = read ? fetch_travel : NULL,
+        .context = &source,
         .item_ids = arrays->item_ids,
         .root_id = arrays->root_id,
         .branch = arrays->branch,
@@ -59,7 +88,7 @@ treeslice_status treeslice_tree_create(treeslice_tree **tree, const treeslice_tr
     ts_error cause;
     ts_buffer block = {0};
     *tree = NULL;
-    const bool failed = check_arrays(arrays, &cause) || ts_tree_pack(&block, &own, &cause) ||
+    const bool failed = check_arrays(arrays, !read, &cause) || ts_tree_pack(&block, &own, &cause) ||
                         ts_api_tree_adopt(tree, &block, arrays->mean_squared_distance, &cause);
     ts_buffer_free(&block);
     return ts_api_finish(failed, &cause, error);

@@ -15,18 +15,19 @@ static inline void interleave(const quad from[SIDE], quad to[SIDE])
     }
 }
 
-/* Writes SIDE columns of some layers. The last square overlaps the one before it. */
+/* Writes SIDE columns of some layers. The last square overlaps the one before it, and fewer than SIDE layers are
+ * followed by undefined ones. */
 static inline void transpose_squares(const int32_t *const paths[SIDE], const int32_t *first_ids, int layers,
                                      int64_t length, int32_t *ids)
 {
     for (int above = 0; above < layers; above += SIDE) {
-        const int64_t layer = ts_min(above, layers - SIDE);
+        const int64_t layer = ts_clamp(layers - SIDE, 0, above);
         quad first, square[SIDE], half[SIDE];
         memcpy(&first, first_ids + layer, sizeof first);
         for (int i = 0; i < SIDE; i++) {
             quad places;
             memcpy(&places, paths[i] + layer, sizeof places);
-            square[i] = (places + first) & (places != TS_PADDING);
+            square[i] = (places + first) & (places > TS_PADDING);
         }
         interleave(square, half);
         interleave(half, square);
@@ -36,30 +37,22 @@ static inline void transpose_squares(const int32_t *const paths[SIDE], const int
 }
 
 /* Right for the layers whose ids are consecutive. The last columns overlap those before them. */
-static void transpose_paths(const ts_tree *tree, ts_rows_run own, ts_rows_run next, int64_t length, int32_t *ids)
+static void transpose_table(const ts_tree *tree, int table, ts_rows_run own, ts_rows_run next, int64_t length,
+                            int32_t *ids)
 {
-    const ts_path_table table = tree->paths;
+    const ts_path_table paths = tree->paths;
+    const ts_span layers = ts_table_layers(&paths, table);
     int32_t first_ids[TS_MAX_LAYERS];
-    for (int layer = 0; layer < table.layers; layer++)
-        first_ids[layer] = (int32_t)tree->first_id[layer];
+    for (int layer = 0; layer < ts_max(layers.count, SIDE); layer++)
+        first_ids[layer] = (int32_t)tree->first_id[layers.first + layer];
     for (int64_t done = 0; done < own.count; done += SIDE) {
         const int64_t column = ts_min(done, own.count - SIDE);
-        const int32_t *paths[SIDE];
-        for (int i = 0; i < SIDE; i++) {
-            paths[i] = ts_lower_path(&table, own.rows[column + i]);
-            ts_prefetch_upper(&table, own.rows[column + i]);
-            if (done + i < next.count)
-                ts_prefetch_lower(&table, next.rows[done + i]);
-        }
-        transpose_squares(paths, first_ids + table.cut, table.layers - table.cut, length,
-                          ids + table.cut * length + column);
-    }
-    for (int64_t done = 0; table.cut && done < own.count; done += SIDE) {
-        const int64_t column = ts_min(done, own.count - SIDE);
-        const int32_t *paths[SIDE];
+        const int32_t *rows[SIDE];
         for (int i = 0; i < SIDE; i++)
-            paths[i] = ts_upper_path(&table, ts_lower_path(&table, own.rows[column + i]));
-        transpose_squares(paths, first_ids, table.cut, length, ids + column);
+            rows[i] = ts_path_row(&paths, table, own.rows[column + i]);
+        for (int64_t i = done; i < ts_min(done + SIDE, next.count); i++)
+            ts_prefetch_path(&paths, paths.links - table, next.rows[i]);
+        transpose_squares(rows, first_ids, (int)layers.count, length, ids + layers.first * length + column);
     }
 }
 
@@ -71,9 +64,10 @@ void ts_ancestors_by_layer(const ts_tree *tree, ts_rows_run own, ts_rows_run nex
     if (padding > 0)
         memset(ids, 0, (size_t)(tree->layers * length * width));
     for (int64_t k = in_squares ? own.count : 0; k < next.count; k++)
-        ts_prefetch_lower(&tree->paths, next.rows[k]);
-    if (in_squares)
-        transpose_paths(tree, own, next, length, (int32_t *)ids + padding);
+        ts_prefetch_path(&tree->paths, 0, next.rows[k]);
+    /* From the top, so that undefined layers are written over. Meanwhile `next` is asked for from the bottom. */
+    for (int table = tree->paths.links; in_squares && table >= 0; table--)
+        transpose_table(tree, table, own, next, length, (int32_t *)ids + padding);
     for (int layer = 0; layer < tree->layers; layer++)
         if (!in_squares || tree->first_id[layer] == 0)
             for (int64_t k = 0; k < own.count; k++)

@@ -14,13 +14,13 @@ enum { TS_WEIGHTED_PATH_BYTES = 4 * TS_WEIGHTED_GROUP, TS_WEIGHTED_CUT_BYTES = 2
 /* A chunk is rows that are drawn together, and the memory traffic that can hide behind their arithmetic. */
 typedef struct {
     ts_positives entries;
-    uint32_t *out;            /* a slot gets its layer's base plus a place, or 0 */
-    ts_positives next, later; /* the two chunks after it, whose paths are to be prefetched */
-    ts_label_writer writer;   /* of its labels and mask */
+    uint32_t *out;          /* a slot gets its layer's base plus a place, or 0 */
+    int64_t remaining;      /* entries from its first on, whose rows follow its own and may be prefetched */
+    ts_label_writer writer; /* of its labels and mask */
 } ts_sample_chunk;
 
 typedef struct {
-    /* Fills the layers that are drawn in lanes; meanwhile prefetches `next`, and advances `writer`. Returns
+    /* Fills the layers that are drawn in lanes; meanwhile prefetches paths, and advances `writer`. Returns
      * whether a path had padding in those layers. */
     bool (*draw)(const ts_sampler *sampler, ts_sample_chunk *chunk);
 

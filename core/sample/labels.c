@@ -69,7 +69,7 @@ void ts_labels_clear_padding(const ts_label_writer *writer, const ts_sampler *sa
         const int64_t row = i * sampler->width;
         int64_t first = row; /* of a run of padded slots */
         for (const ts_sampled_layer *layer = sampler->layer; layer < sampler->layer + sampler->layers; layer++)
-            if (ts_path_at(path, (int)layer->layer) != TS_PADDING) {
+            if (ts_path_at(&path, (int)layer->layer) != TS_PADDING) {
                 clear(writer, first, row + layer->column);
                 first = row + layer->column + layer->slots;
             }

@@ -12,6 +12,7 @@
  *     skip_length(a, start, by)  `a`, plus `by` in each pair that is at least `start`; both are below 2^63
  *     count_up_to(starts, point) how many of TS_WINDOW rising starts are at most the point; the first is
  *     zip(a, b, both)            from every 128 bits of the two, their first pairs and their second pairs
+ *     load_quads(rows)           four numbers from each of rows[0], rows[4] and so on
  *     transpose(from, to)        of LANES vectors
  *     store_first(to, a, count)  writes that many lanes
  */

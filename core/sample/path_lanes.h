@@ -24,38 +24,35 @@ TS_SPECIALISED void transpose_paths(const int32_t *const *paths, int layers, lan
     }
 }
 
-static void load_paths(const ts_path_table *table, const int32_t *rows, lanes *to)
+/* The same for rows of four, which wider loads would reach past, into another cache line. */
+static inline void transpose_quads(const int32_t *const *rows, lanes *to)
 {
-    const int32_t *lower[LANES], *upper[LANES];
-    for (int lane = 0; lane < LANES; lane++)
-        lower[lane] = ts_lower_path(table, rows[lane]);
-    if (table->cut) {
-        for (int lane = 0; lane < LANES; lane++)
-            upper[lane] = ts_upper_path(table, lower[lane]);
-        transpose_paths(upper, table->cut, to);
-    }
-    if (table->cut == 0 || (int)LANES <= TS_LOWER_LAYERS) {
-        transpose_paths(lower, table->layers - table->cut, to + table->cut);
-        return;
-    }
-    /* A vector from the second half of a cache line would reach into another, so each is the whole line. */
-    lanes odd, line[LANES];
-    memcpy(&odd, rows, sizeof odd);
-    odd = -(odd & 1);
-    for (int lane = 0; lane < LANES; lane++)
-        lower[lane] = table->lower + (int64_t)(rows[lane] & ~1) * TS_LOWER_LAYERS;
-    transpose_paths(lower, LANES, line);
-    for (int i = 0; i < LANES / 2; i++)
-        to[table->cut + i] = (line[i] & ~odd) | (line[LANES / 2 + i] & odd);
+    _Static_assert(TS_GENERATIONS == 4, "a linked row is 128 bits");
+    pairs from[4], even[2], odd[2];
+    for (int i = 0; i < 4; i++)
+        from[i] = (pairs)load_quads(rows + i);
+    zip((pairs)high_halves(from[0] << 32, from[1] << 32), (pairs)high_halves(from[2] << 32, from[3] << 32), even);
+    zip((pairs)high_halves(from[0], from[1]), (pairs)high_halves(from[2], from[3]), odd);
+    to[0] = (lanes)even[0] | -((lanes)even[0] >> 31); /* any negative link is TS_PADDING */
+    to[1] = (lanes)odd[0];
+    to[2] = (lanes)even[1];
+    to[3] = (lanes)odd[1];
 }
 
-/* Asked for together, paths wait for their page translations side by side. Ignores entries past the last. */
+static void load_paths(const ts_path_table *paths, const int32_t *rows, lanes *to)
+{
+    const int links = paths->links;
+    const int32_t *row[TS_MAX_LINKS + 1][LANES];
+    for (int table = 0; table <= links; table++)
+        for (int lane = 0; lane < LANES; lane++)
+            row[table][lane] = ts_table_row(paths, table, table == 0 ? rows[lane] : *row[table - 1][lane]);
+    transpose_paths(row[links], (int)ts_table_layers(paths, links).count, to);
+    for (int table = 0; table < links; table++)
+        transpose_quads(row[table], to + ts_table_layers(paths, table).first);
+}
+
+/* For entries of the chunk that have just been loaded. */
 static inline void ts_prefetch_paths(const ts_tree *tree, const ts_sample_chunk *chunk, int64_t first, int64_t count)
 {
-    const ts_path_table paths = tree->paths;
-    const ts_positives lower = paths.cut ? chunk->later : chunk->next;
-    for (int64_t i = first; i < ts_min(first + count, lower.count); i++)
-        ts_prefetch_lower(&paths, lower.rows[i]);
-    for (int64_t i = first; paths.cut && i < ts_min(first + count, chunk->next.count); i++)
-        ts_prefetch_upper(&paths, chunk->next.rows[i]);
+    ts_prefetch_paths_after(&tree->paths, chunk->entries.rows, chunk->remaining, (ts_span){first, count});
 }

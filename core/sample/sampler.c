@@ -180,14 +180,12 @@ ts_status ts_sample_rows(const ts_sampler *sampler, ts_positives positives, cons
     if (lay_out(&work, sampler, positives.count, samples, scratch, error))
         return TS_FAILED;
     ts_sample_chunk chunk = {.writer = ts_labels_start(sampler, samples, work.pattern)};
-    for (int64_t i = 0; i < ts_min((sampler->tree.paths.cut ? 2 : 1) * work.chunk_rows, positives.count); i++)
-        ts_prefetch_lower(&sampler->tree.paths, positives.rows[i]);
+    ts_prefetch_first_paths(&sampler->tree.paths, positives.rows, positives.count);
     const bool direct = samples->id_width == 4;
     for (int64_t first = 0; first < positives.count; first += work.chunk_rows) {
         void *out = (char *)samples->out + first * sampler->width * samples->id_width;
         chunk.entries = chunk_at(positives, first, work.chunk_rows);
-        chunk.next = chunk_at(positives, first + chunk.entries.count, work.chunk_rows);
-        chunk.later = chunk_at(positives, first + chunk.entries.count + chunk.next.count, work.chunk_rows);
+        chunk.remaining = positives.count - first;
         chunk.out = direct ? out : work.numbers;
         const int64_t slots = chunk.entries.count * sampler->width;
         ts_labels_advance(&chunk.writer, slots);

@@ -61,6 +61,11 @@ static inline void zip(pairs a, pairs b, pairs both[2])
     both[1] = (pairs)_mm256_unpackhi_epi64((__m256i)a, (__m256i)b);
 }
 
+static inline lanes load_quads(const int32_t *const *rows)
+{
+    return (lanes)_mm256_loadu2_m128i((const __m128i *)rows[4], (const __m128i *)rows[0]);
+}
+
 /* Transposes each quarter of the square, then swaps the two off the diagonal. */
 static inline void transpose(const lanes *from, lanes *to)
 {

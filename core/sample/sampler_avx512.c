@@ -71,6 +71,13 @@ static inline void zip(pairs a, pairs b, pairs both[2])
     both[1] = (pairs)_mm512_unpackhi_epi64((__m512i)a, (__m512i)b);
 }
 
+static inline lanes load_quads(const int32_t *const *rows)
+{
+    const __m256i low = _mm256_loadu2_m128i((const __m128i *)rows[4], (const __m128i *)rows[0]);
+    const __m256i high = _mm256_loadu2_m128i((const __m128i *)rows[12], (const __m128i *)rows[8]);
+    return (lanes)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+}
+
 /* Dealing the two halves of a square into each other, four times over, transposes it. */
 static inline void transpose(const lanes *from, lanes *to)
 {

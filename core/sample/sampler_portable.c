@@ -70,6 +70,13 @@ static inline void zip(pairs a, pairs b, pairs both[2])
     both[1] = (pairs){a[1], b[1]};
 }
 
+static inline lanes load_quads(const int32_t *const *rows)
+{
+    lanes quad;
+    __builtin_memcpy(&quad, *rows, sizeof quad);
+    return quad;
+}
+
 static inline void transpose(const lanes *from, lanes *to)
 {
     for (int i = 0; i < LANES; i++)

@@ -186,7 +186,7 @@ static ts_status check_coordinates(int64_t item, const int64_t *coords, int64_t 
 
 static void prefetch_path(const ts_tree *tree, int64_t item)
 {
-    ts_prefetch_lower(&tree->paths, ts_max(ts_tree_row(tree, item), 0));
+    ts_prefetch_path(&tree->paths, 0, ts_max(ts_tree_row(tree, item), 0));
 }
 
 ts_status ts_check_sample_rows(const ts_sample_validator *validator, const ts_sample_view *block, ts_buffer *work,

@@ -7,10 +7,10 @@
 #include "core/tree/path_table.h"
 
 /* Checks `travel` and fills `paths`, in parallel, and continues `crc` over it. The other arrays have been checked,
- * `nodes` finds an index by its id, and `first_id` is as in ts_tree. Sets `disagree`, and fails, if the paths cannot be
- * cut. */
+ * `nodes` finds an index by its id, and `first_id` is as in ts_tree. Fails, and sets `needed`, if the paths need a
+ * later form. */
 ts_status ts_tree_pack_paths(const ts_tree_arrays *arrays, const ts_id_map *nodes, const int64_t *first_id,
-                             const ts_path_table *paths, uint32_t *crc, bool *disagree, ts_error *error);
+                             const ts_path_table *paths, uint32_t *crc, ts_path_form *needed, ts_error *error);
 
 /* Continues a CRC over integers as little-endian int64. */
 uint32_t ts_fingerprint_add(uint32_t crc, ts_integers integers);

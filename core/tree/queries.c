@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { AHEAD = 16 }; /* rows between asking for a path and reading it */
-
 int ts_leaf_layer(const ts_tree *tree, int64_t row)
 {
     int layer = tree->layers - 1;
@@ -14,9 +12,14 @@ int ts_leaf_layer(const ts_tree *tree, int64_t row)
 
 void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t count, int64_t *nodes)
 {
-    const int64_t column = ts_max((layer == TS_LEAF ? tree->layers - 1 : layer) - tree->paths.cut, 0);
+    const ts_path_table *paths = &tree->paths;
+    const int last = layer == TS_LEAF ? 0 : ts_table_of_layer(paths->layers, paths->links, layer);
+    const int64_t column = (layer == TS_LEAF ? tree->layers - 1 : layer) - ts_table_layers(paths, last).first;
     for (int64_t i = 0; i < count; i++) {
-        __builtin_prefetch(ts_lower_path(&tree->paths, rows[ts_min(i + AHEAD, count - 1)]) + column);
+        for (int table = 0; table <= last; table++) {
+            const int64_t ahead = ts_min(i + (int64_t)(last + 1 - table) * TS_PATHS_AHEAD, count - 1);
+            ts_prefetch(ts_path_row(paths, table, rows[ahead]) + (table == last ? column : 0));
+        }
         const int64_t row = rows[i];
         const int wanted = layer == TS_LEAF ? ts_leaf_layer(tree, row) : layer;
         nodes[i] = ts_tree_id(tree, wanted, ts_tree_place(tree, row, wanted));
@@ -25,12 +28,12 @@ void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t co
 
 void ts_tree_map_paths(const ts_tree *tree, const int32_t *digits, const int32_t *rows, int64_t count, int64_t *values)
 {
+    ts_prefetch_first_paths(&tree->paths, rows, count);
     for (int64_t i = 0; i < count; i++, values += tree->layers) {
-        ts_prefetch_lower(&tree->paths, rows[ts_min(i + AHEAD, count - 1)]);
-        ts_prefetch_upper(&tree->paths, rows[ts_min(i + AHEAD / 2, count - 1)]);
+        ts_prefetch_paths_after(&tree->paths, rows, count, (ts_span){i, 1});
         const ts_path path = ts_tree_path(tree, rows[i]);
         for (int layer = 0; layer < tree->layers; layer++) {
-            const int32_t place = ts_path_at(path, layer);
+            const int32_t place = ts_path_at(&path, layer);
             values[layer] = !digits               ? ts_tree_id(tree, layer, place)
                             : place == TS_PADDING ? -1
                                                   : digits[1 + tree->layer_offset[layer] + place];

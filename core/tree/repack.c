@@ -23,9 +23,10 @@ typedef struct {
 } linked_tree;
 
 /* A layer at a time, so that the rows' cache misses overlap. The first column holds the node reached so far. */
-static ts_status climb(const void *context, ts_span rows, int64_t *ids, ts_error *error)
+static ts_status climb(const void *context, ts_span rows, void *to, ts_error *error)
 {
     (void)error;
+    int64_t *ids = to;
     const linked_tree *tree = context;
     const int64_t layers = tree->arrays->layers;
     for (int64_t i = 0; i < rows.count; i++)
@@ -45,6 +46,7 @@ ts_status ts_tree_pack_leaves(ts_buffer *block, ts_tree_arrays arrays, const int
                               ts_error *error)
 {
     const linked_tree tree = {&arrays, parents, leaves};
+    arrays.travel.width = sizeof(int64_t);
     arrays.read_travel = climb;
     arrays.context = &tree;
     return ts_tree_pack(block, &arrays, error);

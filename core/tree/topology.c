@@ -16,10 +16,10 @@ static ts_status follow_path(const ts_tree *tree, int64_t row, int32_t *parents,
     const ts_path path = ts_tree_path(tree, row);
     int64_t above = 0;
     for (int layer = 0; layer < tree->layers; layer++) {
-        if (ts_path_at(path, layer) == TS_PADDING)
+        if (ts_path_at(&path, layer) == TS_PADDING)
             continue;
-        const int64_t node = 1 + tree->layer_offset[layer] + ts_path_at(path, layer);
-        if (layer > 0 && ts_path_at(path, layer - 1) == TS_PADDING)
+        const int64_t node = 1 + tree->layer_offset[layer] + ts_path_at(&path, layer);
+        if (layer > 0 && ts_path_at(&path, layer - 1) == TS_PADDING)
             return ts_fail(error, "the path of item %" PRId64 " has padding in layer %d, above node %" PRId64,
                            ts_tree_item(tree, row), layer, ts_node_id(tree, node));
         if (parents[node] >= 0 && parents[node] != above)

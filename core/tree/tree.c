@@ -123,7 +123,7 @@ static int64_t first_id_if_consecutive(ts_integers ids, int64_t begin, int64_t e
     return first;
 }
 
-static tree_header describe(const ts_tree_arrays *arrays, const ts_id_map *nodes)
+static tree_header describe(const ts_tree_arrays *arrays, const ts_id_map *nodes, ts_path_form form)
 {
     tree_header header = {
         .layers = (int)arrays->layers,
@@ -133,7 +133,8 @@ static tree_header describe(const ts_tree_arrays *arrays, const ts_id_map *nodes
         .root_id = arrays->root_id,
         .branch = arrays->branch,
         .dim = arrays->embeddings ? arrays->dim : 0,
-        .paths = ts_path_table_plan(arrays->items, (int)arrays->layers, arrays->layer_offset, arrays->whole_bytes),
+        .paths =
+            ts_path_table_plan(arrays->items, (int)arrays->layers, arrays->layer_offset, form, arrays->whole_bytes),
         .rows = {.form = TS_ID_MAP_RANGE, .highest = arrays->items - 1},
     };
     if (arrays->item_ids)
@@ -192,16 +193,17 @@ static ts_status index_items(const ts_buffer *block, const ts_tree_arrays *array
                    arrays->item_ids_name, item, ts_tree_row(&tree, item), repeat);
 }
 
-static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_id_map *nodes, bool *disagree,
+/* Fails, and moves `form` on, if the paths need another. */
+static ts_status fill(ts_buffer *block, const ts_tree_arrays *arrays, const ts_id_map *nodes, ts_path_form *form,
                       ts_error *error)
 {
     uint32_t crc = ts_fingerprint_add(0, (ts_integers){arrays->layer_offset, arrays->layers + 1, 8});
     crc = ts_fingerprint_add(crc, arrays->layer);
-    if (lay_out(block, describe(arrays, nodes), arrays, error) || index_items(block, arrays, error))
+    if (lay_out(block, describe(arrays, nodes, *form), arrays, error) || index_items(block, arrays, error))
         return TS_FAILED;
     tree_header *header = block->data;
     const ts_path_table paths = ts_tree_view(block).paths;
-    if (ts_tree_pack_paths(arrays, nodes, header->first_id, &paths, &crc, disagree, error))
+    if (ts_tree_pack_paths(arrays, nodes, header->first_id, &paths, &crc, form, error))
         return TS_FAILED;
     if (arrays->item_ids)
         crc = ts_fingerprint_add(crc, (ts_integers){arrays->item_ids, arrays->items, 8});
@@ -221,13 +223,11 @@ ts_status ts_tree_pack(ts_buffer *block, const ts_tree_arrays *arrays, ts_error 
 
     ts_id_map nodes;
     ts_buffer slots = {0};
-    bool disagree = false;
-    bool failed = check_sizes(&named, error) || index_nodes(&named, &nodes, &slots, error) ||
-                  check_weights(&named, error) || fill(block, &named, &nodes, &disagree, error);
-    if (disagree) {
-        named.whole_bytes = INT64_MAX;
-        failed = fill(block, &named, &nodes, &disagree, error);
-    }
+    bool failed =
+        check_sizes(&named, error) || index_nodes(&named, &nodes, &slots, error) || check_weights(&named, error);
+    for (ts_path_form form = TS_PATHS_EVEN, needed = form; !failed && fill(block, &named, &nodes, &needed, error);
+         form = needed)
+        failed = needed == form;
     ts_buffer_free(&slots);
     return failed ? TS_FAILED : TS_OK;
 }
@@ -254,11 +254,13 @@ ts_status ts_tree_refuse_item(const ts_tree *tree, const char *name, int64_t ent
 
 void ts_tree_travel(const ts_tree *tree, ts_span rows, void *ids, int width)
 {
-    enum { AHEAD = 16 };
     for (int64_t row = 0, i = 0; row < rows.count; row++) {
         const ts_path path = ts_tree_path(tree, rows.first + row);
-        ts_prefetch_upper(&tree->paths, rows.first + ts_min(row + AHEAD, rows.count - 1));
+        for (int table = 1; table <= path.links; table++)
+            ts_prefetch_path(&tree->paths, table,
+                             rows.first +
+                                 ts_min(row + (int64_t)(path.links + 1 - table) * TS_PATHS_AHEAD, rows.count - 1));
         for (int layer = 0; layer < tree->layers; layer++, i++)
-            ts_integers_set(ids, width, i, ts_tree_id(tree, layer, ts_path_at(path, layer)));
+            ts_integers_set(ids, width, i, ts_tree_id(tree, layer, ts_path_at(&path, layer)));
     }
 }

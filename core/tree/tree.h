@@ -1,7 +1,7 @@
 /* A checked tree: one flat block without pointers, which a node's ranks can share, and a borrowed view of it.
  *
  * In code, layers count from 0, the one below the root; in messages and files they count from 1. A node's *index* is
- * its position in `ids`, and its *place* is its position within its layer. An item's *row* is its row of `paths`. */
+ * its position in `ids`, and its *place* is its position within its layer. An item's *row* is its row of `travel`. */
 #pragma once
 
 #include "core/algo/id_map.h"
@@ -39,13 +39,12 @@ static inline int64_t ts_tree_layer_size(const ts_tree *tree, int layer)
 
 static inline ts_path ts_tree_path(const ts_tree *tree, int64_t row)
 {
-    const int32_t *lower = ts_lower_path(&tree->paths, row);
-    return (ts_path){ts_upper_path(&tree->paths, lower), lower, tree->paths.cut};
+    return ts_path_of(&tree->paths, row);
 }
 
 static inline int32_t ts_tree_place(const ts_tree *tree, int64_t row, int layer)
 {
-    return ts_path_at(ts_tree_path(tree, row), layer);
+    return ts_path_table_at(&tree->paths, row, layer);
 }
 
 /* The type that outputs hold a tree's node ids in. */

@@ -30,11 +30,11 @@ bool ts_is_samples(const ts_node *node)
 }
 
 /* Paddle keeps `layer` as a column, so any shape is taken as flat. */
-static ts_status load_integers(loaded_dataset *to, const ts_node *node, const char *path, ts_error *error)
+static ts_status load_integers(loaded_dataset *to, const ts_node *node, const char *path, bool narrow, ts_error *error)
 {
     if (ts_array_open_integers(&to->array, node, path, -1, error))
         return TS_FAILED;
-    return ts_array_load(&to->array, TS_INT64, &to->values, error);
+    return ts_array_load(&to->array, narrow ? ts_type_working(to->array.type) : TS_INT64, &to->values, error);
 }
 
 /* Loads an optional dataset with a row for each of `nodes` and the root. */
@@ -59,8 +59,8 @@ static ts_status read_tree(tree_file *file, ts_buffer *block, const ts_node *nod
 {
     loaded_dataset *datasets = file->datasets;
     const bool old_name = !ts_node_has(node, "layer_offset") && ts_node_has(node, "layer_offset_lod");
-    if (load_integers(&datasets[LAYER], node, "layer", error) ||
-        load_integers(&datasets[OFFSET], node, old_name ? "layer_offset_lod" : "layer_offset", error) ||
+    if (load_integers(&datasets[LAYER], node, "layer", true, error) ||
+        load_integers(&datasets[OFFSET], node, old_name ? "layer_offset_lod" : "layer_offset", false, error) ||
         ts_list_open_node(&file->travel, node, "travel", error) ||
         (ts_node_has(node, "item_ids") && ts_list_open_node(&file->item_ids, node, "item_ids", error)))
         return TS_FAILED;
@@ -75,7 +75,7 @@ static ts_status read_tree(tree_file *file, ts_buffer *block, const ts_node *nod
     ts_tree_arrays arrays = {
         .layers = datasets[OFFSET].array.count - 1,
         .layer_offset = datasets[OFFSET].values.data,
-        .layer = {datasets[LAYER].values.data, nodes, 8},
+        .layer = {datasets[LAYER].values.data, nodes, ts_type_working(datasets[LAYER].array.type).width},
         .weights = datasets[WEIGHTS].values.data,
         .codes = datasets[CODES].values.data,
         .embeddings = datasets[EMBEDDINGS].values.data,

@@ -2,11 +2,16 @@
 
 #include <inttypes.h>
 
-static ts_status read_travel(const void *context, ts_span rows, int64_t *ids, ts_error *error)
+static ts_type working_type(const ts_list *travel)
+{
+    return ts_type_working(travel->type);
+}
+
+static ts_status read_travel(const void *context, ts_span rows, void *ids, ts_error *error)
 {
     const ts_list *travel = context;
     const int64_t layers = travel->rank == 2 ? travel->shape[1] : 1;
-    return ts_list_read(travel, (ts_span){rows.first * layers, rows.count * layers}, TS_INT64, ids, error);
+    return ts_list_read(travel, (ts_span){rows.first * layers, rows.count * layers}, working_type(travel), ids, error);
 }
 
 /* Text of one line or one column is read as 1-D, so `travel` is given its second axis here. */
@@ -48,6 +53,7 @@ ts_status ts_tree_pack_lists(ts_buffer *block, ts_tree_arrays arrays, const ts_l
     if (arrays.layers > 0 && shape_travel(&paths, arrays.layers, error))
         return TS_FAILED;
     arrays.items = paths.shape[0];
+    arrays.travel.width = working_type(&paths).width;
     arrays.read_travel = read_travel;
     arrays.context = &paths;
     arrays.travel_name = travel->name;

@@ -259,9 +259,10 @@ static ts_status renumber_leaf_0(pb_reader *reader, ts_error *error)
     return TS_OK;
 }
 
-static ts_status read_paths(const void *context, ts_span rows, int64_t *ids, ts_error *error)
+static ts_status read_paths(const void *context, ts_span rows, void *to, ts_error *error)
 {
     (void)error;
+    int64_t *ids = to;
     const pb_reader *reader = context;
     const coded_node *nodes = reader->nodes.data;
     memset(ids, 0, (size_t)(rows.count * reader->layers) * sizeof *ids);
@@ -297,6 +298,7 @@ static ts_status pack(ts_buffer *block, const pb_reader *reader, ts_error *error
             .items = reader->items,
             .layer_offset = reader->layer_offset,
             .layer = {ids + 1, count - 1, sizeof *ids},
+            .travel.width = sizeof(int64_t),
             .read_travel = read_paths,
             .context = reader,
             .item_ids = item_ids,

@@ -21,7 +21,7 @@ void call_end(call *self)
 
 PyObject *call_raise(const call *self, treeslice_status status)
 {
-    /* A scoring function has left its own exception. %s replaces what is not UTF-8. */
+    /* A function of Python's has left its own exception. %s replaces what is not UTF-8. */
     if (status != TREESLICE_STOPPED)
         PyErr_Format(status == TREESLICE_NO_MEMORY ? PyExc_MemoryError : PyExc_ValueError, "%s", self->error.message);
     return NULL;

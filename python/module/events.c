@@ -186,9 +186,9 @@ FUNCTION(ragged_pad)
     return Py_NewRef(padded.object);
 }
 
-static treeslice_status sum_bytes(uint32_t *crc, const void *bytes, int64_t size, treeslice_error *Py_UNUSED(error))
+static treeslice_status sum_bytes(unsigned *crc, const void *bytes, int64_t size, treeslice_error *Py_UNUSED(error))
 {
-    *crc = treeslice_crc32(0, bytes, size);
+    *crc = treeslice_crc32(*crc, bytes, size);
     return TREESLICE_OK;
 }
 
@@ -196,11 +196,11 @@ FUNCTION(crc32)
 {
     CALL(self);
     PyObject *array;
-    if (!PyArg_ParseTuple(arguments, "O", &array))
+    unsigned crc = 0;
+    if (!PyArg_ParseTuple(arguments, "O|I", &array, &crc))
         return NULL;
     int64_t size = ANY;
     const void *bytes = borrow(&self, array, "bytes", UINT8, &size);
-    uint32_t crc;
     RUN(self, sum_bytes, &crc, bytes, size);
     return PyLong_FromUnsignedLong(crc);
 }

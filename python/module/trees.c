@@ -12,13 +12,30 @@ int as_tree(PyObject *handle, void *tree)
     return (*(treeslice_tree **)tree = unwrap(handle, &tree_kind)) != NULL;
 }
 
+/* A Python function of a first row and a count, and the array that it reads those rows into. */
+typedef struct {
+    PyObject *read;
+    const void *rows;
+} travel_reader;
+
+static const void *read_in_python(void *context, int64_t first, int64_t count)
+{
+    const travel_reader *reader = context;
+    const PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *result = PyObject_CallFunction(reader->read, "LL", (long long)first, (long long)count);
+    Py_DecRef(result);
+    PyGILState_Release(state);
+    return result ? reader->rows : NULL;
+}
+
 FUNCTION(tree_create)
 {
     CALL(self);
-    PyObject *travel, *layer, *offsets, *item_ids, *weights, *codes, *embeddings, *spread;
+    PyObject *travel, *read, *layer, *offsets, *item_ids, *weights, *codes, *embeddings, *spread;
     treeslice_tree_arrays arrays = {.layers = ANY};
-    if (!PyArg_ParseTuple(arguments, "LOOOOOOOOLL", &arrays.items, &travel, &layer, &offsets, &item_ids, &weights,
-                          &codes, &embeddings, &spread, &arrays.root_id, &arrays.branch))
+    long long ids;
+    if (!PyArg_ParseTuple(arguments, "LLOOOOOOOOOLL", &arrays.items, &ids, &travel, &read, &layer, &offsets, &item_ids,
+                          &weights, &codes, &embeddings, &spread, &arrays.root_id, &arrays.branch))
         return NULL;
     arrays.travel = borrow_integers(&self, travel, "travel");
     arrays.layer = borrow_integers(&self, layer, "layer");
@@ -28,8 +45,13 @@ FUNCTION(tree_create)
     arrays.weights = borrow_optional(&self, weights, "weights", FLOAT64, arrays.layer.count + 1);
     arrays.codes = borrow_optional(&self, codes, "codes", INT64, arrays.layer.count + 1);
     arrays.embeddings = borrow_matrix(&self, embeddings, "embeddings", arrays.layer.count + 1, &arrays.dim);
+    if (!PyErr_Occurred() &&
+        arrays.travel.count < (read == Py_None || ids < TREESLICE_TRAVEL_AT_ONCE ? ids : TREESLICE_TRAVEL_AT_ONCE))
+        return PyErr_Format(PyExc_ValueError, "travel: is too short");
+    arrays.travel.count = ids;
+    travel_reader reader = {read, arrays.travel.data};
     treeslice_tree *tree;
-    RUN(self, treeslice_tree_create, &tree, &arrays);
+    RUN(self, treeslice_tree_read, &tree, &arrays, read == Py_None ? NULL : read_in_python, &reader);
     return Py_XNewRef(wrap(&self, &tree_kind, tree, NULL));
 }
 

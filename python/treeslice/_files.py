@@ -1,5 +1,6 @@
 """Reading and writing the program's HDF5 files, through h5py."""
 
+import math
 import os
 import secrets
 import stat
@@ -11,10 +12,11 @@ import h5py
 import numpy as np
 
 from . import _core
-from ._arguments import Array
+from ._arguments import Array, integers
 from ._parts import list_parts
 
 FORMAT = 1
+IDS_AT_ONCE = 1 << 21  # TREESLICE_TRAVEL_AT_ONCE
 TEXT_CHECKSUMS = "treeslice_text_crc32"
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -31,8 +33,8 @@ class Origin(NamedTuple):
             raise ValueError(f"{self.path}: has changed since the object that was pickled was loaded from it")
 
 
-def _checksum(data: Array | bytes) -> int:
-    return _core.crc32(data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8))
+def _checksum(data: Array | bytes, before: int = 0) -> int:
+    return _core.crc32(data if isinstance(data, bytes) else data.reshape(-1).view(np.uint8), before)
 
 
 def _text_checksums(node: h5py.HLObject) -> dict[str, tuple[int, int]]:
@@ -49,6 +51,35 @@ def _check_text(node: h5py.HLObject) -> None:
     for name, (key, found) in _text_checksums(node).items():
         if recorded.get(key, found) != found:
             raise ValueError(f"{node.name}: attribute '{name}' has changed since it was written, so it may be damaged")
+
+
+class Rows:
+    """Integers with one or two axes, read into one buffer as `_core.tree_create` asks for them."""
+
+    def __init__(self, name: str, dataset: h5py.Dataset) -> None:
+        self.name, self.dataset = name, dataset
+        self.shape: tuple[int, ...] = dataset.shape
+        self.buffer = integers(name, np.zeros(min(dataset.size, IDS_AT_ONCE), dataset.dtype), narrow=True)
+        self._summed, self._checksum = 0, 0
+
+    def _read(self, first: int, count: int) -> Array:
+        shape = (count, *self.shape[1:])
+        direct = self.buffer.dtype == self.dataset.dtype and math.prod(shape) <= self.buffer.size
+        stored = self.buffer[: math.prod(shape)].reshape(shape) if direct else np.empty(shape, self.dataset.dtype)
+        self.dataset.read_direct(stored, np.s_[first : first + count])
+        self._summed, self._checksum = first + count, _checksum(stored, self._checksum if first else 0)
+        return stored
+
+    def read(self, first: int, count: int) -> None:
+        stored = self._read(first, count)
+        if stored.dtype != self.buffer.dtype:
+            self.buffer[: stored.size] = integers(self.name, stored, narrow=True).reshape(-1)
+
+    def checksum(self) -> int:
+        """Reads what is left."""
+        while self.buffer.size and self.shape and (left := self.shape[0] - self._summed):
+            self._read(self._summed, min(left, max(1, IDS_AT_ONCE // math.prod(self.shape[1:]))))
+        return self._checksum
 
 
 class Source:
@@ -87,8 +118,8 @@ class Source:
                 raise ValueError(f"{name}: needs HDF5 filter {code}; import the package hdf5plugin first")
         return dataset
 
-    def _check(self, name: str, data: Array | bytes) -> None:
-        found, recorded = _checksum(data), self.attribute("crc32", of=name)
+    def _check(self, name: str, found: int) -> None:
+        recorded = self.attribute("crc32", of=name)
         if recorded is not None and recorded != found:
             raise ValueError(
                 f"{name}: is damaged: it does not match its checksum. If you edited it, delete its attribute crc32"
@@ -102,8 +133,19 @@ class Source:
         array = np.empty(dataset.shape, dataset.dtype)
         if array.size:
             dataset.read_direct(array)
-        self._check(name, array)
+        self._check(name, _checksum(array))
         return array
+
+    @contextmanager
+    def rows(self, name: str) -> Iterator["Rows"]:
+        """For a dataset that is too large to hold. Damage is reported in place of any error that it may have caused."""
+        rows = Rows(name, self._dataset(name))
+        try:
+            yield rows
+        except ValueError:
+            self._check(name, rows.checksum())
+            raise
+        self._check(name, rows.checksum())
 
     def optional(self, name: str) -> Array | None:
         return self.array(name) if name in self else None
@@ -117,7 +159,7 @@ class Source:
             raise ValueError(f"{name}: is not a list of strings")
         strings = dataset[()]
         text = b"\0".join([*strings.tolist(), b""])
-        self._check(name, text if strings.dtype == object else strings)
+        self._check(name, _checksum(text if strings.dtype == object else strings))
         return text
 
 

@@ -1,5 +1,6 @@
 """Trees of items: building and changing them, drawing samples, looking up nodes, and beam search."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias, overload
 
@@ -66,7 +67,7 @@ class Tree:
     @classmethod
     def from_arrays(
         cls,
-        travel: ArrayLike,
+        travel: ArrayLike | _files.Rows,
         layer: ArrayLike,
         layer_offset: ArrayLike,
         *,
@@ -84,13 +85,16 @@ class Tree:
         says where each layer starts in it. Without `item_ids`, an item is its row of `travel`. `weights`, `codes` and
         `embeddings` have a row for each node.
         """
-        paths = integers("travel", travel, narrow=True)
-        if paths.ndim not in (1, 2):
-            raise ValueError(f"travel: is {paths.ndim}-D, but must have a row of nodes for each item")
+        paths = travel if isinstance(travel, _files.Rows) else integers("travel", travel, narrow=True)
+        if len(paths.shape) not in (1, 2):
+            raise ValueError(f"travel: is {len(paths.shape)}-D, but must have a row of nodes for each item")
+        held, read = (paths.buffer, paths.read) if isinstance(paths, _files.Rows) else (paths, None)
         spread = mean_squared_distance
         handle = _core.tree_create(
-            len(paths),
-            paths,
+            paths.shape[0],
+            math.prod(paths.shape),
+            held,
+            read,
             integers("layer", layer, narrow=True),
             integers("layer_offset", layer_offset).copy(),
             None if item_ids is None else integers("item_ids", item_ids),
@@ -108,14 +112,15 @@ class Tree:
         """Reads a tree that the program or `save` wrote, and checks its checksums. `path` may be "FILE:/group"."""
         with _files.reading(path, _is_tree, "a tree") as source:
             old_name = "layer_offset_lod" in source and "layer_offset" not in source
-            tree = cls.from_arrays(
-                source.array("travel"),
-                source.array("layer"),
-                source.array("layer_offset_lod" if old_name else "layer_offset"),
-                root_id=source.attribute("root_id", 0),
-                branch=source.attribute("branch"),
-                **{name: source.optional(name) for name in ("item_ids", *_BY_NODE)},
-            )
+            with source.rows("travel") as travel:
+                tree = cls.from_arrays(
+                    travel,
+                    source.array("layer"),
+                    source.array("layer_offset_lod" if old_name else "layer_offset"),
+                    root_id=source.attribute("root_id", 0),
+                    branch=source.attribute("branch"),
+                    **{name: source.optional(name) for name in ("item_ids", *_BY_NODE)},
+                )
             tree._items = Ids.read(source, "item", tree._own["item_ids"])
             tree.start_rows = source.optional("start_rows")
             tree._origin = source.origin()

@@ -13,8 +13,9 @@ from typing import Any
 
 import h5py
 import numpy as np
-from harness import AtLeast, AtMost, Bench, Peer, Work, treeslice
+from harness import AtLeast, AtMost, Bench, Peer, Work, digest, treeslice
 from numpy.lib.stride_tricks import sliding_window_view
+from results import Row
 
 HISTORY, NEGATIVES, BATCH = 69, 6, 1024
 
@@ -201,6 +202,29 @@ def first_batch(data: Data) -> Work:
     return work
 
 
+def load_tree(path: str) -> Work:
+    from library import ts
+
+    start = resident_bytes()
+    return lambda: (ts.Tree.load(path), start)
+
+
+def read_tree(path: str) -> Work:
+    def work() -> tuple[Any, int]:
+        with h5py.File(path) as file:
+            return {name: file[name][:] for name in ("travel", "layer", "layer_offset")}, start
+
+    start = resident_bytes()
+    return work
+
+
+def held_tree(loaded: tuple[Any, int]) -> tuple[int, int]:
+    """A digest of some paths, and the bytes that the process has grown by."""
+    tree, start = loaded
+    held = resident_bytes() - start
+    return digest(tree["travel"][::997] if isinstance(tree, dict) else tree.paths(tree.item_ids[::997])), held
+
+
 def side(
     name: str, prepare: Callable[..., Work], data: Data, steps: int, *more: object, environment: Any = "peers"
 ) -> Peer:
@@ -239,8 +263,24 @@ def at_full_size(bench: Bench, small: Data) -> None:
     bench.figure("The same: against the small case", far.median / near.median, "x", AtMost(1.3))
 
 
+def loading(bench: Bench) -> None:
+    items = bench.size(4_162_024, quick=1_000_000)
+    work = f"`Tree.load`, {items / 1e6:.2g} M items, two threads"
+    if not bench.wants(work):
+        return
+    treeslice("generate", "tree", "--items", items, "-o", "loaded.h5")
+    ours = Peer("treeslice", load_tree, ["loaded.h5"], summary=held_tree, threads=2)
+    peer = Peer("h5py, one thread, checking nothing", read_tree, ["loaded.h5"], summary=held_tree)
+    (timing, (paths, held)), (their_timing, (their_paths, their_held)) = bench.measure([ours, peer])
+    assert paths == their_paths, f"{work}: the sides disagree"
+    bench.add(Row(work, timing, their_timing))
+    bench.figure("The same: memory that the tree holds", held / 1e6, "MB")
+    bench.figure("The same: memory that the arrays hold", their_held / 1e6, "MB")
+
+
 def races(bench: Bench) -> None:
     small = Data("small.h5", "small_tree.h5")
     small.make(bench.size(7_700_000, quick=2_000_000), 320_000)
     against_peers(bench, small)
     at_full_size(bench, small)
+    loading(bench)

@@ -192,7 +192,5 @@ def remove(path: str) -> None:
     """Removes an earlier run's output and commits that, so that freeing its blocks is not charged to the next."""
     if Path(path).is_dir():
         shutil.rmtree(path)
-    if Path(path).is_dir():
-        shutil.rmtree(path)
     Path(path).unlink(missing_ok=True)
     sync(Path(path).parent)

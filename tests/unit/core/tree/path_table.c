@@ -9,9 +9,10 @@ enum { LAYERS = 18, ITEMS = 20000, DRAWN = 1000, WIDTH = 3 * LAYERS };
 static int64_t offsets[LAYERS + 1];
 static int32_t ids[2 << LAYERS], travel[ITEMS * LAYERS];
 
-typedef enum { SOUND, TWO_PARENTS, GAP_IN_PATH } flaw;
+typedef enum { SOUND, UNEVEN, TWO_PARENTS, GAP_IN_PATH } flaw;
 
-/* A binary tree with its nodes in no order, shared leaves, some leaves one layer up, and some absent items. */
+/* A binary tree with its nodes in no order, shared leaves, some leaves one layer up or, if it is UNEVEN, any number,
+ * and some absent items. */
 static ts_tree_arrays draw_tree(int64_t layers, flaw kind)
 {
     ts_random random = ts_random_at(1, 0, (uint64_t)layers);
@@ -20,7 +21,10 @@ static ts_tree_arrays draw_tree(int64_t layers, flaw kind)
     for (int32_t i = 0; i < offsets[layers]; i++)
         ids[i] = 1 + i;
     for (int64_t row = 0; row < ITEMS; row++) {
-        const int64_t leaf = ts_random_below(&random, 1 << layers), depth = row % 97 == 5 ? 0 : layers - (row % 7 == 3);
+        const int64_t leaf = ts_random_below(&random, 1 << layers), depth = row % 97 == 5    ? 0
+                                                                            : row % 7 != 3   ? layers
+                                                                            : kind == UNEVEN ? row / 7 % layers
+                                                                                             : layers - 1;
         for (int layer = 0; layer < layers; layer++)
             travel[row * layers + layer] =
                 layer < depth ? (int32_t)(1 + offsets[layer] + (leaf >> (layers - 1 - layer)) * 37 % (2 << layer)) : 0;
@@ -64,13 +68,13 @@ static void sample(const ts_tree *tree, ts_isa isa, ts_positives positives, int3
     ts_buffer_free(&scratch);
 }
 
-TS_TEST(path_table, cut_paths_are_the_same_and_give_the_same_samples_as_whole_paths)
+TS_TEST(path_table, linked_paths_are_the_same_and_give_the_same_samples_as_whole_paths)
 {
     static int32_t rows[DRAWN], expected[3][DRAWN * WIDTH], drawn[3][DRAWN * WIDTH];
     static int64_t positions[DRAWN];
     for (int32_t i = 0; i < DRAWN; i++)
         positions[i] = rows[i] = ITEMS - 1 - 19 * i;
-    for (int layers = 11; layers <= LAYERS; layers += layers - 10) {
+    for (int layers = 4; layers <= LAYERS; layers += layers < 7 ? 1 : 3 + layers % 2) {
         for (flaw kind = SOUND; kind <= GAP_IN_PATH; kind++) {
             ts_tree_arrays arrays = draw_tree(layers, kind);
             ts_buffer flat_block = {0}, block = {0};
@@ -79,8 +83,8 @@ TS_TEST(path_table, cut_paths_are_the_same_and_give_the_same_samples_as_whole_pa
             arrays.whole_bytes = 1;
             TS_ASSERT_OK(ts_tree_pack(&block, &arrays, &error), error);
             const ts_tree flat = ts_tree_view(&flat_block), tree = ts_tree_view(&block);
-            CU_ASSERT_EQUAL(flat.paths.cut, 0);
-            CU_ASSERT_EQUAL(tree.paths.cut, kind == SOUND && layers > 11 ? layers - 8 : 0);
+            CU_ASSERT_EQUAL(flat.paths.links, 0);
+            CU_ASSERT_EQUAL(tree.paths.links, kind <= UNEVEN && layers < LAYERS ? (layers - 1) / TS_GENERATIONS : 0);
             CU_ASSERT_EQUAL(tree.fingerprint, flat.fingerprint);
             check_paths(&tree, rows);
             for (ts_isa isa = TS_PORTABLE; isa <= ts_isa_best(); isa++) {
