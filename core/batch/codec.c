@@ -2,6 +2,7 @@
 
 #include "core/base/isa.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
@@ -119,6 +120,8 @@ ts_status ts_codec_inflate(ts_codec codec, const void *packed, int64_t packed_si
     return TS_OK;
 }
 
+enum { SHORTEST_STORED = 4096 }; /* a shorter plane has too few bytes to judge it by */
+
 typedef struct {
     struct isal_zstream stream;
     _Alignas(TS_LINE) uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
@@ -127,32 +130,112 @@ typedef struct {
 
 ts_status ts_deflater_init(ts_deflater *deflater, int64_t size, int width, ts_error *error)
 {
-    /* What does not shrink is stored, in blocks of 64 KiB with a header of 5 bytes. */
-    *deflater = (ts_deflater){.size = size, .bound = size + size / 4096 + 1024, .width = width};
+    /* What does not shrink is stored, with a few bytes more for each plane and each 64 KiB. */
+    *deflater = (ts_deflater){.size = size, .bound = size + size / 256 + 1024, .width = width};
     return ts_buffer_resize(&deflater->work, (int64_t)sizeof(workspace) + size, 1, error);
 }
 
-int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
+/* Whether two of the bytes are less than half again as likely to be equal as random ones, which leaves a Huffman code
+ * under a tenth to gain. Looks at a sample. */
+static bool is_flat(const uint8_t *bytes, int64_t size)
 {
-    workspace *compressor = deflater->work.data;
-    struct isal_zstream *stream = &compressor->stream;
-    if (deflater->width > 1) {
-        shuffle(compressor->shuffled, chunk, deflater->size, deflater->width, false);
-        chunk = compressor->shuffled;
+    enum { STRIDE = 13 };
+    const int64_t sample = ts_min(size, 64 * TS_KIB) / STRIDE;
+    const int64_t too_many = sample * sample / 2 / 256 * 3 / 2;
+    int32_t counts[256] = {0};
+    int64_t equal_pairs = 0;
+    for (int64_t i = 0; i < sample && equal_pairs < too_many; i++)
+        equal_pairs += counts[bytes[i * STRIDE]]++;
+    return equal_pairs < too_many;
+}
+
+/* Whether one in 16 of the five-byte strings have occurred before. Those that start with a few chosen values stand for
+ * all, since a string and its repeats start alike. */
+static bool has_repeats(const uint8_t *bytes, int64_t size)
+{
+    enum { LENGTH = 5, CHOSEN = 4, SLOT_BITS = 10 };
+    uint64_t earlier[1 << SLOT_BITS] = {0};
+    const uint8_t *end = bytes + size - sizeof *earlier;
+    int64_t strings = 0;
+    int64_t repeats = 0;
+    for (int i = 0; i < CHOSEN; i++) {
+        const int value = 25 + 47 * i;
+        for (const uint8_t *at = bytes; (at = memchr(at, value, (size_t)(end - at))); at++, strings++) {
+            uint64_t string;
+            memcpy(&string, at, sizeof string);
+            string = be64toh(string) >> (64 - 8 * LENGTH);
+            uint64_t *slot = earlier + (string * 0x9e3779b97f4a7c15U >> (64 - SLOT_BITS));
+            repeats += *slot == string;
+            *slot = string;
+        }
     }
+    return 16 * repeats >= strings;
+}
+
+/* The low bytes of floats, hashes and scattered ids are noise, on which deflate is slowest and gains next to nothing.
+ */
+static bool is_noise(const uint8_t *plane, int64_t size)
+{
+    return size >= SHORTEST_STORED && is_flat(plane, size) && !has_repeats(plane, size);
+}
+
+static uint8_t *store_blocks(const uint8_t *from, int64_t size, bool last, uint8_t *to)
+{
+    for (int64_t done = 0, length; done < size; done += length) {
+        length = ts_min(size - done, UINT16_MAX);
+        const uint16_t lengths[] = {htole16((uint16_t)length), htole16((uint16_t)~length)};
+        *to = last && done + length == size;
+        to = mempcpy(mempcpy(to + 1, lengths, sizeof lengths), from + done, (size_t)length);
+    }
+    return to;
+}
+
+/* Ends on a whole byte, so that other blocks can follow. */
+static uint8_t *deflate_blocks(workspace *compressor, const uint8_t *from, int64_t size, bool last, uint8_t *to,
+                               const uint8_t *end)
+{
+    if (size == 0)
+        return to;
+    struct isal_zstream *stream = &compressor->stream;
     isal_deflate_stateless_init(stream);
     stream->level = TS_GZIP_LEVEL;
     stream->level_buf = compressor->tables;
     stream->level_buf_size = sizeof compressor->tables;
-    stream->gzip_flag = IGZIP_ZLIB;
-    stream->end_of_stream = true;
-    stream->next_in = (uint8_t *)chunk;
-    stream->avail_in = (uint32_t)deflater->size;
-    stream->next_out = packed;
-    stream->avail_out = (uint32_t)deflater->bound;
+    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
+    stream->end_of_stream = last;
+    stream->next_in = (uint8_t *)from;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = to;
+    stream->avail_out = (uint32_t)(end - to);
     isal_deflate_stateless(stream);
     ts_isa_clear_upper_halves();
-    return stream->total_out;
+    return stream->next_out;
+}
+
+int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
+{
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    workspace *compressor = deflater->work.data;
+    const int64_t size = deflater->size;
+    const uint8_t *bytes = chunk;
+    if (deflater->width > 1) {
+        shuffle(compressor->shuffled, chunk, size, deflater->width, false);
+        bytes = compressor->shuffled;
+    }
+    const uint8_t *end = (uint8_t *)packed + deflater->bound;
+    uint8_t *to = mempcpy(packed, zlib_header, sizeof zlib_header);
+    int64_t done = 0;
+    for (int64_t at = 0, plane = size / deflater->width; at < size; at += plane) {
+        if (!is_noise(bytes + at, plane))
+            continue;
+        to = deflate_blocks(compressor, bytes + done, at - done, false, to, end);
+        done = at + plane;
+        to = store_blocks(bytes + at, plane, done == size, to);
+    }
+    to = deflate_blocks(compressor, bytes + done, size - done, true, to, end);
+    const uint32_t checksum = htobe32(isal_adler32(1, bytes, (uint64_t)size));
+    ts_isa_clear_upper_halves();
+    return (uint8_t *)mempcpy(to, &checksum, sizeof checksum) - (uint8_t *)packed;
 }
 
 void ts_deflater_free(ts_deflater *deflater)

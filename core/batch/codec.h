@@ -23,7 +23,8 @@ int64_t ts_zstd_size(const void *packed, int64_t packed_size);
 ts_status ts_codec_inflate(ts_codec codec, const void *packed, int64_t packed_size, void *chunk, int64_t size,
                            void *scratch, ts_error *error);
 
-/* Shuffles and gzips chunks of one size. Starts zeroed. */
+/* Shuffles and gzips chunks of one size. Shuffling makes a plane of each byte of the elements, and a plane that looks
+ * like noise is stored as it is, in the same zlib stream. Starts zeroed. */
 typedef struct {
     ts_buffer work;
     int64_t size;  /* of a chunk */

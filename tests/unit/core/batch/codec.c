@@ -4,6 +4,7 @@
 #include "core/algo/random.h"
 
 #include <lzf.h>
+#include <stdlib.h>
 #include <zlib.h>
 
 enum { ELEMENTS = 301, WIDEST = 16, MOST = ELEMENTS * WIDEST };
@@ -77,6 +78,50 @@ TS_TEST(codec, noise_stays_within_the_bound)
         CU_ASSERT(packed_size <= deflater.bound);
         CU_ASSERT(ts_decompress(TS_GZIP, packed, packed_size, back, SIZE) == size);
         CU_ASSERT(memcmp(back, noise, (size_t)size) == 0);
+        ts_deflater_free(&deflater);
+    }
+}
+
+enum { NOISE, ZEROS, ONES, SIX_BITS, REPEATED_NOISE, COUNTER, KINDS };
+
+static void fill_plane(uint8_t *plane, int64_t length, int64_t kind, ts_random *random)
+{
+    for (int64_t i = 0; i < length; i++) {
+        const uint8_t noise = (uint8_t)ts_random_bits(random);
+        const uint8_t of_kind[] = {noise, 0, 255, noise % 64, i < 1500 ? noise : plane[i - 1500], (uint8_t)i};
+        plane[i] = of_kind[kind];
+    }
+}
+
+TS_TEST(codec, planes_of_noise_are_stored_and_all_others_shrink)
+{
+    const int64_t lengths[] = {4096, 5001, 16384, 65535, 65536, 140000};
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        ts_random random = ts_random_at(seed, 0, 0);
+        const int width = 1 + (int)ts_random_below(&random, 8);
+        const int64_t length = lengths[seed % 6];
+        const int64_t size = width * length;
+        ts_deflater deflater;
+        ts_error error;
+        TS_ASSERT_OK(ts_deflater_init(&deflater, size, width, &error), error);
+        uint8_t *planes = malloc((size_t)(2 * size + deflater.bound));
+        uint8_t *chunk = planes + size;
+        uint8_t *packed = chunk + size;
+        int64_t kinds[8];
+        for (int byte = 0; byte < width; byte++) {
+            kinds[byte] = ts_random_below(&random, 3) ? ts_random_below(&random, KINDS) : NOISE;
+            fill_plane(planes + byte * length, length, kinds[byte], &random);
+            for (int64_t i = 0; i < length; i++)
+                chunk[i * width + byte] = planes[byte * length + i];
+        }
+        const int64_t packed_size = ts_deflate(&deflater, chunk, packed);
+        uLongf inflated = (uLongf)size;
+        CU_ASSERT(uncompress(chunk, &inflated, packed, (uLong)packed_size) == Z_OK && inflated == (uLongf)size);
+        CU_ASSERT(memcmp(chunk, planes, (size_t)size) == 0 && packed_size <= deflater.bound);
+        for (int byte = 0; byte < width; byte++)
+            CU_ASSERT_EQUAL(memmem(packed, (size_t)packed_size, planes + byte * length, 4096) != NULL,
+                            kinds[byte] == NOISE);
+        free(planes);
         ts_deflater_free(&deflater);
     }
 }
