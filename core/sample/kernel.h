@@ -33,7 +33,6 @@ typedef struct {
 
     /* Walking back grows with the square of the negatives. From this many, the other methods are cheaper. */
     uint32_t check_from, one_by_one_from;
-    uint32_t scan_below; /* so does scanning the cuts, which a search tree replaces from this many */
 } ts_sample_kernel;
 
 extern const ts_sample_kernel ts_sample_portable, ts_sample_avx2, ts_sample_avx512;

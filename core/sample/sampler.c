@@ -32,10 +32,10 @@ int64_t ts_sampling_width(const ts_sampling *sampling, int layers)
 static ts_draw_method method_for(const ts_sampler *sampler, int64_t negatives, int64_t size)
 {
     const ts_sample_kernel *kernel = kernels[sampler->isa];
-    if (sampler->cumulative)
-        return negatives < kernel->scan_below ? TS_SCAN_CUTS : TS_ONE_BY_ONE;
     if (negatives >= TS_TILE)
         return TS_ONE_BY_ONE;
+    if (sampler->cumulative)
+        return TS_SCAN_CUTS;
     if (negatives >= kernel->check_from && 4 * negatives * negatives < size) /* under one row in eight is drawn again */
         return TS_CHECK_AFTER;
     return negatives < kernel->one_by_one_from ? TS_WALK_BACK : TS_ONE_BY_ONE;

@@ -91,5 +91,5 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes,     draw_weighted_in_lanes, pick_single,
-                                         .scan_below = 128, .check_from = 32,       .one_by_one_from = 160};
+const ts_sample_kernel ts_sample_avx2 = {draw_in_lanes, draw_weighted_in_lanes, pick_single, .check_from = 32,
+                                         .one_by_one_from = 160};

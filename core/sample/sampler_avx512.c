@@ -103,5 +103,5 @@ static inline void store_first(uint32_t *to, lanes a, uint32_t count)
 
 #include "core/sample/lanes.h"
 
-const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes,         draw_weighted_in_lanes, pick_single,
-                                           .scan_below = TS_TILE, .check_from = 40,       .one_by_one_from = TS_TILE};
+const ts_sample_kernel ts_sample_avx512 = {draw_in_lanes, draw_weighted_in_lanes, pick_single, .check_from = 40,
+                                           .one_by_one_from = TS_TILE};

@@ -13,7 +13,7 @@ typedef struct {
 } ts_distribution;
 
 enum { TS_WINDOW = 8 };             /* starts that a kernel compares at once */
-enum { TS_CACHED_NODES = 1 << 11 }; /* a layer of up to this many needs no prefetching */
+enum { TS_CACHED_NODES = 1 << 14 }; /* a layer of up to this many needs no prefetching */
 
 /* Packs the running sums of a tree's weights into a buffer without pointers. */
 ts_status ts_weighted_pack(ts_buffer *cumulative, const ts_tree *tree, ts_error *error);
