@@ -38,6 +38,11 @@ endif()
 
 # Each bench/NAME.c is a program, bench_NAME, that times a kernel in memory.
 file(GLOB benchmarks CONFIGURE_DEPENDS bench/*.c)
+file(GLOB avx2_benchmarks bench/*_avx2.c)
+set_source_files_properties(${avx2_benchmarks} PROPERTIES COMPILE_OPTIONS "${TREESLICE_AVX2_FLAGS}")
+if(NOT TREESLICE_X86)
+  list(REMOVE_ITEM benchmarks ${avx2_benchmarks})
+endif()
 foreach(source IN LISTS benchmarks)
   get_filename_component(name "${source}" NAME_WE)
   add_executable(bench_${name} "${source}")

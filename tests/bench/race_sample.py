@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -21,15 +22,29 @@ BATCH_SLOTS = 1 << 17  # of one call, on either side
 TYPES = {"out": np.int32, "labels": np.uint8, "mask": np.uint8}
 
 
-def check_spread(places: Any, weights: Any) -> None:
-    """Refuses one column's draws from a layer unless they are as varied, and fall where, the weights say."""
-    count, shares = len(places), weights / weights.sum()
-    distinct = -np.expm1(count * np.log1p(-shares)).sum()
-    assert len(np.unique(places)) > 0.6 * distinct, "the negatives repeat from row to row"
-    quarters = np.arange(4) * len(shares) // 4
-    expected = count * np.add.reduceat(shares, quarters)
-    found = np.histogram(places, [*quarters, len(shares)])[0]
-    assert (abs(found - expected) < 6 * np.sqrt(expected) + 0.02 * count).all(), "the negatives are not spread evenly"
+def is_uniform(values: Any) -> bool:
+    """The Kolmogorov-Smirnov test on 0..1, at a level that right answers fail once in 10^10 times."""
+    count = len(values)
+    return bool(abs(np.sort(values) - (np.arange(count) + 0.5) / count).max() < 3.5 / np.sqrt(count))
+
+
+def check_spread(places: Any, weights: Any, *, distinct: bool) -> None:
+    """Refuses a layer's negatives unless each column is as varied, and falls where, the weights say.
+
+    The first column holds the positives. A random point in a negative's share of the weight that was left to draw from
+    is uniform on 0..1, and independent of the column before.
+    """
+    shares, random = weights / weights.sum(), np.random.default_rng(0)
+    expected = -np.expm1(len(places) * np.log1p(-shares)).sum() if len(weights) >= 64 else 0
+    lengths, starts, previous = shares[places], (np.cumsum(shares) - shares)[places], 0
+    for j in range(1, places.shape[1]):
+        assert len(np.unique(places[:, j])) > 0.6 * expected, "the negatives repeat from row to row"
+        taken = slice(j if distinct else 1)
+        before = (lengths[:, taken] * (places[:, taken] < places[:, j, None])).sum(axis=1)
+        points = (starts[:, j] - before + lengths[:, j] * random.random(len(places))) / (1 - lengths[:, taken].sum(1))
+        assert is_uniform(points), "the negatives are not spread as the weights say"
+        assert is_uniform((points - previous) % 1), "a negative follows from the one before"
+        previous = points
 
 
 @dataclass(frozen=True)
@@ -63,9 +78,8 @@ class Case:
         assert (ids[places] == slots).all(), "a node is not in its layer"
         assert (places[:, 1:] != places[:, :1]).all(), "a negative is the positive"
         assert not self.distinct or np.diff(np.sort(places)).all(), "a negative repeats within a row"
-        if len(ids) >= 64:  # so that leaving out the positive matters little; each weighted draw shifts the next
-            for column in places.T[1 : 2 if self.weighted else None : max(1, places.shape[1] // 8)]:
-                check_spread(column, weights)
+        assert weights[places[:, 1:]].all(), "a negative has no weight"
+        check_spread(places, weights, distinct=self.distinct)
 
     def check(self, out: Any, labels: Any, mask: Any) -> int:
         """The streams differ, so each side's negatives are checked, and everything else is compared."""
@@ -245,6 +259,21 @@ def instruction_sets() -> list[str]:
     return [name for name, flag in (("avx512", "avx512vl"), ("avx2", "avx2")) if flag in flags] + ["portable"]
 
 
+def floor_of(case: Case, count: int) -> Kernel:
+    rows = count // case.batch * case.batch
+    return Kernel(
+        "sample_floor_avx2",
+        [rows, case.counts, case.batch],
+        summary=itemgetter("wrong"),
+        name="only its Philox words and stores",
+        amount=rows * case.width,
+    )
+
+
+def only_reads(ours: Kernel) -> Kernel:
+    return replace(ours, name="only a read for each slot", env={**ours.env, "READS_ONLY": "1"})
+
+
 def race_kernels(bench: Bench, work: str, case: Case, *, published: bool) -> float:
     """Returns the best instruction set's time for a slot."""
     ours, names = kernel(bench, case), instruction_sets()
@@ -255,13 +284,18 @@ def race_kernels(bench: Bench, work: str, case: Case, *, published: bool) -> flo
         Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width),
     ]
     sides = [replace(ours, name=f"treeslice, {name}", env={"TREESLICE_ISA": name}) for name in names]
-    measured = bench.measure([*sides, *peers])
+    floors = [floor_of(case, 10 * count)] if "avx2" in names else []
+    results = bench.measure([*sides, *peers, *floors])
+    measured = results[: len(sides) + len(peers)]
     assert len({summary for timing, summary in measured if not timing.missing}) == 1, f"{work}: the sides disagree"
     *timings, numpy, paddle = (timing for timing, _ in measured)
     for name, timing in zip(names, timings, strict=True):
         shown = published and name == names[0]
         bench.add(Row(f"{work}, {name}", timing, numpy, AtLeast(20) if name == "avx2" else None, "slot", shown))
         bench.add(Row(f"{work}, {name}", timing, paddle, AtLeast(5 if name == "portable" else 50), "slot", shown))
+    for floor, wrong in results[len(measured) :]:
+        assert not wrong, f"{work}: the floor's words are not the stream's"
+        bench.add(Row(f"{work}, the most that AVX2 could gain", floor, numpy, None, "slot"))
     return timings[0].median / timings[0].amount
 
 
@@ -280,17 +314,19 @@ def race_cliffs(bench: Bench, items: int, best_case: Case) -> None:
     treeslice("generate", "tree", "--items", 4096, "-o", "small.h5")
     write_uneven_tree()
     cases = {
-        "scattered ids": fitted("scattered.h5", XDL),
+        "scattered ids, 6 negatives": fitted("scattered.h5", [6] * 22),
+        "scattered ids, XDL's negatives": fitted("scattered.h5", XDL),
         "uneven depth": fitted("uneven.h5", XDL),
         "nearly whole layers drawn": fitted("small.h5", [2**layer * 31 // 32 for layer in range(1, 13)]),
     }
     best = replace(kernel(bench, best_case, "best-items.h5"), name="its best case")
     for name, case in cases.items():
         work, ours = f"Sampler kernel, {name}", kernel(bench, case)
-        (timing, _), (best_timing, _) = bench.measure([ours, best])
+        sides = [ours, best, only_reads(ours)] if case.tree == "scattered.h5" else [ours, best]
+        timing, best_timing, *reads = (timing for timing, _ in bench.measure(sides))
         bench.add(Row(work, timing, best_timing, Within(3), "slot"))
-        if name == "scattered ids":
-            bench.race(work, ours, [replace(ours, name="only its look-ups", env={"LOOK_UPS_ONLY": "1"})], unit="slot")
+        for reads_timing in reads:
+            bench.add(Row(work, timing, reads_timing, None, "slot"))
 
 
 def race_weighted(bench: Bench, items: int) -> None:
@@ -299,7 +335,9 @@ def race_weighted(bench: Bench, items: int) -> None:
         treeslice("generate", "tree", "--items", items, "--skew", 1, "-o", "skewed.h5")
         case = fitted("skewed.h5", [6] * 22)
         uniform = replace(kernel(bench, case, "uniform-items.h5"), name="uniform draws")
-        bench.race(work, kernel(bench, replace(case, weighted=True)), [uniform], Within(4), unit="slot")
+        ours = kernel(bench, replace(case, weighted=True))
+        bench.race(work, ours, [uniform], Within(4), unit="slot")
+        bench.race(work, ours, [only_reads(ours)], unit="slot")
 
 
 def race_files(bench: Bench, case: Case, count: int, *, with_peers: bool) -> None:
