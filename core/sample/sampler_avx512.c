@@ -47,15 +47,6 @@ static inline pairs skip_length(pairs a, pairs start, pairs by)
 
 static inline uint64_t count_up_to(const uint64_t *starts, uint64_t point)
 {
-#ifdef W4
-    return __builtin_popcountll(_mm256_cmpge_epu64_mask(_mm256_set1_epi64x(point), _mm256_loadu_si256(starts)));
-#endif
-#ifdef BIN
-    uint64_t last = 0;
-    for (uint64_t half = BIN; half > 0; half /= 2)
-        last = starts[last + half] <= point ? last + half : last;
-    return last + 1;
-#endif
     return (uint64_t)__builtin_popcountll(
         _mm512_cmpge_epu64_mask((__m512i)((pairs){0} + point), _mm512_loadu_si512(starts)));
 }
