@@ -36,7 +36,7 @@ from typing import Any
 import h5py
 import numpy as np
 from results import AtLeast, AtMost, Figure, Row, Target, Timing, Within
-from sides import Kernel, MissingPeer, Peer, Program, Side, Work, treeslice
+from sides import Kernel, MissingPeer, Peer, Program, Side, Work, remove, treeslice
 
 __all__ = [
     "AtLeast",
@@ -66,14 +66,16 @@ def digest(*arrays: Any) -> int:
     return crc
 
 
-def warm_memory(side: Side, peak_bytes: int) -> None:
-    """Touches and frees as much memory as the side's last run needed, its output's pages included.
+def make_room(side: Side, peak_bytes: int) -> None:
+    """Removes the side's last output, and then touches and frees as much memory as that run needed, output included.
 
     A virtual machine may hand free pages back to its host, and the next run to touch them would pay several times over.
     """
     output = getattr(side, "output", None)
     files = [path for path in (Path(output), *Path(output).glob("*")) if path.is_file()] if output else []
     size = peak_bytes * (getattr(side, "ranks", None) or 1) + sum(path.stat().st_size for path in files)
+    if output:
+        remove(output)
     with mmap.mmap(-1, size + mmap.PAGESIZE, flags=mmap.MAP_PRIVATE) as block:
         block.madvise(mmap.MADV_HUGEPAGE)
         np.frombuffer(block, np.uint8)[:: mmap.PAGESIZE] = 1
@@ -118,7 +120,7 @@ class Bench:
                     timings[index].missing = str(reason)
             for _ in range(min(repeats, 3) if self.quick else repeats):
                 for index, runner in runners.items():
-                    warm_memory(sides[index], timings[index].peak_bytes)
+                    make_room(sides[index], timings[index].peak_bytes)
                     seconds, peak_bytes = runner.run()
                     timings[index].seconds.append(seconds)
                     timings[index].peak_bytes = max(timings[index].peak_bytes, peak_bytes)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sides import Peer, remove, sync
+from sides import Peer, sync
 
 SPIN_SECONDS = 0.25  # OpenMP runtimes keep idle threads spinning for up to 0.2 s, which would slow the next side
 
@@ -40,8 +40,6 @@ def answers(incoming: Iterator[Any]) -> Iterator[object]:
             yield peer.summary(peer.output or result)
             continue
         result = None
-        if peer.output:
-            remove(peer.output)
         started = time.perf_counter()
         result = work()
         if peer.output:

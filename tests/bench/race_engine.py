@@ -8,8 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import h5py
-from harness import AtLeast, AtMost, Bench, Program, Within, treeslice, warm_memory
-from sides import remove
+from harness import AtLeast, AtMost, Bench, Program, Within, make_room, treeslice
 
 ITEMS = 1 << 16
 SAMPLE = ["sample", "items.h5", "--tree", "tree.h5", "--negatives", 6]
@@ -89,8 +88,7 @@ def costs_per_byte(bench: Bench, name: str, arguments: Sequence[object], steps: 
         return
     runs = []
     for _ in range(3):
-        warm_memory(Program(arguments, summary=checksums), 0)
-        remove("ours.h5")
+        make_room(Program(arguments, summary=checksums), 0)
         runs.append(json.loads(treeslice(*arguments, "--threads", 1, "--json", "-o", "ours.h5")))
     size = sum(dataset["bytes"] for dataset in runs[0]["datasets"])
     for step in steps:

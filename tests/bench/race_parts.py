@@ -25,7 +25,8 @@ def two_ranks_against_one(bench: Bench, arguments: Sequence[object], *inputs: Se
     for making in inputs:
         treeslice(*making)
     two = Program([*arguments, "--parts", 2], ranks=2, output="two", after_init=True, summary=manifest)
-    bench.race(work, two, [replace(two, ranks=1, name="one rank", output="one")], AtLeast(1.7), published=True)
+    one = replace(two, ranks=1, name="one rank", output="one")
+    bench.race(work, two, [one], AtLeast(1.7), repeats=11, published=True)
 
 
 def races(bench: Bench) -> None:

@@ -86,8 +86,6 @@ class Program:
         report: dict[str, Any] = {}
 
         def run() -> tuple[float, int]:
-            if self.output:
-                remove(self.output)
             printed, seconds, peak_bytes = execute(words, env)
             report.update(json.loads(printed))
             return report["seconds"]["total"] if self.after_init else seconds, peak_bytes
