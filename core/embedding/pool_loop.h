@@ -174,11 +174,11 @@ SPECIALISED bool sum_in_cache(const source *from, ts_span bag, float *out, loop_
     return true;
 }
 
-/* Floats from a small table are summed fastest in several passes over the bag, with all registers full. A large table's
- * rows must be read from end to end, and every pass over codes would load their scale again. */
+/* A small table's rows are summed fastest in several passes over the bag, with all registers full. A large table's must
+ * be read from end to end, and with narrow codes, converting the scale in every pass would cost what the passes gain. */
 SPECIALISED bool takes_passes(loop_variant variant)
 {
-    return !variant.large && !ts_table_is_fused(variant.bits);
+    return !variant.large && variant.bits >= 8;
 }
 
 SPECIALISED bool sum_bag(const source *from, ts_span bag, float *out, loop_variant variant)
