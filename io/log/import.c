@@ -3,8 +3,6 @@
 #include "io/array/ids.h"
 #include "io/fs/scratch.h"
 
-#include <malloc.h>
-
 /* What sorting a row takes, and a share for the lists of its run's users and items. */
 enum { BYTES_PER_ROW = 72 };
 
@@ -40,9 +38,6 @@ static ts_status spill_rows(void *context, ts_error *error)
 
 void ts_import_begin(ts_import *import, ts_inputs *inputs, int64_t memory)
 {
-    /* By default glibc keeps freed blocks of up to 32 MiB, and those of many runs would add up to more than `memory`. */
-    mallopt(M_MMAP_THRESHOLD, (int)(8 * TS_MIB));
-    mallopt(M_TRIM_THRESHOLD, (int)(16 * TS_MIB));
     import->unsorted.inputs = import->runs.spill.inputs = inputs;
     import->runs.room = memory / 2;
     import->log.most_rows = ts_max(memory / BYTES_PER_ROW, 1);

@@ -2,38 +2,14 @@
 
 #include "core/algo/id_map.h"
 #include "core/base/parallel.h"
-#include "core/events/splitters.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-
-/* A cut in one run. */
-typedef struct {
-    int64_t user;     /* the first that is not wholly before the cut */
-    int64_t event;    /* the first behind it */
-    int64_t user_end; /* where the events of the cut's own user end, of which the run may have none */
-} place;
-
-static place *place_of(const ts_merge *merge, int64_t cut, int64_t run)
-{
-    return (place *)merge->places.data + cut * merge->runs->count + run;
-}
-
-/* Fills two buffers with the ids of some of a run's users, and the bounds of their events. */
-static ts_status read_users(const ts_runs *runs, int64_t run, ts_span users, ts_buffer *ids, ts_buffer *offsets,
-                            ts_error *error)
-{
-    ids->size = offsets->size = 0;
-    if (ts_runs_read(runs, run, TS_RUN_USERS, users, TS_INT64, ids, error))
-        return TS_FAILED;
-    return ts_runs_read(runs, run, TS_RUN_OFFSETS, (ts_span){users.first, users.count + 1}, TS_INT64, offsets, error);
-}
 
 static ts_status add_users(ts_merge *merge, int64_t run, ts_error *error)
 {
     ts_id_list own = {ts_runs_at(merge->runs, run)->header.users};
-    ts_status status = read_users(merge->runs, run, (ts_span){0, own.count}, &own.ids, &own.counts, error);
+    ts_status status = ts_runs_read_users(merge->runs, run, (ts_span){0, own.count}, &own.ids, &own.counts, error);
     int64_t *counts = own.counts.data;
     for (int64_t i = 0; i < own.count && status == TS_OK; i++)
         counts[i] = counts[i + 1] - counts[i];
@@ -73,115 +49,10 @@ ts_status ts_merge_keep_users(ts_merge *merge, int64_t fewest, int64_t most, ts_
     return TS_OK;
 }
 
-/* Appends times in the merge's unit. */
-static ts_status read_times(const ts_merge *merge, int64_t run, ts_span events, ts_buffer *to, ts_error *error)
+ts_status ts_merge_cut_runs(ts_merge *merge, const ts_cut *cuts, int64_t batches, ts_reducer ranks, ts_error *error)
 {
-    const ts_sorted_run *from = ts_runs_at(merge->runs, run);
-    if (!from->header.timed)
-        return TS_OK;
-    if (ts_runs_read(merge->runs, run, TS_RUN_TIMES, events, TS_INT64, to, error))
-        return TS_FAILED;
-    const int64_t ratio = ts_time_ratio(from->header.unit, merge->unit);
-    int64_t *times = (int64_t *)((char *)to->data + to->size) - events.count;
-    for (int64_t i = 0; ratio > 1 && i < events.count; i++)
-        if (__builtin_mul_overflow(times[i], ratio, &times[i]))
-            return ts_fail(error, "a time is too far from 1970 to be stored in %s", ts_time_unit_name(merge->unit));
-    return TS_OK;
-}
-
-/* Puts each cut at the start of its user. */
-static ts_status find_users(ts_merge *merge, int64_t run, const ts_merge_cut *cuts, ts_error *error)
-{
-    const ts_run_header *header = &ts_runs_at(merge->runs, run)->header;
-    ts_buffer id_list = {0}, offset_list = {0};
-    const ts_status status = read_users(merge->runs, run, (ts_span){0, header->users}, &id_list, &offset_list, error);
-    const int64_t *ids = id_list.data, *offsets = offset_list.data;
-    for (int64_t cut = 0; cut < merge->batches && status == TS_OK; cut++) {
-        const int64_t user = ts_lower_bound(ids, header->users, cuts[cut].user);
-        const bool has_user = user < header->users && ids[user] == cuts[cut].user;
-        *place_of(merge, cut, run) = (place){user, offsets[user], offsets[user + has_user]};
-    }
-    *place_of(merge, merge->batches, run) = (place){header->users, header->events, header->events};
-    ts_buffer_free(&id_list);
-    ts_buffer_free(&offset_list);
-    return status;
-}
-
-/* Cuts that are moved into their users together. No two have the same user. */
-typedef struct {
-    int64_t first;
-    int count;
-    int64_t wanted[TS_MERGES_AT_ONCE]; /* events that each is yet to pass */
-    ts_buffer lists;                   /* [count, runs] of ts_integers: the times of the events that it might */
-    ts_buffer times;
-} cut_group;
-
-/* A run has about a batch's worth of those times, which is what one cut may need by itself. */
-static void choose_group(cut_group *group, const ts_merge_cut *cuts, int64_t batches)
-{
-    enum { MOST_EVENTS = 1 << 16 };
-    group->first += group->count;
-    group->count = 0;
-    for (int64_t cut = group->first, events = 0;
-         cut < batches && group->count < TS_MERGES_AT_ONCE && events < MOST_EVENTS; cut++) {
-        const bool same_user = cuts[cut].user == cuts[cut - 1].user;
-        if (same_user && group->count > 0)
-            return;
-        events += group->wanted[group->count++] = cuts[cut].skipped - (same_user ? cuts[cut - 1].skipped : 0);
-    }
-}
-
-/* Events without times all tie, and so keep the order of the ranks and runs. */
-static ts_status read_candidates(const ts_merge *merge, cut_group *group, ts_error *error)
-{
-    const int64_t runs = merge->runs->count, count = group->count * runs;
-    if (ts_buffer_resize(&group->lists, count, sizeof(ts_integers), error))
-        return TS_FAILED;
-    ts_integers *lists = group->lists.data;
-    const place *places = place_of(merge, group->first, 0);
-    int64_t total = 0;
-    group->times.size = 0;
-    for (int64_t i = 0; i < count; total += lists[i++].count) {
-        lists[i] = (ts_integers){NULL, ts_min(group->wanted[i / runs], places[i].user_end - places[i].event), 8};
-        if (read_times(merge, i % runs, (ts_span){places[i].event, lists[i].count}, &group->times, error))
-            return TS_FAILED;
-    }
-    if (ts_buffer_resize(&group->times, total, sizeof(int64_t), error))
-        return TS_FAILED;
-    if (!merge->timed)
-        memset(group->times.data, 0, (size_t)group->times.size);
-    for (int64_t i = 0, first = 0; i < count; first += lists[i++].count)
-        lists[i].data = (const int64_t *)group->times.data + first;
-    return TS_OK;
-}
-
-ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_reducer ranks,
-                            ts_error *error)
-{
-    const int64_t runs = merge->runs->count;
-    merge->batches = batches;
-    bool failed = ts_buffer_resize(&merge->places, ts_size_multiply(batches + 1, runs), sizeof(place), error);
-    for (int64_t run = 0; run < runs && !failed; run++)
-        failed = find_users(merge, run, cuts, error);
-    cut_group group = {.first = 1};
-    for (choose_group(&group, cuts, batches); group.count > 0; choose_group(&group, cuts, batches)) {
-        if (!failed && cuts[group.first].user == cuts[group.first - 1].user)
-            memcpy(place_of(merge, group.first, 0), place_of(merge, group.first - 1, 0), (size_t)runs * sizeof(place));
-        failed = failed || read_candidates(merge, &group, error);
-        ts_integers *lists = group.lists.data;
-        ts_keep_earliest(lists, group.count, failed ? 0 : runs, group.wanted, ranks);
-        for (int64_t i = 0; i < group.count * runs && !failed; i++)
-            place_of(merge, group.first, 0)[i].event += lists[i].count;
-    }
-    ts_buffer_free(&group.lists);
-    ts_buffer_free(&group.times);
-    return failed ? TS_FAILED : TS_OK;
-}
-
-static ts_span events_of(const ts_merge *merge, int64_t batch, int64_t run)
-{
-    const int64_t first = place_of(merge, batch, run)->event;
-    return (ts_span){first, place_of(merge, batch + 1, run)->event - first};
+    merge->cuts = (ts_cuts){merge->runs, merge->unit, merge->timed, batches};
+    return ts_cuts_find(&merge->cuts, cuts, ranks, error);
 }
 
 typedef struct {
@@ -192,11 +63,13 @@ typedef struct {
 static ts_status list_pieces(const ts_merge *merge, int64_t batch, int64_t run, int64_t before, user_buffers *buffers,
                              ts_buffer *pieces, ts_error *error)
 {
-    const ts_span events = events_of(merge, batch, run);
-    const int64_t first = place_of(merge, batch, run)->user, listed = pieces->size / (int64_t)sizeof(ts_piece);
+    const ts_span events = ts_cuts_events(&merge->cuts, batch, run);
+    const int64_t first = ts_cuts_place(&merge->cuts, batch, run)->user,
+                  listed = pieces->size / (int64_t)sizeof(ts_piece);
     const int64_t count =
-        ts_min(place_of(merge, batch + 1, run)->user + 1, ts_runs_at(merge->runs, run)->header.users) - first;
-    if (read_users(merge->runs, run, (ts_span){first, count}, &buffers->ids, &buffers->offsets, error) ||
+        ts_min(ts_cuts_place(&merge->cuts, batch + 1, run)->user + 1, ts_runs_at(merge->runs, run)->header.users) -
+        first;
+    if (ts_runs_read_users(merge->runs, run, (ts_span){first, count}, &buffers->ids, &buffers->offsets, error) ||
         ts_buffer_resize(pieces, listed + count, sizeof(ts_piece), error))
         return TS_FAILED;
     const int64_t *ids = buffers->ids.data, *offsets = buffers->offsets.data, *kept = merge->user_ids.data;
@@ -223,11 +96,11 @@ ts_status ts_merge_read(const ts_merge *merge, int64_t batch, ts_pieces *to, ts_
     int64_t total = 0;
     bool failed = false;
     for (int64_t run = 0; run < merge->runs->count && !failed; run++) {
-        const ts_span events = events_of(merge, batch, run);
+        const ts_span events = ts_cuts_events(&merge->cuts, batch, run);
         failed = events.count > 0 && (list_pieces(merge, batch, run, total, &buffers, &to->pieces, error) ||
                                       ts_runs_read(merge->runs, run, TS_RUN_VALUES, events,
                                                    ts_type_signed(merge->width), &to->values, error) ||
-                                      read_times(merge, run, events, &to->times, error));
+                                      ts_runs_read_times(merge->runs, run, events, merge->unit, &to->times, error));
         total += events.count;
     }
     const ts_share share = {to->pieces.size / (int64_t)sizeof(ts_piece), total};
@@ -276,14 +149,14 @@ static ts_status survey_run(const survey *job, int64_t batch, int64_t run, surve
 {
     const ts_merge *merge = job->merge;
     const ts_array *earlier = ts_runs_at(merge->runs, run)->column[TS_RUN_TIMES].array;
-    const ts_span events = events_of(merge, batch, run);
+    const ts_span events = ts_cuts_events(&merge->cuts, batch, run);
     const bool drops = merge->drops_users;
     ts_pieces *read = &buffers->read;
     read->pieces.size = read->values.size = read->times.size = 0;
     if (events.count == 0 || (!drops && !earlier))
         return TS_OK;
     if (list_pieces(merge, batch, run, 0, &buffers->users, &read->pieces, error) ||
-        read_times(merge, run, events, &read->times, error) ||
+        ts_runs_read_times(merge->runs, run, events, merge->unit, &read->times, error) ||
         (drops && ts_runs_read(merge->runs, run, TS_RUN_VALUES, events, TS_INT64, &read->values, error)))
         return TS_FAILED;
     const ts_piece *pieces = read->pieces.data;
@@ -326,15 +199,15 @@ ts_status ts_merge_survey(ts_merge *merge, ts_error *error)
     const bool drops = merge->drops_users;
     ts_buffer slots = {0};
     int64_t repeat;
-    survey job = {merge, .ranges = ts_allocate(merge->batches, sizeof(ts_pair), error)};
+    survey job = {merge, .ranges = ts_allocate(merge->cuts.batches, sizeof(ts_pair), error)};
     const bool failed =
         !job.ranges ||
         (drops && items->count > 0 &&
          ts_id_map_build(&job.items, (ts_integers){items->ids.data, items->count, 8}, &slots, &repeat, error)) ||
-        ts_parallel_try(merge->batches, 1, survey_batch, &job, error);
+        ts_parallel_try(merge->cuts.batches, 1, survey_batch, &job, error);
     merge->first_time = INT64_MAX;
     merge->last_time = INT64_MIN;
-    for (int64_t batch = 0; batch < merge->batches && !failed; batch++)
+    for (int64_t batch = 0; batch < merge->cuts.batches && !failed; batch++)
         include_times(merge, job.ranges[batch].key, job.ranges[batch].value);
     for (int64_t run = 0; run < merge->runs->count && !drops; run++) {
         const ts_sorted_run *own = ts_runs_at(merge->runs, run);
@@ -353,5 +226,5 @@ void ts_merge_free(ts_merge *merge)
     ts_buffer_free(&merge->user_ids);
     ts_buffer_free(&merge->offsets);
     ts_buffer_free(&merge->item_numbers);
-    ts_buffer_free(&merge->places);
+    ts_buffer_free(&merge->cuts.places);
 }

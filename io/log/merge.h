@@ -1,15 +1,8 @@
-/* The merge of all ranks' sorted runs, cut into batches of which each rank can read its share in any order. A cut is a
- * place in the merged events, so it does not depend on how the rows fell into ranks and runs. */
+/* The merge of all ranks' sorted runs, cut into batches of which each rank can read its share in any order. */
 #pragma once
 
-#include "core/base/reduce.h"
 #include "core/events/merge.h"
-#include "io/log/runs.h"
-
-/* Where a batch starts: `skipped` events into those of a user. */
-typedef struct {
-    int64_t user, skipped;
-} ts_merge_cut;
+#include "io/log/cuts.h"
 
 /* Starts zeroed. */
 typedef struct {
@@ -28,8 +21,7 @@ typedef struct {
     bool renumbers_users;
     ts_buffer item_numbers;
 
-    int64_t batches;
-    ts_buffer places; /* of each cut in each run */
+    ts_cuts cuts;
 } ts_merge;
 
 /* Lists the users of a rank's runs. */
@@ -38,9 +30,8 @@ ts_status ts_merge_open(ts_merge *merge, ts_runs *runs, ts_error *error);
 /* Given all ranks' users, keeps those with `fewest` to `most` events. */
 ts_status ts_merge_keep_users(ts_merge *merge, int64_t fewest, int64_t most, ts_error *error);
 
-/* Finds the cuts in each run. They rise, from the first event of all. Collective, even on a rank that fails. */
-ts_status ts_merge_cut_runs(ts_merge *merge, const ts_merge_cut *cuts, int64_t batches, ts_reducer ranks,
-                            ts_error *error);
+/* As ts_cuts_find. */
+ts_status ts_merge_cut_runs(ts_merge *merge, const ts_cut *cuts, int64_t batches, ts_reducer ranks, ts_error *error);
 
 /* Then, on all threads of a rank: finds its first and last time, checks an earlier import's times, and takes the events
  * of dropped users out of the counts of runs->items. */

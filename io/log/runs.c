@@ -92,6 +92,31 @@ ts_status ts_runs_read(const ts_runs *runs, int64_t run, ts_run_column column, t
     return TS_OK;
 }
 
+ts_status ts_runs_read_users(const ts_runs *runs, int64_t run, ts_span users, ts_buffer *ids, ts_buffer *offsets,
+                             ts_error *error)
+{
+    ids->size = offsets->size = 0;
+    if (ts_runs_read(runs, run, TS_RUN_USERS, users, TS_INT64, ids, error))
+        return TS_FAILED;
+    return ts_runs_read(runs, run, TS_RUN_OFFSETS, (ts_span){users.first, users.count + 1}, TS_INT64, offsets, error);
+}
+
+ts_status ts_runs_read_times(const ts_runs *runs, int64_t run, ts_span events, ts_time_unit unit, ts_buffer *to,
+                             ts_error *error)
+{
+    const ts_run_header *header = &ts_runs_at(runs, run)->header;
+    if (!header->timed)
+        return TS_OK;
+    if (ts_runs_read(runs, run, TS_RUN_TIMES, events, TS_INT64, to, error))
+        return TS_FAILED;
+    const int64_t ratio = ts_time_ratio(header->unit, unit);
+    int64_t *times = (int64_t *)((char *)to->data + to->size) - events.count;
+    for (int64_t i = 0; ratio > 1 && i < events.count; i++)
+        if (__builtin_mul_overflow(times[i], ratio, &times[i]))
+            return ts_fail(error, "a time is too far from 1970 to be stored in %s", ts_time_unit_name(unit));
+    return TS_OK;
+}
+
 void ts_runs_free(ts_runs *runs)
 {
     for (int64_t run = 0; run < runs->count; run++)

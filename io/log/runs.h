@@ -57,13 +57,6 @@ static inline ts_type ts_run_type(const ts_run_header *header, ts_run_column col
     return ts_type_signed(column == TS_RUN_VALUES ? header->width : (int)sizeof(int64_t));
 }
 
-static inline int64_t ts_run_length(const ts_run_header *header, ts_run_column column)
-{
-    if (column == TS_RUN_USERS || column == TS_RUN_OFFSETS)
-        return header->users + (column == TS_RUN_OFFSETS);
-    return column == TS_RUN_VALUES || header->timed ? header->events : 0;
-}
-
 /* Adds a run, whose columns and items are still to come. */
 ts_status ts_runs_begin(ts_runs *runs, const ts_run_header *header, ts_error *error);
 
@@ -75,5 +68,13 @@ ts_status ts_runs_sort(ts_runs *runs, ts_log_rows *rows, bool timed, ts_time_uni
 /* Appends a span of a run's column to `to`, as `type`, which is no narrower. Any thread. */
 ts_status ts_runs_read(const ts_runs *runs, int64_t run, ts_run_column column, ts_span span, ts_type type,
                        ts_buffer *to, ts_error *error);
+
+/* Fills two buffers with the ids of some of a run's users, and the bounds of their events. */
+ts_status ts_runs_read_users(const ts_runs *runs, int64_t run, ts_span users, ts_buffer *ids, ts_buffer *offsets,
+                             ts_error *error);
+
+/* Appends a run's times, if it has any, in a unit that is no coarser than its own. */
+ts_status ts_runs_read_times(const ts_runs *runs, int64_t run, ts_span events, ts_time_unit unit, ts_buffer *to,
+                             ts_error *error);
 
 void ts_runs_free(ts_runs *runs);

@@ -80,7 +80,7 @@ static ts_status open_counts(void *state, ts_run *run, ts_error *error)
     }
     self->plan.target.coalesced = 1;
     self->plan.width = merge->width;
-    run->batches = merge->batches;
+    run->batches = merge->cuts.batches;
     return ts_tensor_declare(run->output, &self->plan.target, &self->plan.columns, error);
 }
 

@@ -28,7 +28,7 @@ static ts_status open_events(void *state, ts_run *run, ts_error *error)
     import_state *self = state;
     const ts_merge *merge = &self->import.merge;
     ts_output *output = run->output;
-    run->batches = merge->batches;
+    run->batches = merge->cuts.batches;
     self->plan.width = merge->width;
     self->plan.values =
         ts_output_stream(output, &(ts_dataset){"values", ts_type_signed(merge->width), .rank = 1, {merge->events}});

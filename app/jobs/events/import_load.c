@@ -102,8 +102,7 @@ static ts_status cut_batches(const ts_id_list *users, int64_t batch_bytes, bool 
     failed = failed || ts_row_batches_finish(&batching, error);
     for (int64_t i = 0; i < batching.batches && !failed; i++) {
         const ts_row_batch batch = ts_row_batches_at(&batching, i);
-        failed =
-            ts_buffer_append(cuts, &(ts_merge_cut){ids[batch.rows.first], batch.skipped}, sizeof(ts_merge_cut), error);
+        failed = ts_buffer_append(cuts, &(ts_cut){ids[batch.rows.first], batch.skipped}, sizeof(ts_cut), error);
     }
     ts_row_batches_free(&batching);
     return failed ? TS_FAILED : TS_OK;
@@ -142,7 +141,7 @@ static ts_status split_runs(const ts_comm *comm, ts_merge *merge, ts_buffer *cut
         (merge->drops_users && ts_comm_broadcast_buffer(comm, &merge->user_ids, error)))
         return error->status;
     const ts_reducer ranks = ts_comm_reducer(comm);
-    const int64_t batches = cuts->size / (int64_t)sizeof(ts_merge_cut);
+    const int64_t batches = cuts->size / (int64_t)sizeof(ts_cut);
     if (ts_comm_agree(comm, ts_merge_cut_runs(merge, cuts->data, batches, ranks, error), error) ||
         ts_comm_agree(comm, ts_merge_survey(merge, error), error))
         return error->status;

@@ -5,6 +5,7 @@
 #include "io/log/earlier.h"
 #include "partition/plan/cgroup.h"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #define USUAL_BLOCK (256 * TS_KIB) /* a block and its rows stay in a core's own cache */
@@ -26,6 +27,9 @@ static int64_t usual_memory(const ts_comm *comm)
 /* Readies a zeroed import for the first row. */
 static ts_status begin(ts_import *import, const ts_import_options *options, const ts_run *run, ts_error *error)
 {
+    /* By default glibc keeps freed blocks of up to 32 MiB, and those of many runs would add up to more than allowed. */
+    mallopt(M_MMAP_THRESHOLD, (int)(8 * TS_MIB));
+    mallopt(M_TRIM_THRESHOLD, (int)(16 * TS_MIB));
     ts_import_begin(import, run->inputs, options->memory ? options->memory : usual_memory(run->comm));
     for (ts_role role = 0; role < TS_TIME; role++)
         if (options->text[role] && ts_log_ids_make_text(&import->log.ids[role], error))
