@@ -190,7 +190,7 @@ static uint8_t *store_blocks(const uint8_t *from, int64_t size, bool last, uint8
     return to;
 }
 
-/* Ends on a whole byte, so that other blocks can follow. */
+/* Ends on a whole byte, so that other blocks can follow. NULL if ISA-L fails. */
 static uint8_t *deflate_blocks(workspace *compressor, const uint8_t *from, int64_t size, bool last, uint8_t *to,
                                const uint8_t *end)
 {
@@ -207,12 +207,18 @@ static uint8_t *deflate_blocks(workspace *compressor, const uint8_t *from, int64
     stream->avail_in = (uint32_t)size;
     stream->next_out = to;
     stream->avail_out = (uint32_t)(end - to);
-    isal_deflate_stateless(stream);
+    const int result = isal_deflate_stateless(stream);
     ts_isa_clear_upper_halves();
-    return stream->next_out;
+    return result == COMP_OK ? stream->next_out : NULL;
 }
 
-int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
+static int64_t fail_to_deflate(ts_error *error)
+{
+    ts_error_set(error, TS_FAILED, "ISA-L cannot deflate a chunk");
+    return -1;
+}
+
+int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed, ts_error *error)
 {
     static const uint8_t zlib_header[] = {0x78, 0x01};
     workspace *compressor = deflater->work.data;
@@ -229,10 +235,14 @@ int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed)
         if (!is_noise(bytes + at, plane))
             continue;
         to = deflate_blocks(compressor, bytes + done, at - done, false, to, end);
+        if (!to)
+            return fail_to_deflate(error);
         done = at + plane;
         to = store_blocks(bytes + at, plane, done == size, to);
     }
     to = deflate_blocks(compressor, bytes + done, size - done, true, to, end);
+    if (!to)
+        return fail_to_deflate(error);
     const uint32_t checksum = htobe32(isal_adler32(1, bytes, (uint64_t)size));
     ts_isa_clear_upper_halves();
     return (uint8_t *)mempcpy(to, &checksum, sizeof checksum) - (uint8_t *)packed;

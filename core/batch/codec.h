@@ -36,7 +36,7 @@ enum { TS_GZIP_LEVEL = 1 };
 
 ts_status ts_deflater_init(ts_deflater *deflater, int64_t size, int width, ts_error *error);
 
-/* Writes at most deflater->bound bytes, and returns how many. */
-int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed);
+/* Writes at most deflater->bound bytes, and returns how many, or -1. */
+int64_t ts_deflate(ts_deflater *deflater, const void *chunk, void *packed, ts_error *error);
 
 void ts_deflater_free(ts_deflater *deflater);

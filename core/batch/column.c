@@ -22,8 +22,9 @@ static ts_status compress_chunks(const ts_column *column, const ts_encoded *enco
     if (status == TS_OK) {
         const char *from = (const char *)part->data + encoded->head;
         char *to = mempcpy(packed->data, part->data, (size_t)encoded->head);
-        for (int64_t chunk = 0; chunk < encoded->chunks; chunk++, from += column->chunk_bytes) {
-            const int64_t size = ts_deflate(&deflater, from, to + sizeof size);
+        for (int64_t chunk = 0; chunk < encoded->chunks && status == TS_OK; chunk++, from += column->chunk_bytes) {
+            const int64_t size = ts_deflate(&deflater, from, to + sizeof size, error);
+            status = size < 0 ? TS_FAILED : TS_OK;
             to = (char *)mempcpy(to, &size, sizeof size) + size;
         }
         packed->size = (char *)mempcpy(to, from, (size_t)encoded->tail) - (char *)packed->data;

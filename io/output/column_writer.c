@@ -161,8 +161,8 @@ ts_status ts_column_writer_finish(ts_column_writer *writer, int64_t count, ts_er
                   ts_buffer_resize(chunk, encoding->chunk_bytes, 1, error);
     if (!failed) {
         memset((char *)chunk->data + filled, 0, (size_t)(encoding->chunk_bytes - filled));
-        const int64_t size = ts_deflate(&deflater, chunk->data, packed.data);
-        failed = write_chunk(writer, count - filled / encoding->stored.width, packed.data, size, error);
+        const int64_t size = ts_deflate(&deflater, chunk->data, packed.data, error);
+        failed = size < 0 || write_chunk(writer, count - filled / encoding->stored.width, packed.data, size, error);
     }
     ts_buffer_free(chunk);
     ts_buffer_free(&packed);

@@ -22,7 +22,7 @@ static int64_t deflate_chunk(const uint8_t *chunk, int size, int width, uint8_t 
     ts_error error;
     TS_ASSERT_OK(ts_deflater_init(&deflater, size, width, &error), error);
     CU_ASSERT_FATAL(deflater.bound <= 2 * (int64_t)MOST);
-    const int64_t packed_size = ts_deflate(&deflater, chunk, packed);
+    const int64_t packed_size = ts_deflate(&deflater, chunk, packed, &error);
     ts_deflater_free(&deflater);
     return packed_size;
 }
@@ -74,7 +74,7 @@ TS_TEST(codec, noise_stays_within_the_bound)
         ts_deflater deflater;
         ts_error error;
         TS_ASSERT_OK(ts_deflater_init(&deflater, size, 1, &error), error);
-        const int64_t packed_size = ts_deflate(&deflater, noise, packed);
+        const int64_t packed_size = ts_deflate(&deflater, noise, packed, &error);
         CU_ASSERT(packed_size <= deflater.bound);
         CU_ASSERT(ts_decompress(TS_GZIP, packed, packed_size, back, SIZE) == size);
         CU_ASSERT(memcmp(back, noise, (size_t)size) == 0);
@@ -114,7 +114,7 @@ TS_TEST(codec, planes_of_noise_are_stored_and_all_others_shrink)
             for (int64_t i = 0; i < length; i++)
                 chunk[i * width + byte] = planes[byte * length + i];
         }
-        const int64_t packed_size = ts_deflate(&deflater, chunk, packed);
+        const int64_t packed_size = ts_deflate(&deflater, chunk, packed, &error);
         uLongf inflated = (uLongf)size;
         CU_ASSERT(uncompress(chunk, &inflated, packed, (uLong)packed_size) == Z_OK && inflated == (uLongf)size);
         CU_ASSERT(memcmp(chunk, planes, (size_t)size) == 0 && packed_size <= deflater.bound);
