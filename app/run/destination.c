@@ -20,6 +20,13 @@ static ts_atomic_file rules_for(const ts_destination *destination, bool first)
     return rules;
 }
 
+static bool is_new(const char *name, const struct stat *before)
+{
+    struct stat now;
+    return stat(name, &now) == 0 && (now.st_ino != before->st_ino || now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+                                     now.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
 static ts_status claim(ts_destination *destination, const ts_output *output, ts_error *error)
 {
     ts_atomic_file *file = destination->file + destination->count++;
@@ -32,6 +39,8 @@ static ts_status claim(ts_destination *destination, const ts_output *output, ts_
         return ts_atomic_file_check(file, output->file, error);
     if (ts_atomic_file_open(file, output->file, error))
         return error->status;
+    if (destination->released && is_new(file->file, &destination->at_release))
+        return ts_fail(error, "%s: another job has written it since this one began", output->file);
     return file == destination->file ? ts_checkpoint_check_name(file, error) : TS_OK;
 }
 
@@ -45,6 +54,13 @@ ts_status ts_destination_claim(ts_destination *destination, const ts_outputs *ou
             return error->status;
     }
     return TS_OK;
+}
+
+void ts_destination_release(ts_destination *destination)
+{
+    destination->released = destination->file->open;
+    stat(destination->file->file, &destination->at_release);
+    ts_destination_close(destination, false);
 }
 
 ts_status ts_destination_check(const ts_destination *destination, const ts_outputs *outputs, ts_error *error)

@@ -4,6 +4,8 @@
 #include "io/fs/atomic_file.h"
 #include "io/output/declared.h"
 
+#include <sys/stat.h>
+
 enum { TS_MAX_FILES = 2 };
 
 /* One or two files, or a folder of any number. Starts zeroed but for its first two members. */
@@ -13,10 +15,15 @@ typedef struct {
     ts_atomic_file file[TS_MAX_FILES]; /* the checkpoint lies beside the first */
     int count;
     bool writing; /* any checkpoint is this job's own */
+    bool released;
+    struct stat at_release; /* of the output, or zeros */
 } ts_destination;
 
 /* Checks the outputs that it has not seen yet and, unless this is a dry run, opens their partial files. */
 ts_status ts_destination_claim(ts_destination *destination, const ts_outputs *outputs, ts_error *error);
+
+/* Gives up one output that was only claimed. Claiming it again fails if another job has written it meanwhile. */
+void ts_destination_release(ts_destination *destination);
 
 /* Fails if the outputs could not be written, now that the inputs are known. For a dry run. */
 ts_status ts_destination_check(const ts_destination *destination, const ts_outputs *outputs, ts_error *error);
@@ -31,6 +38,5 @@ ts_status ts_destination_check_names(const ts_destination *destination, ts_error
 
 ts_status ts_destination_sync(const ts_destination *destination, ts_error *error);
 
-/* Removes the partial files and the checkpoint of a run that was not committed, unless it is `resumable`. Outputs that
- * were only claimed may be claimed again. */
+/* Removes the partial files and the checkpoint of a run that was not committed, unless it is `resumable`. */
 void ts_destination_close(ts_destination *destination, bool resumable);

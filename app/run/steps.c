@@ -147,7 +147,7 @@ ts_status ts_task_load(ts_task *task, ts_error *error)
 {
     /* Such a load is most of the job, and where ranks run out of memory. Meanwhile there is no file to leave behind. */
     if (task->job->loads_together && !task->resuming)
-        ts_destination_close(&task->destination, false);
+        ts_destination_release(&task->destination);
     return step(task, ts_task_is_root(task) || task->job->loads_together, task->job->load, error)
                ? error->status
                : replicate(task, error);

@@ -128,6 +128,23 @@ def test_a_stopped_import_goes_on_with_other_ranks_and_memory():
     assert as_lists(read("out.h5")) == oracle(rows)
 
 
+@pytest.mark.parametrize("older", [False, True], ids=["new", "replacing"])
+def test_an_import_that_another_has_overtaken_fails(older):
+    rows = make_rows(300)
+    job = [*NUMBERED, "-o", "out.h5", "--force"]
+    if older:
+        run("import", save(lines(rows[:50])), *job)
+    os.mkfifo("pipe")
+    with subprocess.Popen(command_line("import", "pipe", *job), stderr=subprocess.PIPE, text=True) as first:
+        with open("pipe", "w") as pipe:
+            run("import", save(lines(rows)), *job)
+            pipe.write(lines(rows[:100]))
+        assert "out.h5: another job has written it" in first.communicate(timeout=100)[1]
+    assert first.returncode == 1
+    assert as_lists(read("out.h5")) == oracle(rows)
+    assert not Path("out.h5.partial").exists()
+
+
 def has_spilled(launcher):
     with suppress(OSError, StopIteration):
         return any(

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from jobs import process_of, sample_job, slice_job, status_of, under_way
+from jobs import ENTRIES, process_of, sample_job, slice_job, status_of, under_way, wait_for
 from program import assert_same_datasets, command_line, read, refused, run, write
 
 PARALLEL = ["--io", "parallel"]
@@ -59,6 +59,19 @@ def test_a_run_goes_on_with_other_ranks(make_job, first, first_ranks, second, se
     job = make_job()
     stop(job, *first, ranks=first_ranks)
     assert resume(job, *second, ranks=second_ranks)[0] > 0
+
+
+def test_term_lets_resumed_ranks_save_their_work():
+    job = sample_job(ENTRIES)
+    stop(job)
+    checkpoint = Path("out.h5.checkpoint").stat().st_mtime_ns
+    written = Path("out.h5.partial").stat().st_blocks
+    with under_way(job, "--resume", "--checkpoint-every", 100, ranks=2) as process:
+        wait_for(lambda: Path("out.h5.partial").stat().st_blocks > written + 100)
+        os.kill(process_of(process, 0), signal.SIGTERM)
+        assert status_of(process) == 75
+    assert Path("out.h5.checkpoint").stat().st_mtime_ns > checkpoint
+    assert resume(job)[0] > 0
 
 
 def test_a_signal_to_one_worker_stops_every_rank():
