@@ -13,7 +13,7 @@ import numpy as np
 
 from . import _core
 from ._arguments import Array, integers
-from ._parts import list_parts
+from ._parts import list_parts, naming
 
 FORMAT = 1
 IDS_AT_ONCE = 1 << 21  # TREESLICE_TRAVEL_AT_ONCE
@@ -77,7 +77,7 @@ class Rows:
 
     def checksum(self) -> int:
         """Reads what is left."""
-        while self.buffer.size and self.shape and (left := self.shape[0] - self._summed):
+        while self.buffer.size and (left := self.shape[0] - self._summed):
             self._read(self._summed, min(left, max(1, IDS_AT_ONCE // math.prod(self.shape[1:]))))
         return self._checksum
 
@@ -140,6 +140,8 @@ class Source:
     def rows(self, name: str) -> Iterator["Rows"]:
         """For a dataset that is too large to hold. Damage is reported in place of any error that it may have caused."""
         rows = Rows(name, self._dataset(name))
+        if not rows.shape:
+            raise ValueError(f"{name}: is a single number, not an array")
         try:
             yield rows
         except ValueError:
@@ -176,12 +178,9 @@ class _Parts(Source):
     def _pieces(self, name: str, read: Callable[[Source, str], Any]) -> list[Any]:
         pieces = []
         for path in self.paths[: 1 if self.attribute("treeslice_join", of=name) == "same" else None]:
-            with h5py.File(path, "r") as file:
+            with naming(path), h5py.File(path, "r") as file:
                 part = Source(file[self.group.name])
-                try:
-                    pieces.append(read(part, name))
-                except ValueError as error:
-                    raise ValueError(f"{os.path.basename(path)}: {error}") from None
+                pieces.append(read(part, name))
                 self.checksums += part.checksums
         return pieces
 

@@ -67,7 +67,7 @@ class Tree:
     @classmethod
     def from_arrays(
         cls,
-        travel: ArrayLike | _files.Rows,
+        travel: ArrayLike,
         layer: ArrayLike,
         layer_offset: ArrayLike,
         *,
@@ -85,18 +85,31 @@ class Tree:
         says where each layer starts in it. Without `item_ids`, an item is its row of `travel`. `weights`, `codes` and
         `embeddings` have a row for each node.
         """
-        paths = travel if isinstance(travel, _files.Rows) else integers("travel", travel, narrow=True)
-        if len(paths.shape) not in (1, 2):
-            raise ValueError(f"travel: is {len(paths.shape)}-D, but must have a row of nodes for each item")
-        held, read = (paths.buffer, paths.read) if isinstance(paths, _files.Rows) else (paths, None)
-        spread = mean_squared_distance
+        paths = integers("travel", travel, narrow=True)
+        optional = item_ids, weights, codes, embeddings, mean_squared_distance
+        return cls._create(paths, layer, layer_offset, root_id, branch, *optional)
+
+    @classmethod
+    def _create(
+        cls,
+        travel: Array | _files.Rows,
+        layer: ArrayLike,
+        offsets: ArrayLike,
+        root_id: int,
+        branch: int | None,
+        *optional: ArrayLike | None,
+    ) -> "Tree":
+        if len(travel.shape) not in (1, 2):
+            raise ValueError(f"travel: is {len(travel.shape)}-D, but must have a row of nodes for each item")
+        held, read = (travel.buffer, travel.read) if isinstance(travel, _files.Rows) else (travel, None)
+        item_ids, weights, codes, embeddings, spread = optional
         handle = _core.tree_create(
-            paths.shape[0],
-            math.prod(paths.shape),
+            travel.shape[0],
+            math.prod(travel.shape),
             held,
             read,
             integers("layer", layer, narrow=True),
-            integers("layer_offset", layer_offset).copy(),
+            integers("layer_offset", offsets).copy(),
             None if item_ids is None else integers("item_ids", item_ids),
             None if weights is None else numbers("weights", weights, np.float64, 1),
             None if codes is None else integers("codes", codes, 1),
@@ -113,13 +126,13 @@ class Tree:
         with _files.reading(path, _is_tree, "a tree") as source:
             old_name = "layer_offset_lod" in source and "layer_offset" not in source
             with source.rows("travel") as travel:
-                tree = cls.from_arrays(
+                tree = cls._create(
                     travel,
                     source.array("layer"),
                     source.array("layer_offset_lod" if old_name else "layer_offset"),
-                    root_id=source.attribute("root_id", 0),
-                    branch=source.attribute("branch"),
-                    **{name: source.optional(name) for name in ("item_ids", *_BY_NODE)},
+                    source.attribute("root_id", 0),
+                    source.attribute("branch"),
+                    *map(source.optional, ("item_ids", *_BY_NODE)),
                 )
             tree._items = Ids.read(source, "item", tree._own["item_ids"])
             tree.start_rows = source.optional("start_rows")
