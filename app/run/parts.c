@@ -255,6 +255,8 @@ static ts_status commit_folder(part_writer *self, ts_error *error)
 ts_status ts_run_parts(ts_task *whole, const void *options, ts_error *error)
 {
     part_writer self = {whole, options, .folder = -1};
+    if (ts_task_agree(whole, ts_folder_check_descriptors(whole->runner->settings.parts, 1, error), error))
+        return ts_error_at(error, "%s", whole->runner->settings.output);
     if (ts_task_load(whole, error) || ts_task_survey(whole, error) || share_inputs(whole, error))
         return error->status;
     ts_signals_defer();

@@ -138,8 +138,8 @@ ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error
     snprintf(atomic->partial, sizeof atomic->partial, "%s.partial", atomic->file);
     int descriptor = create(atomic, atomic->partial);
     const bool created = descriptor >= 0;
-    if (!created && errno == EEXIST)
-        descriptor = open_existing(atomic, atomic->partial);
+    if (!created && errno == EEXIST && (descriptor = open_existing(atomic, atomic->partial)) < 0)
+        return ts_fail(error, "%s: cannot take over %s: %s", name, atomic->partial, strerror(errno));
     if (descriptor < 0)
         return fail_to(atomic, "create it", error);
     hold(atomic, descriptor);

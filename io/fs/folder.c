@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,4 +88,15 @@ ts_unique_name ts_unique_name_beside(const char *path)
     snprintf(name.text, sizeof name.text, "%.*streeslice-%016" PRIx64 ".partial", slash ? (int)(slash + 1 - path) : 0,
              path, number);
     return name;
+}
+
+ts_status ts_folder_check_descriptors(int64_t files, int times, ts_error *error)
+{
+    enum { OTHERS = 32 };
+    const rlim_t needed = (rlim_t)(files * times + OTHERS);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+        return TS_OK;
+    return ts_fail(error, "its %" PRId64 " files need a limit of %ju open files, but `ulimit -Hn` is %ju", files,
+                   (uintmax_t)needed, (uintmax_t)limit.rlim_max);
 }

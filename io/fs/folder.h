@@ -26,3 +26,6 @@ typedef struct {
 
 /* A random name in the folder of `path`, which no other process will choose. */
 ts_unique_name ts_unique_name_beside(const char *path);
+
+/* Fails unless the process may open that many files at once, each so many `times`. */
+ts_status ts_folder_check_descriptors(int64_t files, int times, ts_error *error);

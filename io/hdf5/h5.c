@@ -1,5 +1,6 @@
 #include "io/hdf5/h5.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -248,8 +249,9 @@ ts_status ts_h5_open_input(hid_t *opened, ts_inputs *inputs, const char *file, t
     TS_H5_READ_SCOPE(file);
     if (ts_inputs_add(inputs, file, error))
         return TS_FAILED;
+    errno = 0;
     if (!ts_h5_has_signature(file))
-        return ts_fail(error, "%s: is not an HDF5 file", file);
+        return ts_fail(error, "%s: %s", file, errno == EMFILE ? strerror(errno) : "is not an HDF5 file");
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_sec2(access);
     *opened = H5Fopen(file, H5F_ACC_RDONLY, access);

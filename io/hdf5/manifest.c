@@ -1,5 +1,6 @@
 #include "io/hdf5/manifest.h"
 
+#include "io/fs/folder.h"
 #include "io/hdf5/h5.h"
 
 #include <inttypes.h>
@@ -114,6 +115,8 @@ ts_status ts_manifest_describe(const char *folder, int64_t count, ts_buffer *tex
 
 static ts_status open_listed(ts_parts *parts, ts_inputs *inputs, const json_t *listed, ts_error *error)
 {
+    if (ts_folder_check_descriptors((int64_t)json_array_size(listed), 1, error))
+        return ts_error_at(error, "%s", parts->folder);
     parts->files = ts_allocate((int64_t)json_array_size(listed), sizeof *parts->files, error);
     if (!parts->files)
         return TS_FAILED;

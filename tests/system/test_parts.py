@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -270,3 +271,15 @@ def test_a_folder_that_only_has_the_partial_one_s_name_is_kept(options):
     Path("out.partial/thesis.tex").touch()
     assert "holds thesis.tex" in refused("slice", "dense.h5", "-o", "out", "--parts", 2, *options)
     assert os.listdir("out.partial") == ["thesis.tex"]
+
+
+def test_more_parts_than_open_files_are_refused_at_once():
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+
+    job = ["slice", write("in.h5", items=np.arange(100)), "-o", "out", "--parts"]
+    assert "out: its 80 files need a limit of" in refused(*job, 80, preexec_fn=limit_files)
+    run(*job, 80)
+    assert "out: its 80 files need a limit of" in refused("verify", "out", preexec_fn=limit_files)
+    run(*job, 32, "--force", preexec_fn=limit_files)
+    assert "Too many open files" in refused("slice", "out", "-o", "joined.h5", preexec_fn=limit_files)

@@ -3,12 +3,12 @@
 #include "core/base/crc32.h"
 #include "core/text/field.h"
 #include "io/cells/write.h"
+#include "io/fs/folder.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 /* A file's name has at most 255 bytes, and MPI-IO takes paths of about 220. */
 enum { LONGEST_STEM = 120, NAME_ROOM = LONGEST_STEM + 32 };
@@ -107,20 +107,6 @@ static ts_status number_groups(ts_groups *groups, group *all, const ts_annotatio
     return count > 0 ? TS_OK : ts_fail(error, "nothing is selected, so there is no file to write");
 }
 
-/* All files are open at once, each twice, which the usual soft limit of 1024 does not allow. */
-static ts_status allow_files(int files, ts_error *error)
-{
-    const rlim_t needed = 3 * (rlim_t)files + 256;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
-        return TS_OK;
-    limit.rlim_cur = needed;
-    if (setrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return ts_fail(error, "its %d files need a limit of %ju open files, but `ulimit -Hn` is %ju", files,
-                       (uintmax_t)needed, (uintmax_t)limit.rlim_max);
-    return TS_OK;
-}
-
 ts_status ts_groups_open(ts_groups *groups, const ts_annotation *column, const char *by, const ts_axis *selected,
                          ts_output *folder, ts_error *error)
 {
@@ -129,8 +115,8 @@ ts_status ts_groups_open(ts_groups *groups, const ts_annotation *column, const c
     bool failed = !file_of || !all || ts_buffer_resize(&groups->block, selected->count, 2 * sizeof(int32_t), error);
     for (int64_t place = 0; place < selected->count && !failed; place++)
         file_of[ts_annotation_code(column, ts_axis_at(selected, place)) + 1] = true;
-    failed = failed || number_groups(groups, all, column, file_of, error) || allow_files(groups->count, error) ||
-             add_files(groups, all, column, by, folder, error);
+    failed = failed || number_groups(groups, all, column, file_of, error) ||
+             ts_folder_check_descriptors(groups->count, 3, error) || add_files(groups, all, column, by, folder, error);
     int32_t *map = groups->block.data;
     for (int64_t place = 0; place < selected->count && !failed; place++) {
         map[place] = file_of[ts_annotation_code(column, ts_axis_at(selected, place)) + 1];
