@@ -175,7 +175,7 @@ SPECIALISED bool sum_in_cache(const source *from, ts_span bag, float *out, loop_
 }
 
 /* A small table's rows are summed fastest in several passes over the bag, with all registers full. A large table's must
- * be read from end to end, and with narrow codes, converting the scale in every pass would cost what the passes gain. */
+ * be read from end to end, and with narrow codes, converting the scale in every pass would undo the gain. */
 SPECIALISED bool takes_passes(loop_variant variant)
 {
     return !variant.large && variant.bits >= 8;

@@ -54,8 +54,8 @@ typedef struct {
 typedef struct {
     key_schedule keys;
     const ts_sampler *sampler;
-    ts_sampled_layer layer;
     ts_distribution cdf;
+    ts_sampled_layer layer;
     bool large; /* so that its reads are worth prefetching */
 } weighted_layer;
 

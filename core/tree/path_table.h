@@ -114,21 +114,26 @@ static inline void ts_prefetch_path(const ts_path_table *paths, int table, int64
     ts_prefetch_places(ts_path_row(paths, table, item_row), ts_table_layers(paths, table).count);
 }
 
-enum { TS_PATHS_AHEAD = 32 }; /* items between asking for a row and reading it */
+/* How many items early to ask for a row of `table`, on the way to the table `last`. */
+static inline int64_t ts_path_lead(int table, int last)
+{
+    enum { ITEMS_PER_MISS = 32 };
+    return (int64_t)(last + 1 - table) * ITEMS_PER_MISS;
+}
 
 /* A loop that reads the paths of `count` items calls this first, and then the next for each span of them. Rows that are
  * asked for together wait for their page translations side by side. */
 static inline void ts_prefetch_first_paths(const ts_path_table *paths, const int32_t *rows, int64_t count)
 {
     for (int table = 0; table <= paths->links; table++)
-        for (int64_t i = 0; i < ts_min((int64_t)(paths->links + 1 - table) * TS_PATHS_AHEAD, count); i++)
+        for (int64_t i = 0; i < ts_min(ts_path_lead(table, paths->links), count); i++)
             ts_prefetch_path(paths, table, rows[i]);
 }
 
 static inline void ts_prefetch_paths_after(const ts_path_table *paths, const int32_t *rows, int64_t count, ts_span span)
 {
     for (int table = 0; table <= paths->links; table++) {
-        const int64_t first = span.first + (int64_t)(paths->links + 1 - table) * TS_PATHS_AHEAD;
+        const int64_t first = span.first + ts_path_lead(table, paths->links);
         for (int64_t i = first; i < ts_min(first + span.count, count); i++)
             ts_prefetch_path(paths, table, rows[i]);
     }

@@ -1,3 +1,5 @@
+#include "core/tree/places.h"
+
 #include "core/tree/places_loop.h"
 
 ts_places_kernel *ts_places_for(ts_isa isa)

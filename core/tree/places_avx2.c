@@ -1,3 +1,5 @@
+#include "core/tree/places.h"
+
 #include "core/tree/places_loop.h"
 
 bool ts_places_avx2(ts_id_ranges ranges, ts_integers ids, int64_t *wide, int32_t *places)

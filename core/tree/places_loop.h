@@ -1,7 +1,5 @@
-/* The loop of places.h, which each instruction set's file vectorises. */
+/* The loop of places.h, which each instruction set's file includes after that, and vectorises. */
 #pragma once
-
-#include "core/tree/places.h"
 
 TS_SPECIALISED bool subtract_ranges(ts_id_ranges ranges, const char *restrict ids, int width, int64_t count,
                                     int64_t *restrict wide, int32_t *restrict places)

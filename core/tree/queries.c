@@ -17,7 +17,7 @@ void ts_tree_map(const ts_tree *tree, int layer, const int32_t *rows, int64_t co
     const int64_t column = (layer == TS_LEAF ? tree->layers - 1 : layer) - ts_table_layers(paths, last).first;
     for (int64_t i = 0; i < count; i++) {
         for (int table = 0; table <= last; table++) {
-            const int64_t ahead = ts_min(i + (int64_t)(last + 1 - table) * TS_PATHS_AHEAD, count - 1);
+            const int64_t ahead = ts_min(i + ts_path_lead(table, last), count - 1);
             ts_prefetch(ts_path_row(paths, table, rows[ahead]) + (table == last ? column : 0));
         }
         const int64_t row = rows[i];

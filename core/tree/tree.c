@@ -258,8 +258,7 @@ void ts_tree_travel(const ts_tree *tree, ts_span rows, void *ids, int width)
         const ts_path path = ts_tree_path(tree, rows.first + row);
         for (int table = 1; table <= path.links; table++)
             ts_prefetch_path(&tree->paths, table,
-                             rows.first +
-                                 ts_min(row + (int64_t)(path.links + 1 - table) * TS_PATHS_AHEAD, rows.count - 1));
+                             rows.first + ts_min(row + ts_path_lead(table, path.links), rows.count - 1));
         for (int layer = 0; layer < tree->layers; layer++, i++)
             ts_integers_set(ids, width, i, ts_tree_id(tree, layer, ts_path_at(&path, layer)));
     }

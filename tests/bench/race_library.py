@@ -273,7 +273,7 @@ def loading(bench: Bench) -> None:
     peer = Peer("h5py, one thread, checking nothing", read_tree, ["loaded.h5"], summary=held_tree)
     (timing, (paths, held)), (their_timing, (their_paths, their_held)) = bench.measure([ours, peer])
     assert paths == their_paths, f"{work}: the sides disagree"
-    bench.add(Row(work, timing, their_timing))
+    bench.add(Row(work, timing, their_timing, None, ""))
     bench.figure("The same: memory that the tree holds", held / 1e6, "MB")
     bench.figure("The same: memory that the arrays hold", their_held / 1e6, "MB")
 

@@ -42,7 +42,8 @@ static void check_paths(const ts_tree *tree, const int32_t *rows)
     ts_tree_travel(tree, (ts_span){0, ITEMS}, again, 4);
     CU_ASSERT(memcmp(again, travel, (size_t)(ITEMS * layers) * sizeof *travel) == 0);
     ts_tree_map_paths(tree, NULL, rows, DRAWN, paths);
-    ts_ancestors_by_layer(tree, (ts_rows_run){.rows = rows, .count = DRAWN - 1}, (ts_rows_run){0}, DRAWN - 1, again);
+    const ts_rows_run run = {.rows = rows, .count = DRAWN - 1};
+    ts_ancestors_by_layer(tree, run, run, run.count, again);
     bool same = true;
     for (int64_t i = 0; i < (DRAWN - 1) * layers; i++)
         same &= again[i] == travel[rows[i % (DRAWN - 1)] * layers + i / (DRAWN - 1)];
