@@ -121,7 +121,8 @@ class Bench:
             for _ in range(min(repeats, 3) if self.quick else repeats):
                 for index, runner in runners.items():
                     make_room(sides[index], timings[index].peak_bytes)
-                    seconds, peak_bytes = runner.run()
+                    seconds, peak_bytes, cores = runner.run()
+                    timings[index].cores.append(cores)
                     timings[index].seconds.append(seconds)
                     timings[index].peak_bytes = max(timings[index].peak_bytes, peak_bytes)
             summaries = {index: runner.summarize() for index, runner in runners.items()}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sides import Peer, sync
+from sides import Peer, Usage, sync
 
 SPIN_SECONDS = 0.25  # OpenMP runtimes keep idle threads spinning for up to 0.2 s, which would slow the next side
 
@@ -40,14 +40,15 @@ def answers(incoming: Iterator[Any]) -> Iterator[object]:
             yield peer.summary(peer.output or result)
             continue
         result = None
-        started = time.perf_counter()
+        started, processor_started = time.perf_counter(), time.process_time()
         result = work()
         if peer.output:
             sync(peer.output)
         seconds = time.perf_counter() - started
+        cores = (time.process_time() - processor_started) / seconds
         if peer.threads > 1:
             time.sleep(SPIN_SECONDS)
-        yield seconds, peak_bytes()
+        yield Usage(seconds, peak_bytes(), cores)
 
 
 def main() -> None:

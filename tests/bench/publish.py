@@ -11,7 +11,7 @@ from results import Cells, Results
 BEGIN = "<!-- begin: written by ./run bench --publish -->"
 END = "<!-- end: written by ./run bench --publish -->"
 CHART = "performance.svg"
-COLUMNS = ("Work", "treeslice", "Against", "Its time", "Speed-up", "Peak MiB, ours / theirs", "Module")
+COLUMNS = ("Work", "treeslice", "Against", "Its time", "Speed-up", "Cores busy", "Peak MiB", "Module")
 
 LABEL_WIDTH, PLOT_WIDTH, MARGIN, ROW_HEIGHT = 540, 380, 50, 34
 FASTER, SLOWER = "#2a7ab0", "#d1603d"

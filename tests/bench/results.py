@@ -71,6 +71,7 @@ class Cells(NamedTuple):
     rival: str = ""
     theirs: str = ""
     speed_up: str = ""
+    cores: str = ""
     peaks: str = ""
 
 
@@ -79,6 +80,7 @@ class Timing:
     name: str
     amount: float = 1
     seconds: list[float] = field(default_factory=list)
+    cores: list[float] = field(default_factory=list)
     peak_bytes: int = 0
     missing: str = ""  # why a peer did not run
 
@@ -122,20 +124,21 @@ class Row:
         return self.target is not None and self.ratio is not None and not self.target.met(self.ratio)
 
     def cells(self) -> Cells:
-        their_peak = "" if self.theirs.missing else f" / {self.theirs.peak_mib:,.0f}"
+        sides = [side for side in (self.ours, self.theirs) if not side.missing]
         return Cells(
             self.work,
             self.ours.describe(self.unit),
             self.theirs.name,
             self.theirs.describe(self.unit),
             f"{number(self.ratio)}x" if self.ratio else "",
-            f"{self.ours.peak_mib:,.0f}{their_peak}",
+            " / ".join(f"{statistics.median(side.cores):.1f}" for side in sides),
+            " / ".join(f"{side.peak_mib:,.0f}" for side in sides),
         )
 
     def describe(self) -> str:
-        work, ours, rival, theirs, ratio, peaks = self.cells()
+        work, ours, rival, theirs, ratio, cores, peaks = self.cells()
         target = verdict(self.target, self.ratio, "x")
-        parts = (f"{self.ours.name} {ours}", f"{rival} {theirs}", ratio, target, f"peak {peaks} MiB")
+        parts = (f"{self.ours.name} {ours}", f"{rival} {theirs}", ratio, target, f"cores {cores}", f"peak {peaks} MiB")
         return f"{work}\n    {' | '.join(filter(None, parts))}"
 
 

@@ -5,7 +5,8 @@
  * their weights.
  *
  * With READS_ONLY set, the time is only that of the one read that each slot cannot do without: of its node's length if
- * the draws are weighted, and otherwise of its id. The nodes are known in advance, and read layer by layer. */
+ * the draws are weighted, and otherwise of its id. The nodes are known in advance, and read layer by layer. That is a
+ * floor and has no result, so DUMP still holds ordinary draws. */
 #include "core/sample/negatives.h"
 #include "core/sample/weighted.h"
 #include "io/tree/tree_file.h"

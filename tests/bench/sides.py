@@ -17,7 +17,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "system"))
 from program import LOOPBACK, PROGRAM, command_line
@@ -34,17 +34,23 @@ class MissingPeer(Exception):
     pass
 
 
+class Usage(NamedTuple):
+    seconds: float
+    peak_bytes: int  # resident, of the largest process
+    cores: float  # processor time over wall time
+
+
 @dataclass
 class Runner:
-    run: Callable[[], tuple[float, int]]  # seconds, and peak resident bytes
+    run: Callable[[], Usage]
     summarize: Callable[[], Any]
 
 
-def execute(words: Sequence[object], env: Mapping[str, str]) -> tuple[str, float, int]:
-    """Returns a command's output, its wall time and the peak resident bytes of its largest process."""
+def execute(words: Sequence[object], env: Mapping[str, str]) -> tuple[str, Usage]:
+    """Returns a command's output, and what it took."""
     # A child forked from here would inherit this process's peak, so GNU time stands between.
-    with tempfile.NamedTemporaryFile("r") as peak:
-        command = ["time", "--format=%M", f"--output={peak.name}", *map(str, words)]
+    with tempfile.NamedTemporaryFile("r") as used:
+        command = ["time", "--format=%M %U %S", f"--output={used.name}", *map(str, words)]
         started = time.perf_counter()
         done = subprocess.run(
             command, env={**os.environ, **env}, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
@@ -52,7 +58,8 @@ def execute(words: Sequence[object], env: Mapping[str, str]) -> tuple[str, float
         seconds = time.perf_counter() - started
         if done.returncode != 0:
             raise RuntimeError(f"{' '.join(command[3:])} exited with {done.returncode}:\n{done.stderr}")
-        return done.stdout, seconds, int(peak.read()) * 1024
+        kibibytes, user, system = used.read().split()
+        return done.stdout, Usage(seconds, int(kibibytes) * 1024, (float(user) + float(system)) / seconds)
 
 
 def treeslice(*arguments: object) -> str:
@@ -85,10 +92,10 @@ class Program:
         env = {**(LOOPBACK if self.ranks else {}), **self.env}
         report: dict[str, Any] = {}
 
-        def run() -> tuple[float, int]:
-            printed, seconds, peak_bytes = execute(words, env)
+        def run() -> Usage:
+            printed, usage = execute(words, env)
             report.update(json.loads(printed))
-            return report["seconds"]["total"] if self.after_init else seconds, peak_bytes
+            return usage._replace(seconds=report["seconds"]["total"]) if self.after_init else usage
 
         yield Runner(run, lambda: self.summary(self.output or report))
 
@@ -111,10 +118,10 @@ class Kernel:
         words = [PROGRAM.with_name(f"bench_{self.timer}"), *self.arguments]
         report: dict[str, Any] = {}
 
-        def run() -> tuple[float, int]:
-            printed, _, peak_bytes = execute(words, {"OMP_NUM_THREADS": str(self.threads), **self.env})
+        def run() -> Usage:
+            printed, usage = execute(words, {"OMP_NUM_THREADS": str(self.threads), **self.env})
             report.update(json.loads(printed))
-            return report["seconds"], peak_bytes
+            return usage._replace(seconds=report["seconds"])
 
         yield Runner(run, lambda: self.summary(report))
 

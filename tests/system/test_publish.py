@@ -26,7 +26,10 @@ def test_publishing_nothing_gives_the_manuals_page_and_chart(bench):
 
 def test_a_module_replaces_its_own_rows_and_names_its_machine(bench):
     old = bench.parse_block(PAGE.read_text())
-    rows = [bench.Cells("a | b", "1 s", "a peer", "1,500 s", "1,500x", "1 / 2"), bench.Cells("alone", "3 s")]
+    rows = [
+        bench.Cells("a | b", "1 s", "a peer", "1,500 s", "1,500x", "2.0 / 1.0", "1 / 2"),
+        bench.Cells("alone", "3 s"),
+    ]
     new = {"slice": bench.Results("another machine", rows)}
     bench.publish(PAGE, new, MODULES)
     assert len(old) > 1
