@@ -2,6 +2,7 @@
 
 #include "core/base/c_locale.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #ifdef TS_X86
@@ -18,7 +19,7 @@ static bool has_avx2(void)
 }
 #endif
 
-ts_isa ts_isa_best(void)
+static ts_isa detect(void)
 {
 #ifdef TS_X86
     if (!has_avx2())
@@ -34,6 +35,15 @@ ts_isa ts_isa_best(void)
 #else
     return TS_PORTABLE;
 #endif
+}
+
+/* CPUID traps to the hypervisor in a virtual machine, which takes longer than the checksum of a small block. */
+ts_isa ts_isa_best(void)
+{
+    static _Atomic ts_isa best = TS_ISA_COUNT;
+    if (best == TS_ISA_COUNT)
+        best = detect();
+    return best;
 }
 
 void ts_isa_clear_upper_halves(void)
