@@ -37,7 +37,6 @@ static ts_status load_repeated(workload *work, const char *input, int64_t rows, 
                         ts_buffer_resize(&work->table, rows, ts_table_row_bytes(file.spec), error);
     if (!failed) {
         const int64_t row_bytes = ts_table_row_bytes(file.spec);
-#pragma omp parallel for num_threads(omp_get_num_procs())
         for (int64_t row = 0; row < rows; row++) {
             uint8_t *to = (uint8_t *)work->table.data + row * row_bytes;
             memcpy(to, (uint8_t *)once.data + row % file.spec.rows * row_bytes, (size_t)row_bytes);

@@ -202,26 +202,31 @@ def first_batch(data: Data) -> Work:
     return work
 
 
+def with_growth(load: Work) -> Work:
+    """Adds the bytes that the first load grows the process by. Later ones would count what malloc has kept."""
+    start, tree = resident_bytes(), load()
+    held = resident_bytes() - start
+    del tree
+    return lambda: (load(), held)
+
+
 def load_tree(path: str) -> Work:
     from library import ts
 
-    start = resident_bytes()
-    return lambda: (ts.Tree.load(path), start)
+    return with_growth(lambda: ts.Tree.load(path))
 
 
 def read_tree(path: str) -> Work:
-    def work() -> tuple[Any, int]:
+    def load() -> dict[str, Any]:
         with h5py.File(path) as file:
-            return {name: file[name][:] for name in ("travel", "layer", "layer_offset")}, start
+            return {name: file[name][:] for name in ("travel", "layer", "layer_offset")}
 
-    start = resident_bytes()
-    return work
+    return with_growth(load)
 
 
 def held_tree(loaded: tuple[Any, int]) -> tuple[int, int]:
-    """A digest of some paths, and the bytes that the process has grown by."""
-    tree, start = loaded
-    held = resident_bytes() - start
+    """A digest of some paths, and the bytes that the tree holds."""
+    tree, held = loaded
     return digest(tree["travel"][::997] if isinstance(tree, dict) else tree.paths(tree.item_ids[::997])), held
 
 
