@@ -58,11 +58,24 @@ SPECIALISED void prefetch(const uint8_t *at, loop_variant variant)
         __builtin_prefetch(at, 0, 3);
 }
 
-/* A row that does not start a line may reach into one more. Floats seldom do, so only a large table's are worth it. */
-SPECIALISED void prefetch_end(const source *from, term row, loop_variant variant)
+/* What does not start a line may reach into one more. Floats seldom do, so only a large table's are worth it. */
+SPECIALISED void prefetch_end(term row, int64_t end, loop_variant variant)
 {
     if (variant.large || ts_table_is_fused(variant.bits))
-        prefetch(row.later + from->row_bytes - 1, variant);
+        prefetch(row.later + end - 1, variant);
+}
+
+/* Long rows are summed fastest in several passes over the bag, with all registers full. Two kinds are not: a large
+ * table's rows of less than float32, of which a pass would read too few lines in a run, and narrow codes, whose scale
+ * every pass would have to convert. */
+SPECIALISED bool takes_passes(loop_variant variant)
+{
+    return variant.bits >= (variant.large ? 32 : 8);
+}
+
+SPECIALISED bool is_in_passes(loop_variant variant)
+{
+    return variant.held == HELD && takes_passes(variant);
 }
 
 SPECIALISED term term_at(const source *from, int64_t i, loop_variant variant)
@@ -108,7 +121,10 @@ SPECIALISED bool sum_in_registers(const source *from, ts_span bag, int64_t first
         UNROLLED
         for (int v = 0; v < variant.held; v++)
             sum[v] = add_term(sum[v], row, first, v, variant);
-        prefetch_end(from, row, variant);
+        if (is_in_passes(variant))
+            prefetch_end(row, (first + HELD) * (LANES * variant.bits / 8), variant);
+        if (!is_in_passes(variant) || ts_table_is_fused(variant.bits))
+            prefetch_end(row, from->row_bytes, variant);
     }
     UNROLLED
     for (int64_t v = 0; v < variant.held; v++)
@@ -154,7 +170,7 @@ SPECIALISED bool add_group(const source *from, int64_t first, int count, float *
         add_tile(rows, count, v, 1, out, variant);
     UNROLLED
     for (int i = 0; i < count; i++)
-        prefetch_end(from, rows[i], variant);
+        prefetch_end(rows[i], from->row_bytes, variant);
     return true;
 }
 
@@ -174,18 +190,11 @@ SPECIALISED bool sum_in_cache(const source *from, ts_span bag, float *out, loop_
     return true;
 }
 
-/* A small table's rows are summed fastest in several passes over the bag, with all registers full. A large table's must
- * be read from end to end, and with narrow codes, converting the scale in every pass would undo the gain. */
-SPECIALISED bool takes_passes(loop_variant variant)
-{
-    return !variant.large && variant.bits >= 8;
-}
-
 SPECIALISED bool sum_bag(const source *from, ts_span bag, float *out, loop_variant variant)
 {
     if (variant.held == 0)
         return sum_in_cache(from, bag, out, variant);
-    const int64_t vectors = variant.held == HELD && takes_passes(variant) ? from->vectors : variant.held;
+    const int64_t vectors = is_in_passes(variant) ? from->vectors : variant.held;
     for (int64_t first = 0; first < vectors; first += variant.held)
         if (!sum_in_registers(from, bag, first, out, variant))
             return false;
