@@ -355,8 +355,8 @@ def race_files(bench: Bench, case: Case, count: int, *, with_peers: bool) -> Non
                 Peer("NumPy + h5py, two threads", numpy_files, [case, numpy], output=numpy, summary=repeating),
                 Peer("Paddle + h5py, one thread", paddle_files, [case, paddle], output=paddle, summary=case.check_file),
             ]
-            for row in bench.race(work, ours, peers, repeats=3):
-                row.published = True
+            for peer, repeats in zip(peers, (11, 3), strict=True):
+                bench.race(work, ours, [peer], repeats=repeats, published=True)
         sized, output = replace(ours, summary=os.path.getsize), f"{folder}/plain.bin"
         ((_, size),) = bench.measure([sized], repeats=1)
         copy = [["items.h5", case.tree], size, output]
