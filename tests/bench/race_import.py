@@ -123,7 +123,7 @@ def race_spilling(bench: Bench) -> None:
     ours = Program(["import", "large.csv", *COLUMNS, "--memory", f"{memory}M"], threads=2, summary=EVENTS)
     whole = Program(["import", "large.csv", *COLUMNS, "--memory", "16G"], threads=2, summary=EVENTS)
     whole = replace(whole, name="in memory", output="all.h5")
-    for row in bench.race(work, ours, [whole], AtLeast(0.5), repeats=1, published=True):
+    for row in bench.race(work, ours, [whole], AtLeast(0.5), repeats=3, published=True):
         bench.figure(f"{work}: peak memory", row.ours.peak_bytes / 1e6, "MB", AtMost(700))
     Path("large.csv").unlink()
 

@@ -73,7 +73,7 @@ def against_faiss(bench: Bench, items: int, clusters: int, branch: int, bound: A
         ratios.append(our[0] / its[0])
         return our[1] <= 1 and ratios[-1] < 1.2
 
-    bench.race(work, ours, [peer], AtLeast(1.5), same=compare, repeats=2, published=branch == 256 and bool(bound))
+    bench.race(work, ours, [peer], AtLeast(1.5), same=compare, repeats=3, published=branch == 256 and bool(bound))
     for ratio in ratios:
         bench.figure("The same: the first layer's squared distances, against faiss's unbalanced", ratio, "x", bound)
 

@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,18 @@ import numpy as np
 from harness import AtLeast, AtMost, Bench, Peer, Work, digest, treeslice
 from numpy.lib.stride_tricks import sliding_window_view
 from results import Row
+from spread import check_spread
 
 HISTORY, NEGATIVES, BATCH = 69, 6, 1024
 
 Batch = dict[str, Any]
+
+
+def check_layer(places: Any, size: int, *, distinct: bool) -> None:
+    """Floyd's method draws a uniform set, but not in a uniform order, so each row's negatives are shuffled first."""
+    assert places.min() >= 0 and places.max() < size, "a node is not in its layer"
+    shuffled = np.c_[places[:, 0], np.random.default_rng(1).permuted(places[:, 1:], axis=1)]
+    check_spread(shuffled, np.ones(size), distinct=distinct)
 
 
 @dataclass(frozen=True)
@@ -42,13 +51,13 @@ class Data:
                 times[first : first + count] = np.arange(first, first + count)
         treeslice("generate", "tree", "--items", items, "-o", self.tree)
 
-    def __call__(self, batch: Batch) -> dict[str, tuple[int, ...]]:
+    def check(self, batch: Batch, *, distinct: bool) -> dict[str, tuple[int, ...]]:
         """Checks a side's last batch against the files, and returns its shapes."""
         batch = {name: np.asarray(array) for name, array in batch.items()}
         with h5py.File(self.events) as events, h5py.File(self.tree) as tree:
             offsets, bounds = events["offsets_0"][:], tree["layer_offset"][:]
             firsts = offsets - np.arange(len(offsets))
-            slots = 1 + np.minimum(np.diff(bounds) - 1, NEGATIVES)
+            starts = np.r_[0, np.cumsum(1 + np.minimum(np.diff(bounds) - 1, NEGATIVES))[:-1]]
             for row in range(0, BATCH, 97):
                 user = np.searchsorted(firsts, batch["example"][row], "right") - 1
                 event = batch["example"][row] + user + 1
@@ -57,9 +66,9 @@ class Data:
                 assert (batch["user"][row], batch["target"][row]) == (user + 1, items[-1])
                 assert np.array_equal(batch["history"][row], paths[:-1, -1])
                 assert "ancestors" not in batch or np.array_equal(batch["ancestors"][row], paths[:-1].T)
-                for layer, nodes in enumerate(np.split(batch["nodes"][row], np.cumsum(slots)[:-1])):
-                    assert nodes[0] == paths[-1, layer] and nodes[0] not in nodes[1:]
-                    assert bounds[layer] < nodes.min() and nodes.max() <= bounds[layer + 1]
+                assert np.array_equal(batch["nodes"][row, starts], paths[-1])
+        for layer, nodes in enumerate(np.split(batch["nodes"], starts[1:], axis=1)):
+            check_layer(nodes - bounds[layer] - 1, bounds[layer + 1] - bounds[layer], distinct=distinct)
         return {name: array.shape for name, array in batch.items()}
 
 
@@ -171,11 +180,12 @@ def with_paddle(data: Data, steps: int) -> Work:
 
     tables = Tables(data)
     travel, layer = paddle.to_tensor(tables.travel), paddle.to_tensor(tables.layer.reshape(-1, 1))
-    options = True, tables.negatives.tolist(), tables.bounds.tolist(), 1, 2  # with positives; seed; int32
+    options, int32 = (True, tables.negatives.tolist(), tables.bounds.tolist()), 2  # with positives
 
     def batch_at(step: int) -> Batch:
         batch = tables.without_nodes(step)
-        nodes, _, _ = paddle._C_ops.tdm_sampler(paddle.to_tensor(batch["target"][:, None]), travel, layer, *options)
+        targets, seed = paddle.to_tensor(batch["target"][:, None]), step + 1
+        nodes, _, _ = paddle._C_ops.tdm_sampler(targets, travel, layer, *options, seed, int32)
         return batch | {"nodes": nodes}
 
     return stepping(batch_at, tables.steps, steps)
@@ -233,7 +243,8 @@ def held_tree(loaded: tuple[Any, int]) -> tuple[int, int]:
 def side(
     name: str, prepare: Callable[..., Work], data: Data, steps: int, *more: object, environment: Any = "peers"
 ) -> Peer:
-    return Peer(name, prepare, [data, steps, *more], summary=data, amount=steps * BATCH, environment=environment)
+    check = partial(data.check, distinct=prepare is not with_numpy)
+    return Peer(name, prepare, [data, steps, *more], summary=check, amount=steps * BATCH, environment=environment)
 
 
 def against_peers(bench: Bench, data: Data) -> None:

@@ -16,35 +16,12 @@ import h5py
 import numpy as np
 from harness import AtLeast, Bench, Kernel, Peer, Program, Within, Work, digest, treeslice
 from results import Row
+from spread import check_spread
 
 XDL = [*range(1, 16), 17, 19, 22, 25, 30, 76, 200]
 BATCH_SLOTS = 1 << 17  # of one call, on either side
+NUMPY = "NumPy, which may repeat negatives"
 TYPES = {"out": np.int32, "labels": np.uint8, "mask": np.uint8}
-
-
-def is_uniform(values: Any) -> bool:
-    """The Kolmogorov-Smirnov test on 0..1, at a level that right answers fail once in 10^10 times."""
-    count = len(values)
-    return bool(abs(np.sort(values) - (np.arange(count) + 0.5) / count).max() < 3.5 / np.sqrt(count))
-
-
-def check_spread(places: Any, weights: Any, *, distinct: bool) -> None:
-    """Refuses a layer's negatives unless each column is as varied, and falls where, the weights say.
-
-    The first column holds the positives. A random point in a negative's share of the weight that was left to draw from
-    is uniform on 0..1, and independent of the column before.
-    """
-    shares, random = weights / weights.sum(), np.random.default_rng(0)
-    expected = -np.expm1(len(places) * np.log1p(-shares)).sum() if len(weights) >= 64 else 0
-    lengths, starts, previous = shares[places], (np.cumsum(shares) - shares)[places], 0
-    for j in range(1, places.shape[1]):
-        assert len(np.unique(places[:, j])) > 0.6 * expected, "the negatives repeat from row to row"
-        taken = slice(j if distinct else 1)
-        before = (lengths[:, taken] * (places[:, taken] < places[:, j, None])).sum(axis=1)
-        points = (starts[:, j] - before + lengths[:, j] * random.random(len(places))) / (1 - lengths[:, taken].sum(1))
-        assert is_uniform(points), "the negatives are not spread as the weights say"
-        assert is_uniform((points - previous) % 1), "a negative follows from the one before"
-        previous = points
 
 
 @dataclass(frozen=True)
@@ -76,9 +53,6 @@ class Case:
         order = np.argsort(ids)
         places = order[np.searchsorted(ids, slots, sorter=order) % len(ids)]
         assert (ids[places] == slots).all(), "a node is not in its layer"
-        assert (places[:, 1:] != places[:, :1]).all(), "a negative is the positive"
-        assert not self.distinct or np.diff(np.sort(places)).all(), "a negative repeats within a row"
-        assert weights[places[:, 1:]].all(), "a negative has no weight"
         check_spread(places, weights, distinct=self.distinct)
 
     def check(self, out: Any, labels: Any, mask: Any) -> int:
@@ -280,7 +254,7 @@ def race_kernels(bench: Bench, work: str, case: Case, *, published: bool) -> flo
     count = bench.size(5_000_000, quick=1_000_000) // case.width
     repeating = replace(case, distinct=False)
     peers = [
-        Peer("NumPy", numpy_kernel, [case, 5 * count], summary=repeating.check_arrays, amount=5 * count * case.width),
+        Peer(NUMPY, numpy_kernel, [case, 5 * count], summary=repeating.check_arrays, amount=5 * count * case.width),
         Peer("Paddle", paddle_kernel, [case, count], summary=case.check_arrays, amount=count * case.width),
     ]
     sides = [replace(ours, name=f"treeslice, {name}", env={"TREESLICE_ISA": name}) for name in names]
@@ -352,7 +326,7 @@ def race_files(bench: Bench, case: Case, count: int, *, with_peers: bool) -> Non
             numpy, paddle = f"{folder}/numpy.h5", f"{folder}/paddle.h5"
             repeating = replace(case, distinct=False).check_file
             peers = [
-                Peer("NumPy + h5py, two threads", numpy_files, [case, numpy], output=numpy, summary=repeating),
+                Peer(f"h5py + {NUMPY}", numpy_files, [case, numpy], output=numpy, summary=repeating),
                 Peer("Paddle + h5py, one thread", paddle_files, [case, paddle], output=paddle, summary=case.check_file),
             ]
             for peer, repeats in zip(peers, (11, 3), strict=True):
