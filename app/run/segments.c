@@ -128,7 +128,8 @@ ts_status ts_run_segments(ts_task *task, ts_error *error)
 {
     ts_summary *cursor = task->outputs.cursor;
     ts_comm_broadcast(task->runner->comm, cursor, ts_summary_bytes(cursor->columns));
-    if (cursor->batches > 0)
+    /* Several ranks wait out TERM only once they have a checkpoint to lose. */
+    if (task->runner->comm->ranks == 1 || cursor->batches > 0)
         ts_signals_defer();
     ts_progress progress = ts_progress_start(cursor->batches, task->plan.batches, ts_summary_stored_bytes(cursor));
     ts_work work = {.plan = task->plan,

@@ -217,8 +217,6 @@ ts_status ts_task_write(ts_task *task, ts_error *error)
     const bool root = ts_task_is_root(task);
     if (ts_task_agree(task, root ? ts_resume_or_create(task, error) : TS_OK, error))
         return error->status;
-    if (task->runner->comm->ranks == 1)
-        ts_signals_defer();
     if (ts_run_segments(task, error))
         return error->status;
     return ts_task_agree(task, root ? complete(task, error) : TS_OK, error);
