@@ -85,9 +85,18 @@ class Tree:
         says where each layer starts in it. Without `item_ids`, an item is its row of `travel`. `weights`, `codes` and
         `embeddings` have a row for each node.
         """
-        paths = integers("travel", travel, narrow=True)
-        optional = item_ids, weights, codes, embeddings, mean_squared_distance
-        return cls._create(paths, layer, layer_offset, root_id, branch, *optional)
+        return cls._create(
+            integers("travel", travel, narrow=True),
+            layer,
+            layer_offset,
+            root_id,
+            branch,
+            item_ids=item_ids,
+            weights=weights,
+            codes=codes,
+            embeddings=embeddings,
+            mean_squared_distance=mean_squared_distance,
+        )
 
     @classmethod
     def _create(
@@ -97,12 +106,17 @@ class Tree:
         offsets: ArrayLike,
         root_id: int,
         branch: int | None,
-        *optional: ArrayLike | None,
+        *,
+        item_ids: ArrayLike | None,
+        weights: ArrayLike | None,
+        codes: ArrayLike | None,
+        embeddings: ArrayLike | None,
+        mean_squared_distance: ArrayLike | None,
     ) -> "Tree":
         if len(travel.shape) not in (1, 2):
             raise ValueError(f"travel: is {len(travel.shape)}-D, but must have a row of nodes for each item")
         held, read = (travel.buffer, travel.read) if isinstance(travel, _files.Rows) else (travel, None)
-        item_ids, weights, codes, embeddings, spread = optional
+        spread = mean_squared_distance
         handle = _core.tree_create(
             travel.shape[0],
             math.prod(travel.shape),
@@ -132,7 +146,7 @@ class Tree:
                     source.array("layer_offset_lod" if old_name else "layer_offset"),
                     source.attribute("root_id", 0),
                     source.attribute("branch"),
-                    *map(source.optional, ("item_ids", *_BY_NODE)),
+                    **{name: source.optional(name) for name in ("item_ids", *_BY_NODE)},
                 )
             tree._items = Ids.read(source, "item", tree._own["item_ids"])
             tree.start_rows = source.optional("start_rows")
