@@ -14,9 +14,10 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_COMMITTED = 2 };
+enum { MOST_LINKS = 40, MOST_COMMITTED = 2, LOCK_WAIT_MS = 5000, LOCK_RETRY_MS = 20 };
 
 static ts_status fail_to(const ts_atomic_file *atomic, const char *action, ts_error *error)
 {
@@ -108,6 +109,17 @@ static bool locked_by_another(int descriptor)
     return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+/* A killed process keeps its lock until its last write or sync returns, and mpirun may end before that. */
+static bool stays_locked(int descriptor)
+{
+    for (int waited = 0; locked_by_another(descriptor); waited += LOCK_RETRY_MS) {
+        if (waited >= LOCK_WAIT_MS)
+            return true;
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_RETRY_MS * 1000000L}, NULL);
+    }
+    return false;
+}
+
 void ts_atomic_file_allow_mpi_io(const ts_atomic_file *atomic)
 {
     struct statfs system;
@@ -144,7 +156,7 @@ ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error
         return fail_to(atomic, "create it", error);
     hold(atomic, descriptor);
     /* The name is looked up again, in case the job that held the lock has just committed. */
-    if (locked_by_another(descriptor) || !names(atomic->partial, descriptor))
+    if (stays_locked(descriptor) || !names(atomic->partial, descriptor))
         return ts_fail(error, "%s: another job is writing it", name);
     atomic->owned = atomic->disposable = created;
     return TS_OK;

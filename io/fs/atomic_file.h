@@ -30,7 +30,8 @@ ts_status ts_atomic_file_check(const ts_atomic_file *atomic, const char *name, t
 /* The same, and refuses a name whose folder is missing or cannot be written. Creates nothing. */
 ts_status ts_atomic_file_check_writable(const ts_atomic_file *atomic, const char *name, ts_error *error);
 
-/* Checks `name`, and opens its partial file. One that an earlier run left is kept as it is. */
+/* Checks `name`, and opens its partial file. One that an earlier run left is kept as it is. If another job holds
+ * it, waits five seconds for that job to end. */
 ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error *error);
 
 /* Before writing, and once the inputs are open, a job calls one of these two. The first makes the partial file empty.

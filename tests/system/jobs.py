@@ -1,9 +1,10 @@
 """Two jobs for testing the engine: `sample`, whose output's size is known at the start, and `slice`, whose is not."""
 
 import os
+import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -64,3 +65,31 @@ def process_of(launcher, rank):
 def status_of(process):
     process.communicate(timeout=100)
     return process.returncode
+
+
+def has_ended(process_id):
+    with suppress(OSError):
+        return all("State:\tZ" in path.read_text() for path in Path(f"/proc/{process_id}/task").glob("*/status"))
+
+
+def kill_rank(launcher, victim):
+    """Kills one of two ranks and returns mpirun's status. It also waits for the ranks, which mpirun does not."""
+    ranks = [process_of(launcher, rank) for rank in range(2)]
+    os.kill(ranks[victim], signal.SIGKILL)
+    status = status_of(launcher)
+    wait_for(lambda: all(map(has_ended, ranks)))
+    return status
+
+
+@contextmanager
+def suspended(process):
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
+
+
+def has_open(process_id, part_of_name):
+    with suppress(OSError):
+        return any(part_of_name in str(link.readlink()) for link in Path(f"/proc/{process_id}/fd").iterdir())

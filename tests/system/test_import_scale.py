@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import process_of, status_of, under_way, wait_for
+from jobs import has_open, kill_rank, process_of, status_of, under_way, wait_for
 from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, read, refused, run
 from test_import import HEADER, NUMBERED, as_lists, imported, lines, make_rows, oracle, save
 from test_import_merge import TEXT
@@ -147,9 +147,7 @@ def test_an_import_that_another_has_overtaken_fails(older):
 
 def has_spilled(launcher):
     with suppress(OSError, StopIteration):
-        return any(
-            ".treeslice-" in str(link.readlink()) for link in Path(f"/proc/{process_of(launcher, 1)}/fd").iterdir()
-        )
+        return has_open(process_of(launcher, 1), ".treeslice-")
 
 
 def test_a_full_disk_under_one_rank_ends_all_and_leaves_nothing_behind():
@@ -171,6 +169,5 @@ def test_a_killed_rank_leaves_nothing_behind(victim, stage):
     command = command_line("import", log, *NUMBERED, *slowly, "-o", "out.h5", ranks=2)
     with subprocess.Popen(command, env=os.environ | LOOPBACK | GRACE, stdin=subprocess.DEVNULL) as process:
         wait_for(lambda: has_spilled(process) if stage == "sorting" else Path("out.h5.partial").exists())
-        os.kill(process_of(process, victim), signal.SIGKILL)
-        assert status_of(process) != 0
+        assert kill_rank(process, victim) != 0
     assert os.listdir() == [log]

@@ -7,11 +7,23 @@ import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
 import pytest
-from jobs import ENTRIES, process_of, sample_job, slice_job, status_of, under_way, wait_for
+from jobs import (
+    ENTRIES,
+    has_open,
+    kill_rank,
+    process_of,
+    sample_job,
+    slice_job,
+    status_of,
+    suspended,
+    under_way,
+    wait_for,
+)
 from program import assert_same_datasets, command_line, read, refused, run, write
 
 PARALLEL = ["--io", "parallel"]
@@ -87,8 +99,7 @@ def test_a_killed_rank_ends_the_run_and_loses_no_result(make_job, io, victim):
     job = make_job()
     with under_way(job, "--io", io, ranks=2) as process:
         time.sleep(random.Random(f"{make_job.__name__} {io} {victim}").uniform(0, 0.2))
-        os.kill(process_of(process, victim), signal.SIGKILL)
-        assert status_of(process) not in (0, 75)
+        assert kill_rank(process, victim) not in (0, 75)
     kept, said = resume(job)
     # A dataset that grows can be caught between its own closing and the checkpoint's, which counts as damage.
     assert kept > 0 or (make_job is slice_job and "starting over" in said)
@@ -174,11 +185,26 @@ def test_damage_makes_a_run_start_over(damage):
 def test_a_second_job_cannot_touch_the_first_one_s_output():
     job = sample_job()
     with under_way(job) as process:
-        for options in ([], ["--resume"], ["--force"]):
-            assert "another job is writing it" in run(*job, *options, "-o", "out.h5", status=1).stderr
+        with suspended(process), ThreadPoolExecutor(3) as pool:
+            others = [
+                pool.submit(run, *job, *more, "-o", "out.h5", status=1) for more in ([], ["--resume"], ["--force"])
+            ]
+            assert all("another job is writing it" in other.result().stderr for other in others)
         process.terminate()
         assert status_of(process) == 75
     assert resume(job)[0] > 0
+
+
+@pytest.mark.parametrize("options", [[], ["--resume"]])
+def test_a_job_waits_for_a_killed_one_to_release_the_output(options):
+    job = sample_job()
+    with under_way(job) as first, suspended(first):
+        with subprocess.Popen(command_line(*job, *options, "-o", "out.h5")) as second:
+            wait_for(lambda: has_open(second.pid, "out.h5.partial") or second.poll() is not None)
+            first.kill()
+        assert second.returncode == 0
+    run(*job, "-o", "whole.h5")
+    assert_same_datasets(read("out.h5"), read("whole.h5"))
 
 
 def rewrite(name, dataset):
