@@ -37,9 +37,13 @@ static ts_status fail(const ts_inputs *inputs, const char *action, int cause, ts
     return ts_fail(error, "%s: cannot %s a temporary file in this folder: %s", folder.text, action, strerror(cause));
 }
 
+/* Some file systems, such as NFS, cannot make a file without a name, so there it has one for a moment. */
 ts_status ts_scratch_open(const ts_inputs *inputs, int *descriptor, ts_error *error)
 {
     const folder_name folder = find_folder(inputs);
+    *descriptor = open(folder.text, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (*descriptor >= 0)
+        return TS_OK;
     char name[TS_MAX_NAME + 32];
     snprintf(name, sizeof name, "%s/.treeslice-XXXXXX", folder.text);
     *descriptor = mkostemp(name, O_CLOEXEC);

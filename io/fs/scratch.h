@@ -1,5 +1,4 @@
-/* Temporary files. They lie beside the output, where there is room for data, and have no name, so none is left behind.
- */
+/* Temporary files. They lie beside the output, where there is room for data, and have no name to leave behind. */
 #pragma once
 
 #include "io/fs/inputs.h"

@@ -90,6 +90,6 @@ def suspended(process):
         process.send_signal(signal.SIGCONT)
 
 
-def has_open(process_id, part_of_name):
+def has_open(process_id, pattern):
     with suppress(OSError):
-        return any(part_of_name in str(link.readlink()) for link in Path(f"/proc/{process_id}/fd").iterdir())
+        return any(link.readlink().match(pattern) for link in Path(f"/proc/{process_id}/fd").iterdir())

@@ -145,9 +145,25 @@ def test_an_import_that_another_has_overtaken_fails(older):
     assert not Path("out.h5.partial").exists()
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [["-e", "trace=unlink", "-e", "inject=unlink:error=EIO"], ["-P", ".", "-e", "inject=openat:error=EOPNOTSUPP"]],
+    ids=["never-named", "as-on-nfs"],
+)
+def test_spilled_runs_leave_no_name(fault):
+    rows = make_rows(ROWS)
+    log = save(lines(rows))
+    job = command_line("import", log, *NUMBERED, *LITTLE, "--json", "-o", "out.h5")
+    done = launch("strace", "-f", "-o", os.devnull, *fault, *job, env={"LSAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["spilled_bytes"] > 0
+    assert as_lists(read("out.h5")) == oracle(rows)
+    assert sorted(os.listdir()) == [log, "out.h5"]
+
+
 def has_spilled(launcher):
     with suppress(OSError, StopIteration):
-        return has_open(process_of(launcher, 1), ".treeslice-")
+        return has_open(process_of(launcher, 1), f"{Path.cwd()}/* (deleted)")
 
 
 def test_a_full_disk_under_one_rank_ends_all_and_leaves_nothing_behind():
