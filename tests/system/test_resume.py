@@ -1,5 +1,6 @@
 """A stopped or killed run goes on to the datasets of an uninterrupted one."""
 
+import itertools
 import json
 import os
 import random
@@ -24,7 +25,7 @@ from jobs import (
     under_way,
     wait_for,
 )
-from program import assert_same_datasets, command_line, read, refused, run, write
+from program import assert_same_datasets, command_line, launch, read, refused, run, write
 
 PARALLEL = ["--io", "parallel"]
 
@@ -157,6 +158,22 @@ def test_a_run_killed_as_it_renames_its_output_can_be_finished():
     killed = subprocess.run([*killer, *command_line(*job, "-o", "out.h5", "--resume")], check=False)
     assert killed.returncode == -signal.SIGKILL
     resume(job)
+
+
+@pytest.mark.parametrize(("make_job", "batch_size"), [(sample_job, "2M"), (slice_job, "3M")])
+def test_a_run_killed_at_any_rename_can_be_finished(make_job, batch_size):
+    job = [*make_job(), "--batch-size", batch_size, "--checkpoint-every", 0, "--threads", 1]
+    run(*job, "-o", "whole.h5")
+    for nth in itertools.count(1):
+        killer = ["strace", "-f", "-o", os.devnull, "-e", f"inject=/rename:signal=KILL:when={nth}"]
+        done = launch(*killer, *command_line(*job, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
+        if done.returncode == 0:
+            break
+        assert done.returncode == -signal.SIGKILL, done.stderr
+        run(*job, "-o", "out.h5", "--resume")
+        assert_same_datasets(read("out.h5"), read("whole.h5"))
+        Path("out.h5").unlink()
+    assert nth > 4  # past a checkpoint's renames and the output's
 
 
 def change_an_element():
