@@ -109,17 +109,6 @@ static bool locked_by_another(int descriptor)
     return flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-/* A killed process keeps its lock until its last write or sync returns, and mpirun may end before that. */
-static bool stays_locked(int descriptor)
-{
-    for (int waited = 0; locked_by_another(descriptor); waited += LOCK_RETRY_MS) {
-        if (waited >= LOCK_WAIT_MS)
-            return true;
-        nanosleep(&(struct timespec){.tv_nsec = LOCK_RETRY_MS * 1000000L}, NULL);
-    }
-    return false;
-}
-
 void ts_atomic_file_allow_mpi_io(const ts_atomic_file *atomic)
 {
     struct statfs system;
@@ -143,23 +132,39 @@ static void hold(ts_atomic_file *atomic, int descriptor)
     snprintf(atomic->own, sizeof atomic->own, "/proc/self/fd/%d", descriptor);
 }
 
-ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error *error)
+/* Leaves `atomic` closed if another job has the partial file. */
+static ts_status try_to_open(ts_atomic_file *atomic, const char *name, ts_error *error)
 {
     if (ts_atomic_file_check(atomic, name, error) || follow_links(name, atomic->file, error))
         return error->status;
     snprintf(atomic->partial, sizeof atomic->partial, "%s.partial", atomic->file);
     int descriptor = create(atomic, atomic->partial);
     const bool created = descriptor >= 0;
-    if (!created && errno == EEXIST && (descriptor = open_existing(atomic, atomic->partial)) < 0)
-        return ts_fail(error, "%s: cannot take over %s: %s", name, atomic->partial, strerror(errno));
-    if (descriptor < 0)
+    if (!created && errno != EEXIST)
         return fail_to(atomic, "create it", error);
-    hold(atomic, descriptor);
+    if (!created && (descriptor = open_existing(atomic, atomic->partial)) < 0)
+        return errno == ENOENT ? TS_OK
+                               : ts_fail(error, "%s: cannot take over %s: %s", name, atomic->partial, strerror(errno));
     /* The name is looked up again, in case the job that held the lock has just committed. */
-    if (stays_locked(descriptor) || !names(atomic->partial, descriptor))
-        return ts_fail(error, "%s: another job is writing it", name);
+    if (locked_by_another(descriptor) || !names(atomic->partial, descriptor)) {
+        close(descriptor);
+        return TS_OK;
+    }
+    hold(atomic, descriptor);
     atomic->owned = atomic->disposable = created;
     return TS_OK;
+}
+
+/* A killed process keeps its lock until its last write or sync returns, and mpirun may end before that. */
+ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error *error)
+{
+    for (int waited = 0; waited < LOCK_WAIT_MS; waited += LOCK_RETRY_MS) {
+        const ts_status status = try_to_open(atomic, name, error);
+        if (status || atomic->open)
+            return status;
+        nanosleep(&(struct timespec){.tv_nsec = LOCK_RETRY_MS * 1000000L}, NULL);
+    }
+    return ts_fail(error, "%s: another job is writing it", name);
 }
 
 /* A folder cannot be renamed over one that has files, and cluster file systems cannot exchange two. */

@@ -31,7 +31,7 @@ ts_status ts_atomic_file_check(const ts_atomic_file *atomic, const char *name, t
 ts_status ts_atomic_file_check_writable(const ts_atomic_file *atomic, const char *name, ts_error *error);
 
 /* Checks `name`, and opens its partial file. One that an earlier run left is kept as it is. If another job holds
- * it, waits five seconds for that job to end. */
+ * it, tries again for five seconds. */
 ts_status ts_atomic_file_open(ts_atomic_file *atomic, const char *name, ts_error *error);
 
 /* Before writing, and once the inputs are open, a job calls one of these two. The first makes the partial file empty.

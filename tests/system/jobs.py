@@ -88,8 +88,3 @@ def suspended(process):
         yield
     finally:
         process.send_signal(signal.SIGCONT)
-
-
-def has_open(process_id, pattern):
-    with suppress(OSError):
-        return any(link.readlink().match(pattern) for link in Path(f"/proc/{process_id}/fd").iterdir())

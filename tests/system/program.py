@@ -66,6 +66,13 @@ def refused(*arguments, ranks=None, status=1, **options):
     return stderr[stderr.index("treeslice: error: ") :]
 
 
+def preloading(source):
+    """The variables that put C functions in the place of the C library's. Leaves shim.c and shim.so."""
+    Path("shim.c").write_text(source)
+    launch("cc", "-shared", "-fPIC", "shim.c", "-o", "shim.so").check_returncode()
+    return {"LD_PRELOAD": "./shim.so", "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"}
+
+
 def write(path, attributes=None, **datasets):
     """Writes datasets and attributes at the root of a new file, and returns its name."""
     with h5py.File(path, "w") as file:

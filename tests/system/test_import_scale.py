@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import has_open, kill_rank, process_of, status_of, under_way, wait_for
-from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, read, refused, run
+from jobs import kill_rank, process_of, status_of, under_way, wait_for
+from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, preloading, read, refused, run
 from test_import import HEADER, NUMBERED, as_lists, imported, lines, make_rows, oracle, save
 from test_import_merge import TEXT
 
@@ -163,7 +163,8 @@ def test_spilled_runs_leave_no_name(fault):
 
 def has_spilled(launcher):
     with suppress(OSError, StopIteration):
-        return has_open(process_of(launcher, 1), f"{Path.cwd()}/* (deleted)")
+        links = Path(f"/proc/{process_of(launcher, 1)}/fd").iterdir()
+        return any(link.readlink().match(f"{Path.cwd()}/* (deleted)") for link in links)
 
 
 def test_a_full_disk_under_one_rank_ends_all_and_leaves_nothing_behind():
@@ -178,12 +179,25 @@ def test_a_full_disk_under_one_rank_ends_all_and_leaves_nothing_behind():
     assert (process.returncode, os.listdir()) == (1, [log])
 
 
-@pytest.mark.parametrize(("victim", "stage"), [(0, "sorting"), (1, "sorting"), (1, "writing")])
-def test_a_killed_rank_leaves_nothing_behind(victim, stage):
-    log = save(lines(make_rows(ROWS)) * (8 if stage == "sorting" else 1))
-    slowly = ["--memory", "1K"] if stage == "sorting" else ["--batch-size", 24]
-    command = command_line("import", log, *NUMBERED, *slowly, "-o", "out.h5", ranks=2)
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_rank_killed_while_sorting_leaves_nothing_behind(victim):
+    log = save(lines(make_rows(ROWS)) * 8)
+    command = command_line("import", log, *NUMBERED, "--memory", "1K", "-o", "out.h5", ranks=2)
     with subprocess.Popen(command, env=os.environ | LOOPBACK | GRACE, stdin=subprocess.DEVNULL) as process:
-        wait_for(lambda: has_spilled(process) if stage == "sorting" else Path("out.h5.partial").exists())
+        wait_for(lambda: has_spilled(process))
         assert kill_rank(process, victim) != 0
     assert os.listdir() == [log]
+
+
+def test_a_worker_killed_while_the_root_writes_leaves_nothing_behind():
+    stalled = preloading(
+        '#include <sys/stat.h>\nint pause(void);\nvoid pwrite(void) { mkdir("writing", 0700); for (;;) pause(); }\n'
+    )
+    command = command_line("import", save(lines(make_rows(ROWS))), *NUMBERED, "-o", "out.h5", ranks=2)
+    before = os.listdir()
+    with subprocess.Popen(command, env=os.environ | LOOPBACK | GRACE | stalled, stdin=subprocess.DEVNULL) as process:
+        wait_for(lambda: Path("writing").exists() or process.poll() is not None)
+        began = Path("out.h5.partial").exists()
+        assert kill_rank(process, 1) != 0
+    assert began
+    assert set(os.listdir()) == {*before, "writing"}

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from flips import campaign
-from program import command_line, launch, read, refused, run, write
+from program import command_line, launch, preloading, read, refused, run, write
 
 TENSOR = ["generate", "tensor", "--shape", "6,9", "--nnz", 20, "--format", "csr"]
 
@@ -92,8 +92,6 @@ def test_an_input_that_is_open_for_writing_is_refused():
 
 @pytest.mark.parametrize("number", [37, 38, 524], ids=["ENOLCK", "ENOSYS", "ENOTSUPP"])
 def test_inputs_open_where_there_are_no_locks(number):
-    Path("flock.c").write_text(f"#include <errno.h>\nint flock(int a, int b) {{ errno = {number}; return -1; }}\n")
-    launch("cc", "-shared", "-fPIC", "flock.c", "-o", "flock.so").check_returncode()
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    run("slice", write("in.h5", a=[1, 2]), "-o", "out.h5", env={"LD_PRELOAD": "./flock.so", "ASAN_OPTIONS": sanitizer})
+    unlocked = preloading(f"#include <errno.h>\nint flock(int a, int b) {{ errno = {number}; return -1; }}\n")
+    run("slice", write("in.h5", a=[1, 2]), "-o", "out.h5", env=unlocked)
     assert [data.tolist() for data in read("out.h5").values()] == [[1, 2]]

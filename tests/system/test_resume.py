@@ -1,5 +1,6 @@
 """A stopped or killed run goes on to the datasets of an uninterrupted one."""
 
+import fcntl
 import itertools
 import json
 import os
@@ -15,7 +16,6 @@ import h5py
 import pytest
 from jobs import (
     ENTRIES,
-    has_open,
     kill_rank,
     process_of,
     sample_job,
@@ -212,14 +212,23 @@ def test_a_second_job_cannot_touch_the_first_one_s_output():
     assert resume(job)[0] > 0
 
 
-@pytest.mark.parametrize("options", [[], ["--resume"]])
-def test_a_job_waits_for_a_killed_one_to_release_the_output(options):
+@pytest.mark.parametrize("cleans_up", [False, True])
+def test_a_job_waits_for_a_killed_one_to_release_the_output(cleans_up):
     job = sample_job()
-    with under_way(job) as first, suspended(first):
-        with subprocess.Popen(command_line(*job, *options, "-o", "out.h5")) as second:
-            wait_for(lambda: has_open(second.pid, "out.h5.partial") or second.poll() is not None)
-            first.kill()
-        assert second.returncode == 0
+    stop(job)
+    # The trace on its standard error shows when it has been turned away.
+    command = ["strace", "-e", "trace=flock", *command_line(*job, "-o", "out.h5", "--resume", "--json")]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with open("out.h5.partial") as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        with subprocess.Popen(command, env=os.environ | {"LSAN_OPTIONS": "detect_leaks=0"}, **pipes) as second:
+            assert any("EAGAIN" in line for line in second.stderr)
+            for name in ("out.h5.checkpoint", "out.h5.partial") if cleans_up else ():
+                os.unlink(name)
+            held.close()
+            report, said = second.communicate(timeout=100)
+    assert second.returncode == 0, said
+    assert (json.loads(report)["resumed_batches"] == 0) == cleans_up
     run(*job, "-o", "whole.h5")
     assert_same_datasets(read("out.h5"), read("whole.h5"))
 
