@@ -17,7 +17,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, MOST_COMMITTED = 2, LOCK_WAIT_MS = 5000, LOCK_RETRY_MS = 20 };
+enum { MOST_LINKS = 40, MOST_COMMITTED = 2, LOCK_WAIT_MS = 5000, LOCK_RETRY_MS = 100 };
 
 static ts_status fail_to(const ts_atomic_file *atomic, const char *action, ts_error *error)
 {
