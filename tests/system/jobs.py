@@ -1,6 +1,7 @@
 """Two jobs for testing the engine: `sample`, whose output's size is known at the start, and `slice`, whose is not."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -8,7 +9,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-from program import LOOPBACK, command_line, write
+import pytest
+from program import LOOPBACK, command_line, launch, write
 
 ENTRIES = 200_000
 LAYERS = 10
@@ -88,3 +90,10 @@ def suspended(process):
         yield
     finally:
         process.send_signal(signal.SIGCONT)
+
+
+def strace(*options, output=os.devnull):
+    """The words that run a command under strace, where leaks cannot be checked. Skips the test if strace cannot run."""
+    if not shutil.which("strace") or launch("strace", "true").returncode:
+        pytest.skip("strace cannot run here")
+    return ["strace", "-o", output, "-E", "LSAN_OPTIONS=detect_leaks=0", *options]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from jobs import kill_rank, process_of, status_of, under_way, wait_for
+from jobs import kill_rank, process_of, status_of, strace, under_way, wait_for
 from program import LOOPBACK, PROGRAM, assert_same_datasets, command_line, launch, preloading, read, refused, run
 from test_import import HEADER, NUMBERED, as_lists, imported, lines, make_rows, oracle, save
 from test_import_merge import TEXT
@@ -154,7 +154,7 @@ def test_spilled_runs_leave_no_name(fault):
     rows = make_rows(ROWS)
     log = save(lines(rows))
     job = command_line("import", log, *NUMBERED, *LITTLE, "--json", "-o", "out.h5")
-    done = launch("strace", "-f", "-o", os.devnull, *fault, *job, env={"LSAN_OPTIONS": "detect_leaks=0"})
+    done = launch(*strace("-f", *fault), *job)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)["spilled_bytes"] > 0
     assert as_lists(read("out.h5")) == oracle(rows)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import h5py
 import pytest
-from jobs import sample_job, slice_job, status_of, under_way
+from jobs import sample_job, slice_job, status_of, strace, under_way
 from program import assert_same_datasets, command_line, launch, read, refused, run
 
 
@@ -60,9 +60,9 @@ def test_a_job_whose_partial_file_was_replaced_commits_nothing():
 @pytest.mark.parametrize("second", [["--epoch", 1], ["--resume"]])
 def test_without_locks_two_jobs_never_share_a_file(second):
     job = sample_job()
-    unlocked = ["strace", "-f", "-o", os.devnull, "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS"]
+    unlocked = strace("-f", "-e", "trace=flock", "-e", "inject=flock:error=ENOSYS")
     with under_way(job) as first:
-        done = launch(*unlocked, *command_line(*job, *second, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
+        done = launch(*unlocked, *command_line(*job, *second, "-o", "out.h5"))
         assert done.returncode == 0, done.stderr
         assert status_of(first) == 1
     run(*job, *second, "-o", "whole.h5")
@@ -130,7 +130,7 @@ def test_examples_and_their_test_file_stop_and_resume_together():
 
 
 def test_an_interrupted_reservation_of_space_is_tried_again():
-    interrupt = ["strace", "-o", os.devnull, "-e", "trace=fallocate", "-e", "inject=fallocate:error=EINTR:when=1"]
+    interrupt = strace("-e", "trace=fallocate", "-e", "inject=fallocate:error=EINTR:when=1")
     words = command_line(*slice_job(), "--io", "parallel", "-o", "out.h5", ranks=2)
     program = words.index("slice") - 1
     done = launch(*words[:program], *interrupt, *words[program:])

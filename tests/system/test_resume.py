@@ -21,6 +21,7 @@ from jobs import (
     sample_job,
     slice_job,
     status_of,
+    strace,
     suspended,
     under_way,
     wait_for,
@@ -35,14 +36,19 @@ def crcs(path):
         return {name: file[name].attrs["crc32"] for name in file}
 
 
-def resume(job, *options, ranks=None):
-    """Finishes out.h5, compares it with a run that was never stopped, and returns the batches that it kept."""
-    assert not Path("out.h5").exists()
-    done = run(*job, *options, "-o", "out.h5", "--resume", "--json", ranks=ranks)
+def assert_finished(job):
+    """Compares out.h5 with a run that was never stopped."""
     run(*job, "-o", "whole.h5")
     assert_same_datasets(read("out.h5"), read("whole.h5"))
     assert crcs("out.h5") == crcs("whole.h5")
     assert list(Path().glob("out.h5.*")) == []
+
+
+def resume(job, *options, ranks=None):
+    """Finishes out.h5, compares it with a run that was never stopped, and returns the batches that it kept."""
+    assert not Path("out.h5").exists()
+    done = run(*job, *options, "-o", "out.h5", "--resume", "--json", ranks=ranks)
+    assert_finished(job)
     return json.loads(done.stdout)["resumed_batches"], done.stderr
 
 
@@ -150,11 +156,9 @@ def test_lists_exchanged_between_axes_are_other_inputs():
 
 
 def test_a_run_killed_as_it_renames_its_output_can_be_finished():
-    if not shutil.which("strace") or subprocess.run(["strace", "true"], capture_output=True, check=False).returncode:
-        pytest.skip("strace cannot run here")
     job = sample_job(2000)
     stop(job)
-    killer = ["strace", "-P", "out.h5.partial", "-e", "trace=/rename", "-e", "inject=/rename:signal=KILL"]
+    killer = strace("-P", "out.h5.partial", "-e", "trace=/rename", "-e", "inject=/rename:signal=KILL")
     killed = subprocess.run([*killer, *command_line(*job, "-o", "out.h5", "--resume")], check=False)
     assert killed.returncode == -signal.SIGKILL
     resume(job)
@@ -165,8 +169,8 @@ def test_a_run_killed_at_any_rename_can_be_finished(make_job, batch_size):
     job = [*make_job(), "--batch-size", batch_size, "--checkpoint-every", 0, "--threads", 1]
     run(*job, "-o", "whole.h5")
     for nth in itertools.count(1):
-        killer = ["strace", "-f", "-o", os.devnull, "-e", f"inject=/rename:signal=KILL:when={nth}"]
-        done = launch(*killer, *command_line(*job, "-o", "out.h5"), env={"LSAN_OPTIONS": "detect_leaks=0"})
+        killer = strace("-f", "-e", f"inject=/rename:signal=KILL:when={nth}")
+        done = launch(*killer, *command_line(*job, "-o", "out.h5"))
         if done.returncode == 0:
             break
         assert done.returncode == -signal.SIGKILL, done.stderr
@@ -217,11 +221,13 @@ def test_a_job_waits_for_a_killed_one_to_release_the_output(cleans_up):
     job = sample_job()
     stop(job)
     # The trace on its standard error shows when it has been turned away.
-    command = ["strace", "-e", "trace=flock", *command_line(*job, "-o", "out.h5", "--resume", "--json")]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    command = [
+        *strace("-e", "trace=flock", output="/dev/stderr"),
+        *command_line(*job, "-o", "out.h5", "--resume", "--json"),
+    ]
     with open("out.h5.partial") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
-        with subprocess.Popen(command, env=os.environ | {"LSAN_OPTIONS": "detect_leaks=0"}, **pipes) as second:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as second:
             assert any("EAGAIN" in line for line in second.stderr)
             for name in ("out.h5.checkpoint", "out.h5.partial") if cleans_up else ():
                 os.unlink(name)
@@ -229,8 +235,7 @@ def test_a_job_waits_for_a_killed_one_to_release_the_output(cleans_up):
             report, said = second.communicate(timeout=100)
     assert second.returncode == 0, said
     assert (json.loads(report)["resumed_batches"] == 0) == cleans_up
-    run(*job, "-o", "whole.h5")
-    assert_same_datasets(read("out.h5"), read("whole.h5"))
+    assert_finished(job)
 
 
 def rewrite(name, dataset):
